@@ -1,0 +1,42 @@
+"""What every command shares: exit codes, `--json`, and tables that show outside text as text."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from enum import IntEnum
+from pathlib import PurePath
+from typing import Annotated
+
+import typer
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+
+
+class Exit(IntEnum):
+    FINE = 0
+    PROBLEM = 1
+    COULD_NOT_CHECK = 2
+
+
+def print_json(report: object) -> None:
+    """Print a report, made of dataclasses and plain values, as JSON."""
+    print(json.dumps(report, default=_plain, indent=2))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Aligned columns that are never wrapped or cut, so that they can be searched and pasted."""
+    table = [headers, *rows]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def _plain(value: object) -> object:
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, PurePath):
+        return str(value)
+    raise TypeError(f"{type(value).__name__} has no JSON form")

@@ -1,0 +1,113 @@
+"""A line's local time: its zone, its public holidays and when its staff are in."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+import holidays
+import phonenumbers
+from opening_hours import OpeningHours, ParserError, State, UnknownCountryError
+
+from watchdog.core.errors import UserError, did_you_mean
+
+
+@dataclass(frozen=True)
+class Calendar:
+    zone: ZoneInfo
+    country: str
+    subdivision: str | None = None
+    hours: str | None = None  # OpenStreetMap's opening_hours syntax
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
+    def start_of(self, day: date) -> datetime:
+        return datetime.combine(day, time(), self.zone).astimezone(UTC)
+
+    def is_holiday(self, day: date) -> bool:
+        return day in _holidays(self.country, self.subdivision, day.year)
+
+    def is_open(self, moment: datetime) -> bool:
+        """Whether staff may be in. With no stated hours, they always may."""
+        return self.next_closed(moment, lasting=timedelta(0), within=timedelta(seconds=1)) is None
+
+    def next_closed(
+        self, moment: datetime, *, lasting: timedelta, within: timedelta = timedelta(days=8)
+    ) -> datetime | None:
+        """The first time from `moment` on when staff are out, and stay out for `lasting`."""
+        if self.hours is None:
+            return None
+        schedule = _opening_hours(self.hours, self.zone, self.country)
+        # Whole seconds, because the library drops the rest.
+        first, last = (at.astimezone(self.zone).replace(microsecond=0) for at in (moment, moment + within))
+        for start, end, state, _ in schedule.intervals(first, last):
+            begins, ends = max(start.astimezone(UTC), moment), (end or last).astimezone(UTC)
+            if state == State.CLOSED and ends - begins >= lasting:
+                return begins
+        return None
+
+
+def parse_zone(name: str) -> ZoneInfo:
+    zones = _zones()
+    wanted = name.strip().replace(" ", "_").lower()
+    # EST and its kin are fixed offsets: they would put every summer hour in the wrong place.
+    if wanted in zones and ("/" in wanted or wanted == "utc"):
+        return ZoneInfo(zones[wanted])
+    by_city = [zone for key, zone in zones.items() if key.endswith(f"/{wanted}")]
+    hint = did_you_mean(by_city[0] if by_city else name, (zone for zone in zones.values() if "/" in zone))
+    raise UserError(
+        f"{name!r} is not the name of a time zone.",
+        fix=hint if hint.endswith("?") else "Use a region and city, such as America/New_York.",
+    )
+
+
+def parse_country(code: str) -> str:
+    country = code.strip().upper()
+    if country not in phonenumbers.SUPPORTED_REGIONS:
+        hint = {"UK": "Did you mean GB?", "USA": "Did you mean US?"}.get(country)
+        raise UserError(f"{code!r} is not a country code.", fix=hint or "Use two letters, such as US or DE.")
+    return country
+
+
+def parse_subdivision(code: str, country: str) -> str:
+    known = holidays.list_supported_countries().get(country, [])
+    for subdivision in known:
+        if subdivision.lower() == code.strip().lower().removeprefix(f"{country.lower()}-"):
+            return subdivision
+    raise UserError(
+        f"{code!r} is not a state or province of {country} with holidays of its own.",
+        fix=did_you_mean(code, known) or "Leave it out.",
+    )
+
+
+def parse_hours(text: str) -> str:
+    try:
+        OpeningHours(text)
+    except ParserError:
+        raise UserError(
+            f"{text!r} cannot be read as opening hours.",
+            fix="Write them like Mo-Fr 08:00-17:00; Sa 09:00-12:00; PH off",
+        ) from None
+    return text
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones()}
+
+
+@cache
+def _holidays(country: str, subdivision: str | None, year: int) -> frozenset[date]:
+    try:
+        return frozenset(holidays.country_holidays(country, subdiv=subdivision, years=year))
+    except NotImplementedError:  # a territory with phone numbers but no published calendar
+        return frozenset()
+
+
+@cache
+def _opening_hours(hours: str, zone: ZoneInfo, country: str) -> OpeningHours:
+    try:
+        return OpeningHours(hours, timezone=zone, country=country)
+    except UnknownCountryError:  # `PH` then matches no day, so staff count as in: the safe side
+        return OpeningHours(hours, timezone=zone)

@@ -1,0 +1,33 @@
+"""Times and counts as a front desk would say them."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+
+def span(length: timedelta) -> str:
+    """`8 s`, `1.5 s`, `12 min`, `3 h 5 min`, `2 days`."""
+    seconds = length.total_seconds()
+    if seconds < 120:
+        return f"{round(seconds, 1):g} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours >= 48:
+        return f"{round(hours / 24)} days"
+    return " ".join(f"{amount} {unit}" for amount, unit in ((hours, "h"), (minutes, "min")) if amount)
+
+
+def local_time(moment: datetime, zone: ZoneInfo, *, now: datetime) -> str:
+    """`08:02` today, else `Tue 5 Jan 08:02`."""
+    local = moment.astimezone(zone)
+    if local.date() == now.astimezone(zone).date():
+        return f"{local:%H:%M}"
+    return f"{local:%a} {local.day} {local:%b %H:%M}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount} {noun}{'' if amount == 1 else 's'}"
+
+
+def printable(text: str, limit: int = 200) -> str:
+    """Outside text on one short line, without the control characters that a terminal would obey."""
+    flat = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    return flat if len(flat) <= limit else flat[: limit - 3] + "..."
