@@ -1,0 +1,1 @@
+"""Expected calls, silence, and when to probe next."""
