@@ -1,0 +1,427 @@
+"""`watchdog audit` on Retell exports."""
+
+import copy
+import json
+import random
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+
+from tests.support import ROOT, SHARED, cli, needs_shared
+from watchdog.audit.report import Expectations, audit_texts
+
+TRANSFER = {"type": "transfer_call", "name": "front_desk"}
+SECRET = "sk_live_0123456789"
+
+
+def tool(name="check_calendar", **settings):
+    """A tool with nothing wrong, until the settings say otherwise."""
+    healthy = {"type": "custom", "timeout_ms": 5000, "speak_during_execution": True}
+    return {"name": name, "tool_id": name, "url": "https://example.com/hook", **healthy, **settings}
+
+
+def llm(*tools, **more):
+    return {"general_prompt": "Answer the phone.", "general_tools": list(tools), **more}
+
+
+def step(**settings):
+    healthy = {"type": "function", "tool_id": "check_calendar", "speak_during_execution": True}
+    return {"id": "step-1", "name": "Look up", **healthy, **settings}
+
+
+def flow(*steps, tools=(), **more):
+    return {"start_node_id": "step-1", "nodes": list(steps), "tools": list(tools), **more}
+
+
+def api_agent(name="Clinic", **engine):
+    return {"agent_name": name, "response_engine": {"type": "retell-llm", **engine}}
+
+
+def dashboard(*tools):
+    return {**api_agent(), "retellLlmData": llm(*tools)}
+
+
+def found(report):
+    return [(each["rule"], each["level"], each["subject"]) for each in report["findings"]]
+
+
+def tools_by_file(report):
+    return [(agent["file"], [each["name"] for each in agent["tools"]]) for agent in report["agents"]]
+
+
+@pytest.fixture(autouse=True)
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(export, name="agent.json"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(export if isinstance(export, bytes) else json.dumps(export, indent=2).encode())
+        return name
+
+    return write
+
+
+@pytest.fixture
+def audit(write):
+    return lambda export, *options: cli("audit", write(export), "--json", *options).json()
+
+
+# Shapes
+
+SLOW = tool(timeout_ms=None)
+SLOW_FLOW = flow(step(), tools=[SLOW])
+SHAPES = {
+    "/retellLlmData/general_tools/0": dashboard(SLOW),
+    "/retellLlmData/states/0/tools/0": {"retellLlmData": llm(states=[{"tools": [SLOW]}])},
+    "/conversationFlow/tools/0": {"retellLlmData": None, "conversationFlow": SLOW_FLOW},
+    "/conversation_flow/tools/0": {**api_agent(type="conversation-flow"), "conversation_flow": SLOW_FLOW},
+    "/general_tools/0": llm(SLOW),
+    "/tools/0": SLOW_FLOW,
+    "/functions/0": {**api_agent(), "functions": [SLOW]},
+    "/0/retellLlmData/general_tools/0": [dashboard(SLOW)],
+    "/1/general_tools/0": [api_agent(llm_id="a"), llm(SLOW, llm_id="a")],
+    "/llm/general_tools/0": {"llm": llm(SLOW), "agent": {"agent_name": "Clinic"}},
+    "/engine/general_tools/0": {"settings": api_agent(llm_id="FILL_IN"), "engine": llm(SLOW)},
+    "/data/agents/0/general_tools/0": {"data": {"agents": [llm(SLOW)]}},
+    "/nodes/0/tools/0": flow({"type": "subagent", "tools": [SLOW]}),
+    "/components/0/tools/0": flow(
+        {"type": "component", "component_id": "booking"}, components=[{**SLOW_FLOW, "id": "booking"}]
+    ),
+}
+
+
+@pytest.mark.parametrize("pointer", SHAPES)
+def test_every_shape_gives_one_agent_and_the_place_of_its_tool(audit, pointer):
+    report = audit(SHAPES[pointer], "--no-transfer-reason", "Nobody is on site.")
+
+    [agent], [finding] = report["agents"], report["findings"]
+    assert agent["platform"] == "retell"
+    assert agent["tools"] == [{"name": "check_calendar", "timeout_ms": 120000, "timeout_is_default": True}]
+    assert (finding["rule"], finding["pointer"]) == ("tool-timeout", pointer)
+
+
+def test_each_kind_of_tool_has_its_own_default_timeout(audit):
+    export = llm(
+        {"type": "code", "name": "code", "code": "await fetch(url)"},
+        {"type": "mcp", "name": "mcp", "mcp_id": "crm"},
+        {"type": "mcp", "name": "mcp_elsewhere", "mcp_id": "gone"},
+        {"type": "book_appointment_cal", "name": "cal"},
+        {"type": "function", "function": {"name": "by_hand"}},
+        tool("template", timeout_ms="{{timeout}}"),
+        {"type": "end_call", "name": "not_a_tool"},
+        mcps=[{"id": "crm", "timeout_ms": 9000}],
+    )
+    assert [tuple(each.values()) for each in audit(export)["agents"][0]["tools"]] == [
+        ("code", 30000, True),
+        ("mcp", 9000, False),
+        ("mcp_elsewhere", None, False),
+        ("cal", None, False),
+        ("by_hand", None, False),
+        ("template", None, False),
+    ]
+
+
+def test_an_agent_is_joined_to_the_version_of_the_llm_that_it_runs(write):
+    write(api_agent(llm_id="a", version=1))
+    write(llm(tool("old"), llm_id="a", version=1), "v1.json")
+    write(llm(tool("new"), TRANSFER, llm_id="a", version=2), "v2.json")
+
+    report = cli("audit", ".", "--json").json()
+
+    assert found(report) == [("no-transfer", "warning", "Clinic")]
+    assert sorted(tools_by_file(report)) == [("agent.json", []), ("v1.json", ["old"]), ("v2.json", ["new"])]
+
+
+def test_copies_of_an_llm_go_to_the_agent_in_their_own_folder(write):
+    for folder, tools in {"live": [TRANSFER], "draft": []}.items():
+        write(api_agent(folder, llm_id="a"), f"{folder}/agent.json")
+        write(llm(*tools, llm_id="a"), f"{folder}/llm.json")
+
+    assert found(cli("audit", ".", "--json").json()) == [("no-transfer", "warning", "draft")]
+
+
+def test_an_llm_shared_by_two_agents_is_reported_once(write):
+    write([api_agent("North", llm_id="a"), api_agent("South", llm_id="a")])
+    write(llm(SLOW, TRANSFER, llm_id="a"), "llm.json")
+
+    report = cli("audit", ".", "llm.json", "--json").json()
+
+    assert found(report) == [("tool-timeout", "error", "check_calendar")]
+    assert tools_by_file(report) == [("agent.json", []), ("agent.json", []), ("llm.json", ["check_calendar"])]
+
+
+def test_texts_from_the_api_are_joined_like_files():
+    agent = api_agent(type="conversation-flow", conversation_flow_id="f")
+    engine = flow(step(), TRANSFER, tools=[tool()], conversation_flow_id="f")
+    texts = {"agent": json.dumps(agent), "flow": json.dumps(engine), "error page": "<html>"}
+
+    report = audit_texts(texts, Expectations(caller_patience=timedelta(seconds=4)))
+
+    assert [agent.name for agent in report.agents] == ["Clinic"]
+    assert [(each.rule, each.file) for each in report.findings] == [("tool-timeout", "flow")]
+    assert [each.file for each in report.unreadable] == ["error page"]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"name": "n8n", "nodes": [{"type": "function"}], "pinData": {"Get": [{"json": llm(SLOW)}]}},
+        {"start_node_id": "a", "nodes": [{"type": "conversation"}], "edges": []},
+        {"model": {"provider": "openai", "tools": [SLOW]}, "voice": {}},
+        {"agent": {"agent_name": "Clinic", "voice_id": "v"}},
+        {"properties": {"general_prompt": {"type": "string"}, "response_engine": {"type": "object"}}},
+        {"event": "call_ended", "call": {"agent_id": "a", "agent_name": "Clinic"}},
+    ],
+)
+def test_other_json_is_not_taken_for_retell(audit, other):
+    assert audit(other)["agents"] == []
+
+
+# Rules
+
+
+@pytest.mark.parametrize(
+    ("settings", "level", "words"),
+    [
+        ({"timeout_ms": 8001}, "warning", "waiting for 8 s"),
+        ({"timeout_ms": 24000}, "warning", "waiting for 24 s"),
+        ({"timeout_ms": 25000}, "error", "waiting for 25 s"),
+        ({"timeout_ms": 9000, "speak_during_execution": False}, "error", "in silence for 9 s"),
+        ({"max_retry": 2}, "warning", "15 s if it hangs (3 attempts at its timeout of 5 s)"),
+        ({"timeout_ms": None}, "error", "2 min if it hangs (the platform's default timeout)"),
+        ({"type": "book_appointment_cal", "timeout_ms": None}, "note", "not checkable"),
+    ],
+)
+def test_tool_timeout_weighs_the_longest_wait(write, settings, level, words):
+    result = cli("audit", write(dashboard(tool(**settings), TRANSFER)), "--json")
+
+    finding = result.json()["findings"][0]
+    assert (finding["rule"], finding["level"]) == ("tool-timeout", level)
+    assert words in finding["message"]
+    assert result.code == (1 if level == "error" else 0)
+
+
+def test_a_wait_within_the_callers_patience_is_fine(audit):
+    assert found(audit(dashboard(tool(timeout_ms=8000), TRANSFER))) == []
+    assert found(audit(dashboard(SLOW, TRANSFER), "--caller-patience", "2m")) == []
+
+
+@pytest.mark.parametrize("patience", ["soon", "-5s", "0"])
+def test_a_patience_that_is_no_duration_is_refused(write, patience):
+    result = cli("audit", write(dashboard()), f"--caller-patience={patience}")
+    assert result.code == 2
+    assert patience in result.err
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        flow(TRANSFER, tools=[SLOW]),
+        flow(step(wait_for_result=False, speak_during_execution=False), TRANSFER, tools=[SLOW]),
+        flow({"type": "code", "code": "return 1 + 1"}, TRANSFER),
+        {**dashboard(SLOW), "channel": "chat"},
+    ],
+    ids=["unused", "in the background", "code that only computes", "chat"],
+)
+def test_a_tool_that_no_caller_waits_for_is_listed_but_not_faulted(audit, export):
+    report = audit(export)
+    assert len(report["agents"][0]["tools"]) == 1
+    assert found(report) == []
+
+
+MUTE = {"speak_during_execution": False, "timeout_ms": 9000}
+
+
+@pytest.mark.parametrize(
+    ("export", "levels"),
+    [
+        (llm(tool(**MUTE)), ["warning"]),
+        (llm(tool(speak_during_execution=None)), ["note"]),
+        (llm(tool(**MUTE, enable_typing_sound=True)), []),
+        (flow(step(), tools=[tool(**MUTE)]), []),
+        (flow(step(), step(speak_during_execution=None), tools=[tool(**MUTE)]), ["warning"]),
+        (flow(step(speak_during_execution=False), tools=[tool(timeout_ms=9000)]), ["note"]),
+        (flow({"type": "subagent", "tool_ids": ["check_calendar"]}, tools=[tool()]), []),
+        (flow({"type": "subagent", "tool_ids": ["check_calendar"]}, tools=[tool(**MUTE)]), ["warning"]),
+        (flow({"type": "mcp", "mcp_id": "crm"}, mcps=[{"id": "crm"}]), ["warning"]),
+    ],
+)
+def test_silent_tool_goes_by_what_the_caller_hears(audit, export, levels):
+    assert [level for rule, level, _ in found(audit(export)) if rule == "silent-tool"] == levels
+
+
+@pytest.mark.parametrize(
+    ("export", "levels"),
+    [
+        (llm(), ["warning"]),
+        (llm(tool("transfer_call")), ["warning"]),
+        (llm({"type": "agent_swap", "name": "billing"}), ["warning"]),
+        (llm(states=[{"tools": [TRANSFER]}]), []),
+        (flow({"type": "subagent", "tools": [TRANSFER]}), []),
+        (flow(step(), tools=[tool()], components=[flow(TRANSFER)]), []),
+        (llm(is_transfer_llm=True), []),
+        (flow(conversation_flow_component_id="c"), []),
+    ],
+)
+def test_no_transfer_looks_for_a_way_to_a_person(audit, export, levels):
+    assert [level for rule, level, _ in found(audit(export)) if rule == "no-transfer"] == levels
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        api_agent(llm_id="elsewhere"),
+        api_agent(type="custom-llm"),
+        flow(step(tool_type="shared")),
+        flow({"type": "component", "component_id": "elsewhere"}),
+        llm({"type": "warm_transfer"}),
+        llm("transfer_call"),
+    ],
+)
+def test_what_the_files_do_not_show_is_noted_and_not_claimed(audit, export):
+    report = audit(export)
+    assert [each[:2] for each in found(report)] == [("tool-timeout", "note"), ("no-transfer", "note")]
+    assert all("not checkable" in each["message"] for each in report["findings"])
+
+
+# Input and output
+
+
+def test_the_text_report_folds_like_findings(write):
+    result = cli("audit", write(dashboard(tool("find", timeout_ms=60000), tool("book", timeout_ms=60000))))
+
+    assert result.code == 1
+    assert result.out == (ROOT / "docs/audit.md").read_text().split("```text\n")[1].split("```")[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_finding_gives_the_line_to_change(audit, encoding):
+    lines = json.dumps(dashboard(tool("büro", timeout_ms=9000)), indent="\t", ensure_ascii=False).splitlines()
+
+    finding = audit("\r\n".join(lines).encode(encoding))["findings"][0]
+
+    assert finding["subject"] == "büro"
+    assert '"timeout_ms": 9000' in lines[finding["lineno"] - 1]
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (b"", "not valid JSON at line 1"),
+        (b'{\n"general_prompt": "cut off', "not valid JSON at line 2"),
+        ('{"general_prompt": "büro"}'.encode("cp1252"), "Save it as UTF-8"),
+        (b"[" * 70 + b"]" * 70, "more than 64 levels"),
+        (b"[" * 100_000, "more than 64 levels"),
+        (b"1" * 5000, "thousands of digits"),
+        (b" " * 10_000_001, "larger than 10 MB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_broken_file_is_named_and_hides_nothing(write, content, reason):
+    write(content, "a.json")
+    write(dashboard(SLOW, TRANSFER), "b.json")
+
+    result = cli("audit", ".", "--json")
+
+    [unreadable] = result.json()["unreadable"]
+    assert (result.code, unreadable["file"]) == (2, "a.json")
+    assert reason in unreadable["reason"]
+    assert found(result.json()) == [("tool-timeout", "error", "check_calendar")]
+
+
+def test_other_files_are_skipped_in_a_folder_and_named_when_given(write):
+    write(dashboard(TRANSFER))
+    write({"name": "site"}, "package.json")
+    write(b"// not JSON", ".vscode/settings.json")
+    write(b"# Notes", "README.md")
+
+    assert cli("audit", ".").code == 0
+    result = cli("audit", ".", "package.json", "missing.json")
+    assert result.code == 2
+    assert "Could not read package.json: It is not an export" in result.out
+    assert "Could not read missing.json: No such file" in result.out
+
+
+def test_nothing_to_audit_is_not_a_pass():
+    result = cli("audit", ".", "--json")
+    assert (result.code, result.json()["agents"]) == (2, [])
+    assert "nothing to audit" in result.err
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_reports_show_no_secret_and_no_control_character(write, options):
+    leaky = tool(
+        "a\x1b[2J\u202e\ud800", timeout_ms=None, url=f"https://x.example/{SECRET}", headers={"k": SECRET}
+    )
+    export = llm(leaky, {"type": "book_appointment_cal", "cal_api_key": SECRET}, general_prompt=SECRET)
+    write({"\x1b]0;": {**export, "agent_name": "b\x9b\x07"}}, "c\x1b\n.json")
+    write(f'{{"key": {SECRET}}}'.encode(), "d\x1b.json")
+
+    result = cli("audit", ".", *options)
+
+    assert "tool-timeout" in result.out
+    assert SECRET not in result.out + result.err
+    assert result.out.replace("\n", "").isprintable()
+
+
+def test_mutated_exports_give_a_result_or_a_clear_error(write):
+    chance = random.Random(1)
+    junk = [None, True, -1, 1e308, float("nan"), 10**14, "", "mcp", "\ud800", [], {}, [None], [[]], SLOW]
+
+    def slots(value):
+        for key in list(value) if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            if isinstance(value[key], dict | list):
+                yield from slots(value[key])
+
+    for _ in range(300):
+        export = copy.deepcopy(chance.choice(list(SHAPES.values())))
+        for container, key in chance.sample(list(slots(export)), 2):
+            container[key] = copy.deepcopy(chance.choice(junk))
+        text = json.dumps(export, indent=1).encode()
+        text = text[: chance.randrange(len(text))] if chance.random() < 0.1 else text
+
+        result = cli("audit", write(text), "--json")
+
+        report = result.json()
+        assert bool(report["agents"]) != bool(report["unreadable"]), text
+        assert (result.code == 2) == bool(report["unreadable"]), text
+        assert all(1 <= each["lineno"] <= text.count(b"\n") + 1 for each in report["findings"]), text
+
+
+def test_an_audit_loads_nothing_slow(write):
+    program = "from watchdog.cli.main import main; main()"
+    command = [sys.executable, "-X", "importtime", "-c", program, "audit", write(dashboard(TRANSFER))]
+
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+
+    loaded = {line.split()[-1] for line in run.stderr.splitlines()}
+    assert "watchdog.audit.report" in loaded
+    assert not loaded & {"watchdog.store", "watchdog.core.calendar", "sqlmodel", "httpx"}
+
+
+@needs_shared
+def test_public_exports_agree_with_their_recorded_facts():
+    folder = SHARED / "samples/exports"
+    facts = json.loads((SHARED / "samples/exports-facts-retell-vapi.json").read_text())["files"]
+    retell = {str(folder / name): each for name, each in facts.items() if each["platform"] == "retell"}
+
+    report = cli("audit", folder, "--json").json()
+
+    assert report["unreadable"] == []
+    assert {agent["file"] for agent in report["agents"]} == set(retell)
+    for file, fact in retell.items():
+        tools = [each for agent in report["agents"] if agent["file"] == file for each in agent["tools"]]
+        assert [(each["name"], each["timeout_ms"]) for each in tools] == [
+            (each["name"], each["timeout_ms"] or {"custom": 120000}.get(each["kind"]))
+            for each in fact["tools"]
+        ]
+        findings = [each for each in report["findings"] if each["file"] == file]
+        assert any(each["rule"] == "no-transfer" for each in findings) != fact["has_transfer"]
+        silent = {each["subject"] for each in findings if each["rule"] == "silent-tool"}
+        for each in fact["tools"]:
+            if each["spoken_during_execution"] is not None:
+                assert (each["name"] in silent) != each["spoken_during_execution"], (file, each["name"])

@@ -1,0 +1,1 @@
+"""Read agent exports for what a caller hears when something fails."""
