@@ -1,0 +1,115 @@
+"""The sandbox as its users see it: one server, and the controls behind it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Self
+from urllib.parse import quote
+
+from watchdog.core.clock import Clock
+from watchdog.sandbox.calls import Line
+from watchdog.sandbox.elevenlabs import ElevenLabs
+from watchdog.sandbox.exchange import Exchange
+from watchdog.sandbox.faults import FaultsApi
+from watchdog.sandbox.inbox import Inbox
+from watchdog.sandbox.retell import Retell
+from watchdog.sandbox.server import HOST, Request, Response, Server
+from watchdog.sandbox.twilio import Twilio
+from watchdog.sandbox.vapi import Vapi
+from watchdog.sandbox.world import World
+
+PLATFORMS = {kind.name: kind for kind in (Retell, Vapi, ElevenLabs)}
+
+
+class Sandbox:
+    """Serves its APIs on threads while entered. Calls move on only inside `run_due`."""
+
+    def __init__(self, clock: Clock, port: int = 0, seed: int = 0) -> None:
+        self._world = world = World(clock, seed)
+        self._lock = world.timeline.lock
+        self._platforms = {name: kind(world) for name, kind in PLATFORMS.items()}
+        self._exchange = Exchange(world, self._platforms)
+        twilio, inbox = Twilio(world, self._exchange), Inbox(world.faults)
+        self._vendors = [twilio, *self._platforms.values()]
+        self._own_services = [inbox, FaultsApi(world.faults)]
+        self._server = Server(port, clock, self._respond)
+
+        self.url = f"http://{HOST}:{self._server.port}"
+        self.account_sid, self.auth_token = world.account_sid, world.auth_token
+        self.api_key, self.webhook_secret = world.api_key, world.webhook_secret
+        self.probe_from = world.probe_from
+        self.requests: list[Request] = []
+        self.callbacks = world.timeline.callbacks
+        self.placed = twilio.placed
+        self.pages = inbox.pages
+
+    def __enter__(self) -> Self:
+        self._server.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._server.stop()
+
+    def add_line(
+        self,
+        public_number: str = "+12025550100",
+        agent_number: str | None = "+12025550101",
+        platform: str | None = "retell",
+        agent_id: str = "agent_clinic",
+        webhook_url: str | None = None,
+        trunk: bool = False,
+    ) -> Line:
+        if platform is not None and platform not in PLATFORMS:
+            raise ValueError(f"There is no platform named {platform!r}. Use one of: {', '.join(PLATFORMS)}.")
+        line = Line(public_number, agent_number, platform, agent_id, webhook_url, trunk)
+        with self._lock:
+            self._world.lines[public_number] = line
+            self._world.lines.setdefault(line.twilio_number, line)
+        return line
+
+    def ring(
+        self,
+        line: Line,
+        at: datetime | None = None,
+        caller: str | None = None,
+        number: str | None = None,
+        says: str | None = None,
+    ) -> None:
+        """A customer rings the line's public number, or `number`, and opens with `says`."""
+        with self._lock:
+            self._exchange.ring(number or line.public_number, at, caller, says)
+
+    def add_history(self, line: Line, times: Iterable[datetime]) -> None:
+        """Log healthy, finished calls that began at these times. They send no webhooks."""
+        with self._lock:
+            for at in sorted(times):
+                self._exchange.add_past_call(line, at)
+
+    def set_fault(self, name: str, line: Line | None = None) -> None:
+        with self._lock:
+            self._world.faults.switch(name, line, on=True)
+
+    def clear_fault(self, name: str, line: Line | None = None) -> None:
+        with self._lock:
+            self._world.faults.switch(name, line, on=False)
+
+    def run_due(self) -> None:
+        """Run every event due by now in this thread, callbacks and webhooks included."""
+        self._world.timeline.run_due()
+
+    def next_event_at(self) -> datetime | None:
+        return self._world.timeline.next_event_at()
+
+    def inbox_url(self, name: str) -> str:
+        """An Apprise URL whose messages arrive in `pages`."""
+        return f"json://{HOST}:{self._server.port}/inbox/{quote(name, safe='')}"
+
+    def _respond(self, request: Request) -> Response:
+        with self._lock:
+            for service in self._own_services:
+                if response := service.respond(request):
+                    return response
+            answers = filter(None, (vendor.respond(request) for vendor in self._vendors))
+            response = next(answers, Response({"message": "The sandbox does not serve this path."}, 404))
+            request.status = response.status
+            self.requests.append(request)
+            return response

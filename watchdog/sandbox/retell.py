@@ -1,0 +1,203 @@
+"""Retell AI: calls, one healthy agent per line, and webhooks."""
+
+import json
+from collections.abc import Callable
+from datetime import datetime
+
+from watchdog.sandbox.api import Refusal, page_size
+from watchdog.sandbox.calls import Conversation, Line, Speech, ToolRun
+from watchdog.sandbox.platform import DOLLARS_PER_SECOND, SUMMARY, Platform, Stage, epoch_ms, hmac_hex, window
+from watchdog.sandbox.server import Json, Request
+from watchdog.sandbox.talk import BOOKING_TOOL
+
+EVENTS = {"started": "call_started", "ended": "call_ended", "analysed": "call_analyzed"}
+STATUSES = {None: "ongoing", "hang-up": "ended", "unpaid": "error"}
+REASONS = {"hang-up": "user_hangup", "unpaid": "no_valid_payment"}
+STAFF_NUMBER = "+12025550102"
+
+
+class Retell(Platform):
+    name, sip_host = "retell", "sip.retellai.com"
+    webhook_retries = 3
+
+    def routes(self) -> dict[str, Callable[..., object]]:
+        return {
+            "POST /v3/list-calls": self._list,
+            "GET /v2/get-call/([^/]+)": lambda request, call_id: _in_full(self.log.get(call_id)),
+            "GET /get-agent/([^/]+)": lambda request, agent_id: _agent(self._line_of(agent_id)),
+            "GET /get-retell-llm/llm_([^/]+)": lambda request, agent_id: _llm(self._line_of(agent_id)),
+        }
+
+    def error_body(self, refusal: Refusal) -> object:
+        return {"status": "error", "message": refusal.message}
+
+    def new_id(self) -> str:
+        return self.world.new_id("call_")[:32]
+
+    def webhook_body(self, conversation: Conversation, stage: Stage, now: datetime) -> Json:
+        return {"event": EVENTS[stage], "call": _in_full(conversation), "event_timestamp": epoch_ms(now)}
+
+    def signature_headers(self, body: bytes, now: datetime) -> dict[str, str]:
+        stamp = epoch_ms(now)
+        return {"X-Retell-Signature": f"v={stamp},d={hmac_hex(self.world.api_key, body + b'%d' % stamp)}"}
+
+    def _list(self, request: Request) -> Json:
+        asked = json.loads(request.body or b"{}")
+        criteria = asked.get("filter_criteria") or {}
+        if unknown := criteria.keys() - {"start_timestamp", "agent"}:
+            raise Refusal(400, f"The sandbox cannot filter by {', '.join(unknown)}.")
+        since, before = window(_bounds(criteria.get("start_timestamp")))
+        agents = {agent["agent_id"] for agent in criteria.get("agent", [])}
+        found, cursor = self.log.page(
+            page_size(asked.get("limit"), default=50, most=1000),
+            since=since,
+            before=before,
+            cursor=asked.get("pagination_key"),
+            newest_first={"ascending": False, "descending": True}[asked.get("sort_order", "descending")],
+            where=lambda conversation: not agents or conversation.line.agent_id in agents,
+        )
+        page = {"items": [_in_brief(conversation) for conversation in found], "has_more": bool(cursor)}
+        return {**page, "pagination_key": cursor} if cursor else page
+
+    def _line_of(self, agent_id: str) -> Line:
+        for line in self.lines():
+            if line.agent_id == agent_id:
+                return line
+        raise Refusal(404, f"{agent_id} was not found.")
+
+
+def _bounds(condition: object) -> dict[str, int]:
+    match condition:
+        case None:
+            return {}
+        case {"type": "number", "op": str(op), "value": int(ms) | float(ms)}:
+            return {op: int(ms)}
+        case {"type": "range", "op": "bt", "value": [low, high]}:
+            return {"ge": low, "le": high}
+    raise Refusal(400, "start_timestamp must be a typed number or range filter.")
+
+
+def _in_brief(conversation: Conversation) -> Json:
+    call, line, sid = conversation.call, conversation.line, conversation.leg.sid
+    record: Json = {
+        "call_id": conversation.id,
+        "call_type": "phone_call",
+        "agent_id": line.agent_id,
+        "agent_version": 1,
+        "call_status": STATUSES[conversation.ending],
+        "direction": "inbound",
+        "from_number": conversation.leg.from_,
+        "to_number": line.twilio_number,
+        "start_timestamp": epoch_ms(conversation.at),
+        "data_storage_setting": "everything",
+    }
+    if line.trunk:
+        record["custom_sip_headers"] = {"x-twilio-callsid": sid}
+    else:
+        record["telephony_identifier"] = {"twilio_call_sid": sid}
+    if conversation.ending:
+        seconds = 0 if conversation.ending == "unpaid" else call.seconds
+        record |= {
+            "end_timestamp": epoch_ms(conversation.time_of(seconds)),
+            "duration_ms": round(seconds * 1000),
+            "disconnection_reason": REASONS[conversation.ending],
+            "latency": {},
+            "call_cost": {
+                "combined_cost": round(seconds * DOLLARS_PER_SECOND * 100, 2),
+                "total_duration_seconds": round(seconds),
+            },
+        }
+    if conversation.analysed:
+        record["call_analysis"] = {
+            "call_summary": SUMMARY,
+            "call_successful": conversation.ending == "hang-up",
+            "user_sentiment": "Neutral",
+            "in_voicemail": False,
+            "custom_analysis_data": {},
+        }
+    return record
+
+
+def _in_full(conversation: Conversation) -> Json:
+    if conversation.ending != "hang-up":
+        return _in_brief(conversation)
+    entries: list[Json] = []
+    tool_calls: list[Json] = []
+    for number, entry in enumerate(conversation.transcript()):
+        if isinstance(entry, Speech):
+            entries.append(_utterance(entry))
+        else:
+            *steps, summary = _tool_call(entry, f"tool_call_{conversation.id[-6:]}{number}")
+            entries += steps
+            tool_calls.append(summary)
+    return _in_brief(conversation) | {
+        "transcript": conversation.text(agent="Agent", caller="User"),
+        "transcript_object": [entry for entry in entries if "words" in entry],
+        "transcript_with_tool_calls": entries,
+        "tool_calls": tool_calls,
+    }
+
+
+def _utterance(speech: Speech) -> Json:
+    return {
+        "role": "agent" if speech.speaker == "agent" else "user",
+        "content": speech.text,
+        "words": [{"word": f"{text} ", "start": start, "end": end} for text, start, end in speech.words()],
+    }
+
+
+def _tool_call(run: ToolRun, run_id: str) -> tuple[Json, Json, Json]:
+    """The invocation, the result, and the entry for `tool_calls`."""
+    tool = {"tool_call_id": run_id, "name": run.name, "type": "custom"}
+    result = {"tool_call_id": run_id, "content": run.result, "successful": True}
+    return (
+        {"role": "tool_call_invocation", **tool, "arguments": "{}", "time_sec": run.start},
+        {"role": "tool_call_result", **result, "time_sec": run.end},
+        {**tool, "start_time_sec": run.start, "latency_ms": round(run.seconds * 1000), "success": True},
+    )
+
+
+def _agent(line: Line) -> Json:
+    return {
+        "agent_id": line.agent_id,
+        "agent_name": "Receptionist",
+        "channel": "voice",
+        "version": 1,
+        "is_published": True,
+        "response_engine": {"type": "retell-llm", "llm_id": f"llm_{line.agent_id}", "version": 1},
+        "voice_id": "11labs-Adrian",
+        "fallback_voice_ids": ["openai-Alloy"],
+        "language": "en-US",
+        "webhook_url": line.webhook_url,
+    }
+
+
+def _llm(line: Line) -> Json:
+    booking = {
+        "type": "custom",
+        "name": BOOKING_TOOL,
+        "description": "Book an appointment for the caller.",
+        "url": "https://tools.example.com/book",
+        "method": "POST",
+        "parameters": {"type": "object", "properties": {}},
+        "timeout_ms": line.agent_timeout_ms,
+        "speak_during_execution": True,
+        "speak_after_execution": True,
+        "execution_message_description": "Say that you are checking the calendar.",
+    }
+    transfer = {
+        "type": "transfer_call",
+        "name": "transfer_to_staff",
+        "description": "Hand the call to the front desk.",
+        "transfer_destination": {"type": "predefined", "number": STAFF_NUMBER},
+        "transfer_option": {"type": "cold_transfer"},
+    }
+    return {
+        "llm_id": f"llm_{line.agent_id}",
+        "version": 1,
+        "is_published": True,
+        "start_speaker": "agent",
+        "begin_message": line.greeting,
+        "general_prompt": "Answer questions and book appointments. If a tool fails, transfer to staff.",
+        "general_tools": [booking, transfer],
+    }

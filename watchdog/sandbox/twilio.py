@@ -1,0 +1,183 @@
+"""Twilio's REST API: the account and its calls."""
+
+import base64
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from email.utils import format_datetime
+from urllib.parse import urlencode
+
+from watchdog.sandbox.api import Api, Refusal, page_size
+from watchdog.sandbox.calls import Call, Leg
+from watchdog.sandbox.exchange import Exchange, Limits
+from watchdog.sandbox.server import Json, Request, Response
+from watchdog.sandbox.twiml import Interpreter
+from watchdog.sandbox.world import World
+
+ACCOUNTS = "/2010-04-01/Accounts"
+LONGEST_TWIML = 4000
+LONGEST_RING_SECONDS = 600
+
+
+class Twilio(Api):
+    def __init__(self, world: World, exchange: Exchange) -> None:
+        self._world, self._faults, self._exchange = world, world.faults, exchange
+        self._root = f"{ACCOUNTS}/{world.account_sid}"
+        self._opened_at = world.timeline.now()
+        self.placed: list[Leg] = []
+
+    def routes(self) -> dict[str, Callable[..., object]]:
+        account = rf"{ACCOUNTS}/\w+"
+        return {
+            rf"GET {account}/Calls\.json": self._list,
+            rf"POST {account}/Calls\.json": self._create,
+            rf"GET {account}/Calls/(\w+)\.json": self._fetch,
+            rf"POST {account}/Calls/(\w+)\.json": self._hang_up,
+            rf"GET {account}\.json": self._account,
+        }
+
+    def admit(self, request: Request) -> None:
+        if self._faults.anywhere("twilio-api-down"):
+            raise Refusal(503, "Service unavailable")
+        login = base64.b64encode(f"{self._world.account_sid}:{self._world.auth_token}".encode()).decode()
+        if (
+            self._faults.anywhere("twilio-bad-credentials")
+            or request.headers["Authorization"] != f"Basic {login}"
+            or not request.path.startswith((f"{self._root}/", f"{self._root}."))
+        ):
+            raise Refusal(401, "Authenticate", code=20003)
+
+    def error_body(self, refusal: Refusal) -> object:
+        code = refusal.code or (20001 if refusal.status == 400 else 20000 + refusal.status)
+        more_info = f"https://www.twilio.com/docs/errors/{code}"
+        return {"code": code, "message": refusal.message, "more_info": more_info, "status": refusal.status}
+
+    def _account(self, request: Request) -> Json:
+        return {
+            "sid": self._world.account_sid,
+            "owner_account_sid": self._world.account_sid,
+            "auth_token": self._world.auth_token,
+            "friendly_name": "Sandbox",
+            "status": "active",
+            "type": "Trial" if self._faults.anywhere("twilio-trial") else "Full",
+            "date_created": _date(self._opened_at),
+            "date_updated": _date(self._opened_at),
+            "subresource_uris": {"calls": f"{self._root}/Calls.json"},
+            "uri": f"{self._root}.json",
+        }
+
+    def _create(self, request: Request) -> Response:
+        params = request.params
+        self._check_new_call(params)
+        limits = Limits(
+            min(int(params.get("Timeout", Limits.ring_seconds)), LONGEST_RING_SECONDS),
+            int(params.get("TimeLimit", Limits.call_seconds)),
+        )
+        if limits.ring_seconds < 0 or not 0 < limits.call_seconds <= Limits.call_seconds:
+            raise Refusal(400, "Timeout or TimeLimit is out of range.")
+        call = Call(params["From"], params["To"])
+        leg = Leg(self._world.new_id("CA"), request.at, call, "outbound-api", call.caller, call.dialled)
+        leg.twiml = params.get("Twiml", "")
+        self._world.legs.add(leg)
+        self.placed.append(leg)
+        self._exchange.dial(call, Interpreter(self._world, leg).run(params.get("Url", "")), limits)
+        if self._faults.on("twilio-create-lost", self._world.lines.get(leg.to)):
+            raise Refusal(500, "Internal server error")
+        return Response(self._describe(leg), 201)
+
+    def _check_new_call(self, params: dict[str, str]) -> None:
+        to, caller, twiml = (params.get(name, "") for name in ("To", "From", "Twiml"))
+        blocked = self._faults.on("twilio-outbound-blocked", self._world.lines.get(to))
+        for refused, code, message in [
+            (not to, 21201, "No 'To' number is specified."),
+            (not caller, 21213, "No 'From' number is specified."),
+            (not twiml and not params.get("Url"), 21205, "Either Url or Twiml is required."),
+            (not re.fullmatch(r"\+[1-9]\d{6,14}", to), 21211, f"The 'To' number {to} is not valid."),
+            (caller != self._world.probe_from, 21210, f"The 'From' number {caller} is not verified."),
+            (len(twiml) > LONGEST_TWIML, 32018, f"Twiml is longer than {LONGEST_TWIML} characters."),
+            (self._faults.anywhere("twilio-trial"), 21219, "Trial accounts may only call verified numbers."),
+            (blocked, 21216, f"This account is not allowed to call {to}."),
+        ]:
+            if refused:
+                raise Refusal(400, message, code=code)
+
+    def _fetch(self, request: Request, sid: str) -> Json:
+        return self._describe(self._world.legs.get(sid))
+
+    def _hang_up(self, request: Request, sid: str) -> Json:
+        leg, status = self._world.legs.get(sid), request.params.get("Status")
+        if status not in ("completed", "canceled"):
+            raise Refusal(400, "Status must be completed or canceled.")
+        if leg.call.answered_at is None:
+            self._exchange.end(leg.call, "canceled")
+        elif status == "completed":
+            self._exchange.end(leg.call)
+        return self._describe(leg)
+
+    def _list(self, request: Request) -> Json:
+        params = request.params
+        size, number = page_size(params.get("PageSize"), default=50, most=1000), int(params.get("Page", 0))
+        to, caller, status = params.get("To"), params.get("From"), params.get("Status")
+        legs, cursor = self._world.legs.page(
+            size,
+            since=_moment(params.get("StartTime>")),
+            before=_moment(params.get("StartTime<")),
+            cursor=params.get("PageToken", "").removeprefix("PA"),
+            where=lambda leg: (
+                to in (None, leg.to) and caller in (None, leg.from_) and status in (None, leg.call.status)
+            ),
+        )
+        filters = {name: value for name, value in params.items() if not name.startswith("Page")}
+
+        def uri(**paging: object) -> str:
+            return f"{request.path}?{urlencode({**filters, 'PageSize': size, **paging})}"
+
+        return {
+            "calls": [self._describe(leg) for leg in legs],
+            "page": number,
+            "page_size": size,
+            "start": number * size,
+            "end": number * size + max(len(legs) - 1, 0),
+            "uri": f"{request.path}?{urlencode(params)}",
+            "first_page_uri": uri(Page=0),
+            "previous_page_uri": None,
+            "next_page_uri": cursor and uri(Page=number + 1, PageToken=f"PA{cursor}"),
+        }
+
+    def _describe(self, leg: Leg) -> Json:
+        call = leg.call
+        unknown = ["answered_by", "caller_name", "forwarded_from", "group_sid", "parent_call_sid", "price"]
+        return {
+            **dict.fromkeys(unknown),
+            "sid": leg.sid,
+            "account_sid": self._world.account_sid,
+            "api_version": "2010-04-01",
+            "direction": leg.direction,
+            "from": leg.from_,
+            "from_formatted": leg.from_,
+            "to": leg.to,
+            "to_formatted": leg.to,
+            "phone_number_sid": None,
+            "trunk_sid": leg.trunk_sid,
+            "status": call.status,
+            "date_created": _date(leg.at),
+            "date_updated": _date(call.ended_at or call.answered_at or leg.at),
+            "start_time": None if call.status == "queued" else _date(leg.at),
+            "end_time": call.ended_at and _date(call.ended_at),
+            "duration": str(round(call.seconds)) if call.status in ("completed", "failed") else None,
+            "price_unit": "USD",
+            "queue_time": "0",
+            "subresource_uris": {},
+            "uri": f"{self._root}/Calls/{leg.sid}.json",
+        }
+
+
+def _date(moment: datetime) -> str:
+    return format_datetime(moment.astimezone(UTC))
+
+
+def _moment(text: str | None) -> datetime | None:
+    if not text:
+        return None
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

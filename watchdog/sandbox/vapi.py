@@ -1,0 +1,168 @@
+"""Vapi: calls, phone numbers and server messages."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from http import HTTPStatus
+from uuid import NAMESPACE_URL, UUID, uuid5
+
+from watchdog.sandbox.api import Refusal, page_size
+from watchdog.sandbox.calls import Conversation, Line, Speech, ToolRun
+from watchdog.sandbox.platform import (
+    ANALYSIS_SECONDS,
+    DOLLARS_PER_SECOND,
+    SUMMARY,
+    Platform,
+    Stage,
+    epoch_ms,
+    hmac_hex,
+    window,
+)
+from watchdog.sandbox.server import Json, Request
+
+REASONS = {"hang-up": "customer-ended-call", "unpaid": "call.start.error-subscription-insufficient-credits"}
+
+
+class Vapi(Platform):
+    name, sip_host = "vapi", "sip.vapi.ai"
+
+    def routes(self) -> dict[str, Callable[..., object]]:
+        return {
+            "GET /call": self._list,
+            "GET /call/([^/]+)": lambda request, call_id: _call(self.log.get(call_id)),
+            "GET /phone-number": lambda request: [_number(line) for line in self.lines()],
+        }
+
+    def error_body(self, refusal: Refusal) -> object:
+        phrase = HTTPStatus(refusal.status).phrase
+        return {"message": refusal.message, "error": phrase, "statusCode": refusal.status}
+
+    def new_id(self) -> str:
+        return str(UUID(self.world.new_id(""), version=4))
+
+    def webhook_body(self, conversation: Conversation, stage: Stage, now: datetime) -> Json:
+        message = {
+            "timestamp": epoch_ms(now),
+            "call": _as_created(conversation),  # a stale copy, as Vapi sends it
+            "customer": {"number": conversation.leg.from_},
+            "phoneNumber": _number(conversation.line),
+        }
+        outcome = _outcome(conversation)
+        if stage == "analysed":
+            duration = {"durationSeconds": conversation.call.seconds} if "endedAt" in outcome else {}
+            return {"message": {"type": "end-of-call-report", **message, **outcome, **duration}}
+        reason = {"endedReason": outcome["endedReason"]} if conversation.ending else {}
+        return {"message": {"type": "status-update", "status": _status(conversation), **message, **reason}}
+
+    def signature_headers(self, body: bytes, now: datetime) -> dict[str, str]:
+        stamp = epoch_ms(now)
+        signature = hmac_hex(self.world.webhook_secret, b"%d." % stamp + body)
+        return {"x-timestamp": str(stamp), "x-signature": signature}
+
+    def _list(self, request: Request) -> list[Json]:
+        params = request.params
+        size = page_size(params.pop("limit", None), default=100, most=1000)
+        agent_id, number_id = params.pop("assistantId", None), params.pop("phoneNumberId", None)
+        if unknown := [name for name in params if not name.startswith("createdAt")]:
+            raise Refusal(400, f"The sandbox cannot filter by {', '.join(unknown)}.")
+        since, before = window(
+            {name[-2:].lower(): epoch_ms(datetime.fromisoformat(text)) for name, text in params.items()}
+        )
+        found, _ = self.log.page(
+            size,
+            since=since,
+            before=before,
+            where=lambda each: (
+                agent_id in (None, each.line.agent_id)
+                and (number_id is None or number_id == _uuid(each.line.twilio_number))
+            ),
+        )
+        return [_call(conversation) for conversation in found]
+
+
+def _number(line: Line) -> Json:
+    return {
+        "id": _uuid(line.twilio_number),
+        "number": line.twilio_number,
+        "provider": "byo-phone-number" if line.trunk else "twilio",
+        "status": "active",
+        "assistantId": line.agent_id,
+    }
+
+
+def _call(conversation: Conversation) -> Json:
+    changed = conversation.time_of(conversation.call.seconds + ANALYSIS_SECONDS * conversation.analysed)
+    progress = {"status": _status(conversation), "updatedAt": _iso(changed)}
+    return _as_created(conversation) | progress | _outcome(conversation)
+
+
+def _status(conversation: Conversation) -> str:
+    return "ended" if conversation.ending else "in-progress"
+
+
+def _as_created(conversation: Conversation) -> Json:
+    line, leg = conversation.line, conversation.leg
+    sid = _uuid(leg.sid) if line.trunk else leg.sid
+    return {
+        "id": conversation.id,
+        "type": "inboundPhoneCall",
+        "status": "queued",
+        "assistantId": line.agent_id,
+        "phoneNumberId": _uuid(line.twilio_number),
+        "customer": {"number": leg.from_},
+        "createdAt": _iso(conversation.at),
+        "updatedAt": _iso(conversation.at),
+        "cost": 0,
+        "phoneCallProvider": "vapi" if line.trunk else "twilio",
+        "phoneCallProviderId": sid,
+        "phoneCallTransport": "sip" if line.trunk else "pstn",
+        "transport": {"provider": "vapi.sip" if line.trunk else "twilio", "callSid": sid},
+    }
+
+
+def _outcome(conversation: Conversation) -> Json:
+    """The fields that a polled call and the end-of-call report have in common."""
+    if conversation.ending is None:
+        return {"startedAt": _iso(conversation.at)}
+    if conversation.ending == "unpaid":  # it never started, so it has no times and no artifact
+        return {"endedReason": REASONS["unpaid"]}
+    said = {"messages": _messages(conversation), "transcript": conversation.text(agent="AI", caller="User")}
+    return {
+        "startedAt": _iso(conversation.at),
+        "endedAt": _iso(conversation.time_of(conversation.call.seconds)),
+        "endedReason": REASONS[conversation.ending],
+        "cost": round(conversation.call.seconds * DOLLARS_PER_SECOND, 4),
+        "analysis": {"summary": SUMMARY} if conversation.analysed else {},
+        "artifact": said,
+        **said,
+    }
+
+
+def _messages(conversation: Conversation) -> list[Json]:
+    began = epoch_ms(conversation.at)
+
+    def message(role: str, offset: float, **fields: object) -> Json:
+        return {"role": role, "time": began + round(offset * 1000), "secondsFromStart": offset, **fields}
+
+    messages = [message("system", 0, message="Answer questions and book appointments.")]
+    for number, entry in enumerate(conversation.transcript()):
+        match entry:
+            case Speech(speaker, text, start):
+                ends, length = began + round(entry.end * 1000), round((entry.end - start) * 1000)
+                role = "bot" if speaker == "agent" else "user"
+                messages.append(message(role, start, message=text, endTime=ends, duration=length))
+            case ToolRun(name, start):
+                run_id = f"call_{conversation.id[:8]}{number}"
+                asked = {"id": run_id, "type": "function", "function": {"name": name, "arguments": "{}"}}
+                messages += [
+                    message("tool_calls", start, message="", toolCalls=[asked]),
+                    message("tool_call_result", entry.end, toolCallId=run_id, name=name, result=entry.result),
+                ]
+    return messages
+
+
+def _uuid(name: str) -> str:
+    return str(uuid5(NAMESPACE_URL, name))
+
+
+def _iso(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,28 @@
+"""The state that the pretend vendors share."""
+
+from random import Random
+
+from watchdog.core.clock import Clock
+from watchdog.sandbox.calls import Leg, Line
+from watchdog.sandbox.faults import Faults
+from watchdog.sandbox.log import Log
+from watchdog.sandbox.timeline import Timeline
+
+
+class World:
+    def __init__(self, clock: Clock, seed: int) -> None:
+        self.timeline = Timeline(clock)
+        self.faults = Faults()
+        self.lines: dict[str, Line] = {}  # by each of their numbers
+        self.legs: Log[Leg] = Log()
+
+        self.random = Random(seed)
+        self.account_sid, self.trunk_sid = self.new_id("AC"), self.new_id("TK")
+        self.auth_token = self.new_id("")
+        self.api_key, self.webhook_secret = self.new_id("key_"), self.new_id("wsec_")
+        self.probe_from = "+12025550199"
+        # A restarted sandbox keeps its credentials, but must not reuse the ids of earlier calls.
+        self.random.seed(f"{seed} {clock.now()}")
+
+    def new_id(self, prefix: str) -> str:
+        return f"{prefix}{self.random.getrandbits(128):032x}"
