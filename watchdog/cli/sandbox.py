@@ -19,7 +19,7 @@ TICK_SECONDS = 0.05
 
 CONFIG = """\
 # This phone network is pretend: no real call is placed and no vendor is contacted.
-# Save this config as watchdog.yaml, and start `watchdog run` beside it.
+# Save this config as sandbox.yaml, then start `watchdog run --config sandbox.yaml`.
 #   List the faults:  curl {net.url}/sandbox/faults
 #   Set one:          curl -X PUT {net.url}/sandbox/faults/mute-agent
 #   Clear it:         curl -X DELETE {net.url}/sandbox/faults/mute-agent
