@@ -81,6 +81,8 @@ SHAPES = {
     "/general_tools/0": llm(SLOW),
     "/tools/0": SLOW_FLOW,
     "/functions/0": {**api_agent(), "functions": [SLOW]},
+    "/response_engine/llm/tools/0": api_agent(llm={"tools": [SLOW]}),
+    "/a~1b/general_tools/0": {"a/b": llm(SLOW)},
     "/0/retellLlmData/general_tools/0": [dashboard(SLOW)],
     "/1/general_tools/0": [api_agent(llm_id="a"), llm(SLOW, llm_id="a")],
     "/llm/general_tools/0": {"llm": llm(SLOW), "agent": {"agent_name": "Clinic"}},
@@ -188,6 +190,7 @@ def test_other_json_is_not_taken_for_retell(audit, other):
     [
         ({"timeout_ms": 8001}, "warning", "waiting for 8 s"),
         ({"timeout_ms": 24000}, "warning", "waiting for 24 s"),
+        ({"timeout_ms": "20000"}, "warning", "waiting for 20 s"),
         ({"timeout_ms": 25000}, "error", "waiting for 25 s"),
         ({"timeout_ms": 9000, "speak_during_execution": False}, "error", "in silence for 9 s"),
         ({"max_retry": 2}, "warning", "15 s if it hangs (3 attempts at its timeout of 5 s)"),

@@ -2,19 +2,21 @@
 
 import json
 import os
+import re
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-import json_source_map
 
 from watchdog.core.agent import Place
-from watchdog.vendors.cursor import Cursor
+from watchdog.vendors.cursor import Cursor, pointer_token
 
 MAX_MEGABYTES = 10
 MAX_BYTES = MAX_MEGABYTES * 1_000_000
 MAX_DEPTH = 64
+
+_DECODER = json.JSONDecoder()
+_NEXT_TOKEN = re.compile(r"[^\s,:]")
 
 
 class UnreadableError(Exception):
@@ -44,6 +46,7 @@ class Document:
         except RecursionError:
             raise UnreadableError(f"It is nested more than {MAX_DEPTH} levels deep.") from None
         self.root = Cursor(value, Place(name, ""))
+        self._members: dict[int, dict[str, int]] = {}
 
     @classmethod
     def read(cls, path: Path) -> "Document":
@@ -54,14 +57,17 @@ class Document:
             raise UnreadableError(f"{error.strerror}.") from None
 
     def lineno(self, pointer: str) -> int:
-        # The map spells keys as the file does, escapes and all, so a miss falls back to the parent.
-        while pointer not in self._source_map:
-            pointer = pointer.rpartition("/")[0]
-        return int(self._source_map[pointer].value_start.line) + 1
+        """The line on which the value starts. Only the containers on the way to it are scanned."""
+        start = _skip_separators(self._text, 0)
+        for token in pointer.split("/")[1:]:
+            if start not in self._members:
+                self._members[start] = _member_offsets(self._text, start)
+            start = self._members[start].get(token, start)
+        return bisect(self._line_ends, start) + 1
 
     @cached_property
-    def _source_map(self) -> Any:
-        return json_source_map.calculate(self._text)
+    def _line_ends(self) -> list[int]:
+        return [end.start() for end in re.finditer(r"\r\n?|\n", self._text)]
 
 
 def json_files(folder: Path, on_error: Callable[[OSError], object]) -> Iterator[Path]:
@@ -71,6 +77,23 @@ def json_files(folder: Path, on_error: Callable[[OSError], object]) -> Iterator[
         for path in (Path(parent, name) for name in sorted(names)):
             if path.suffix.lower() == ".json" and not path.name.startswith(".") and os.path.isfile(path):  # noqa: PTH113 (never raises)
                 yield path
+
+
+def _member_offsets(text: str, start: int) -> dict[str, int]:
+    """Where each member of the object or array at `start` begins, in text known to be valid JSON."""
+    offsets: dict[str, int] = {}
+    position = start + 1
+    while text[position := _skip_separators(text, position)] not in "]}":
+        key = str(len(offsets))
+        if text[start] == "{":
+            key, position = _DECODER.raw_decode(text, position)
+        offsets[pointer_token(key)] = position = _skip_separators(text, position)
+        _, position = _DECODER.raw_decode(text, position)
+    return offsets
+
+
+def _skip_separators(text: str, position: int) -> int:
+    return next(_NEXT_TOKEN.finditer(text, position)).start()
 
 
 def _limit_depth(value: object) -> None:

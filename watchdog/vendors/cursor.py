@@ -36,11 +36,16 @@ class Cursor:
         return next((printable(found) for key in keys if (found := loose.text(self.value, key))), "")
 
     def number(self, key: str) -> float | None:
-        return loose.number(self.value, key)
+        """People who fill in templates put numbers in quotes."""
+        quoted = self.text(key)
+        return loose.number(int(quoted)) if quoted.isdecimal() else loose.number(self.value, key)
 
     def flag(self, key: str) -> bool | None:
         return loose.flag(self.value, key)
 
     def _step(self, key: str, value: object) -> "Cursor":
-        token = key.replace("~", "~0").replace("/", "~1")
-        return Cursor(value, Place(self.at.file, f"{self.at.pointer}/{token}"))
+        return Cursor(value, Place(self.at.file, f"{self.at.pointer}/{pointer_token(key)}"))
+
+
+def pointer_token(key: str) -> str:
+    return key.replace("~", "~0").replace("/", "~1")

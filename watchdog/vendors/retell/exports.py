@@ -52,7 +52,7 @@ def _find(node: Cursor, depth: int) -> list[_Export]:
 
 def _engine_within(agent: Cursor) -> Cursor | None:
     """The dashboard nests the engine in the agent. People who write by hand also mix the two."""
-    parts = [*agent.children(), agent]
+    parts = [*agent.children(), *agent["response_engine"].children(), agent]
     engines = [part for part in parts if _is_engine(part) or part.each("nodes", "states", *TOOL_KEYS)]
     wants_flow = agent["response_engine"].text("type") == "conversation-flow"
     return max(engines, key=lambda engine: engine.holds(list, "nodes") == wants_flow, default=None)
