@@ -1,0 +1,108 @@
+"""Find a call log's separator, its header, and the columns that say when a call began."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from watchdog.vendors.log_times import CLOCK, EPOCH
+
+SEPARATORS = ",;\t|"
+SAMPLE_ROWS = 60
+
+_WHEN = "(at|on|time|date|timestamp|ts|epoch|unix|ms|s|utc|gmt|local|of|and|call)"
+# Best first. They match a whole name in lower case, without its spaces and punctuation.
+TIME_NAMES = [
+    re.compile(pattern)
+    for pattern in (
+        f"{_WHEN}*(start|started|begin|began){_WHEN}*",
+        f"{_WHEN}+|when|called{_WHEN}*",
+        f"{_WHEN}*(created|received|initiated){_WHEN}*",
+        "(?!.*(end|update|duration|talk|wait|hold|ring)).*(time|date|start|zeit|datum|heure|hora|fecha).*",
+    )
+]
+UNNAMED = len(TIME_NAMES)
+DATE = re.compile(
+    r"\d[-/.] ?\d\d?[-/.] ?\d|^(19|20)\d{6}\b|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+\d",
+    re.IGNORECASE,
+)
+KIND_NAME = re.compile("(call)?(direction|type)")
+NOT_INBOUND = re.compile(r"outbound|outgoing|terminating|web.?(call|socket)|^(web|out)$", re.IGNORECASE)
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    lineno: int  # where the header ends
+    header: Row
+    time_columns: tuple[int, ...]  # one, or a date and a time of day
+    kind_columns: tuple[int, ...]
+
+    def time_in(self, row: Row) -> str:
+        return " ".join([row[column].strip() for column in self.time_columns if column < len(row)]).strip()
+
+    def is_inbound(self, row: Row) -> bool:
+        return not any(NOT_INBOUND.search(row[at].strip()) for at in self.kind_columns if at < len(row))
+
+
+def find_layout(lines: Sequence[str]) -> Layout | None:
+    """Of the rows that could be the header, prefer one that names a time, then the widest, then the last."""
+
+    def merit(layout: Layout) -> tuple[bool, int, int]:
+        named = _rank(layout.header[layout.time_columns[0]]) < UNNAMED
+        return named, sum(map(bool, layout.header)), layout.lineno
+
+    return max((layout for by in SEPARATORS for layout in _layouts(lines, by)), key=merit, default=None)
+
+
+def _layouts(lines: Sequence[str], separator: str) -> Iterator[Layout]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows: list[tuple[int, Row]] = []
+    with suppress(csv.Error):  # the wrong separator, or a fault that reading the rows will report
+        filled = (row for row in reader if any(row))
+        rows.extend((reader.line_num, [cell.strip() for cell in row]) for row in islice(filled, SAMPLE_ROWS))
+    for place, (lineno, header) in enumerate(rows):
+        if any(CLOCK.search(cell) or re.fullmatch(r"[-+./\d]+", cell) for cell in header):
+            continue  # values, not names
+        if times := _time_columns(header, [row for _, row in rows[place + 1 :]]):
+            kinds = tuple(at for at, name in enumerate(header) if KIND_NAME.fullmatch(_plain(name)))
+            yield Layout(separator, lineno, header, times, kinds)
+
+
+def _time_columns(header: Row, rows: list[Row]) -> tuple[int, ...]:
+    def mostly(column: int, fits: Callable[[str], object]) -> bool:
+        values = [row[column] for row in rows if column < len(row) and row[column]]
+        return 2 * sum(bool(fits(value)) for value in values) >= max(len(values), 1)
+
+    ranked = sorted(range(len(header)), key=lambda column: _rank(header[column]))
+    named = [column for column in ranked if _rank(header[column]) < UNNAMED]
+    for column in ranked:
+        # Only its name tells a column of epoch seconds from one of phone numbers.
+        if mostly(column, _is_moment) or (column in named and mostly(column, EPOCH.fullmatch)):
+            return (column,)
+        if mostly(column, _is_date):
+            for other in named:
+                if mostly(other, CLOCK.fullmatch):
+                    return column, other
+    return ()
+
+
+def _is_moment(text: str) -> bool:
+    """By its looks alone, so that a faulty value is reported as such when its row is read."""
+    return len(text) < 80 and bool(CLOCK.search(text) and DATE.search(text))
+
+
+def _is_date(text: str) -> bool:
+    return len(text) < 40 and bool(DATE.search(text))
+
+
+def _rank(name: str) -> int:
+    return next((rank for rank, names in enumerate(TIME_NAMES) if names.fullmatch(_plain(name))), UNNAMED)
+
+
+def _plain(name: str) -> str:
+    return re.sub("[^a-z]", "", name.lower())[:40]

@@ -1,0 +1,80 @@
+"""Dates and times as call logs and spreadsheets spell them. What is doubtful raises ValueError."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
+
+from dateutil import parser
+
+YEARS = range(1990, 2100)
+DEFAULTS = datetime(2001, 1, 1, tzinfo=UTC), datetime(2003, 3, 3, tzinfo=UTC)
+
+EPOCH = re.compile(r"(?P<seconds>\d{9,10}(\.\d+)?)|(?P<milliseconds>\d{12,13}(\.\d+)?)", re.ASCII)
+YEAR_FIRST = re.compile(r"(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?<=.{8})", re.ASCII)
+YEAR_LAST = re.compile(r"\b(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)", re.ASCII)
+CLOCK = re.compile(
+    r"""(?:(?<=\d)T|\bat\s+|\b) (?P<hour>\d\d?) : (?P<minute>\d\d) (?: : (?P<second>\d\d) (?:[.,]\d+)? )?
+    (?: \s* (?P<half>[AP]) \.?M\b\.? )?
+    (?: \s* (?P<zone>Z|UTC|GMT|[A-Z]{1,3}T) \b )?
+    (?: \s* (?P<sign>[-+]) (?P<hours>\d\d??) (?: :? (?P<minutes>[0-5]\d) )? \b )?
+    (?: \s* \([A-Z\ ]+\) )?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# Twilio's console names American zones wherever the line is.
+ZONES = {"Z": 0, "UTC": 0, "GMT": 0} | {
+    f"{region}{season}T": hours + shift
+    for region, hours in {"E": -5, "C": -6, "M": -7, "P": -8}.items()
+    for season, shift in {"S": 0, "D": 1}.items()
+}
+
+
+def parse_moment(text: str, zone: tzinfo, *, day_first: bool) -> datetime:
+    """A date with a time of day, in UTC. Without an offset of its own, it is taken to be in `zone`."""
+    moment = _parse(text, zone, day_first)
+    if moment.year not in YEARS:
+        raise ValueError(f"the year {moment.year} is implausible")
+    return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
+
+
+@lru_cache(maxsize=1024)
+def parse_date(text: str, *, day_first: bool) -> date:
+    if numbers := YEAR_FIRST.fullmatch(text):
+        return date(*map(int, numbers.groups()))
+    if numbers := YEAR_LAST.fullmatch(text):
+        first, second, year = map(int, numbers.groups())
+        year = year if year > 99 else YEARS.start + (year - YEARS.start) % 100
+        return date(year, second, first) if day_first else date(year, first, second)
+    if len(text) < 40 and re.search("[A-Za-z]{3}", text):  # the month by name
+        # The parser fills in what is missing, so only a whole date comes out the same from two defaults.
+        with suppress(ValueError, OverflowError):
+            one, other = (parser.parse(text, default=default, ignoretz=True) for default in DEFAULTS)
+            if one == other:
+                return one.date()
+    raise ValueError("the date is in no known form")
+
+
+def _parse(text: str, zone: tzinfo, day_first: bool) -> datetime:
+    if text[10:11] in ("T", " ") and text[13:14] == ":":
+        with suppress(ValueError):  # the usual case, and by far the quickest
+            return datetime.fromisoformat(text)
+    if epoch := EPOCH.fullmatch(text):
+        return datetime.fromtimestamp(float(text) / (1 if epoch["seconds"] else 1000), UTC)
+    clock = CLOCK.search(text)
+    if not clock:
+        raise ValueError("it has no time of day")
+    hour = int(clock["hour"])
+    if clock["half"] and hour <= 12:
+        hour = hour % 12 + (12 if clock["half"] in "Pp" else 0)
+    day = parse_date(f"{text[: clock.start()]} {text[clock.end() :]}".strip(" ,-"), day_first=day_first)
+    wall = datetime.combine(day, time(hour, int(clock["minute"]), int(clock["second"] or 0)), zone)
+    if clock["sign"]:
+        offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
+        return wall.replace(tzinfo=timezone(offset if clock["sign"] == "+" else -offset))
+    name = (clock["zone"] or "").upper()
+    for local in (wall, wall.replace(fold=1)):
+        if name in ("", local.tzname()):
+            return local
+    if name not in ZONES:
+        raise ValueError(f"{name} is not a time zone that the line is in")
+    return wall.replace(tzinfo=timezone(timedelta(hours=ZONES[name])))

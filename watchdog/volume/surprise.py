@@ -1,0 +1,43 @@
+"""How unlikely a silence is on one line, and how unlikely it must be to page.
+
+Surprise is minus the logarithm of the chance that a stretch of time has no call. It adds up over time.
+"""
+
+import math
+
+import numpy as np
+
+from watchdog.volume.curve import SLOT, Floats
+from watchdog.volume.pattern import fit
+from watchdog.volume.timeline import Flags, Timeline
+
+CELL = 300  # calls within the same few minutes are one sign of life: redials, a burst, a batch of entries
+SUREST_CELL = 0.95  # however busy the line, one cell without a call proves little
+SPELL = 4  # slots; calls come in slow and brisk spells of about an hour
+
+FALSE_PAGES_PER_YEAR = 0.1  # if the model were exact
+MARGIN = 1.15  # because it is not
+
+
+def rate_and_surprise(timeline: Timeline, calls: Floats, watched: Flags) -> tuple[Floats, Floats]:
+    """For each slot, the rate of separate calls, and the surprise if there is none."""
+    cells = SLOT // CELL
+    seen = timeline.count(calls[np.diff(np.floor(calls / CELL), prepend=0) > 0])
+    usual, trend = fit(timeline, seen, watched)
+    usual *= np.minimum(trend, np.sqrt(trend))  # a rush may end tomorrow, so believe only half of it
+    chance = np.minimum(usual / cells, SUREST_CELL)
+    rate = -cells * np.log1p(-chance)
+
+    # Whatever varies between spells beyond chance is put down to a gamma-distributed pace. That makes
+    # their counts negative binomial, and an empty one far likelier than Poisson would have it.
+    error, by_chance, by_pace = (
+        np.bincount(np.arange(len(seen)) // SPELL, values * watched)
+        for values in (seen - usual, usual * (1 - chance), rate * (1 - chance))
+    )
+    unsteadiness = SPELL * max((error @ error - by_chance.sum()) / (by_pace @ by_pace + 1), 1e-6)
+    return rate, np.log1p(unsteadiness * rate) / unsteadiness
+
+
+def surprise_limit(calls_per_day: float) -> float:
+    """Every call starts a gap that might page falsely, so a busier line needs more to be convinced."""
+    return MARGIN * math.log(365 * calls_per_day / FALSE_PAGES_PER_YEAR)

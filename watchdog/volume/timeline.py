@@ -1,0 +1,56 @@
+"""The quarter-hours of a run of local days, each placed in the line's week."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from watchdog.core.calendar import Calendar
+from watchdog.volume.curve import DAY, SLOT, SLOTS_PER_DAY, Floats
+
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Slots run evenly in UTC, so a day on which the clocks change has more of them, or fewer."""
+
+    starts: Floats
+    day: Indices  # local days, counted from the first
+    of_week: Indices  # 0 is Monday's first slot on the wall clock
+    ordinary: Flags  # neither on a public holiday nor after noon on its eve
+
+    @classmethod
+    def of(cls, calendar: Calendar, first: date, days: int) -> Self:
+        midnights, noons, holiday = np.array(
+            [_day(calendar, first + timedelta(n)) for n in range(days + 1)]
+        ).T
+        starts = np.arange(midnights[0], midnights[-1], SLOT)
+        day = np.repeat(np.arange(days), np.diff(np.searchsorted(starts, midnights)))
+        # Clocks change at night, so counting from noon gives the wall time of every waking hour.
+        since_noon = starts - noons[day]
+        of_day = ((since_noon + DAY / 2) / SLOT).astype(np.intp).clip(0, SLOTS_PER_DAY - 1)
+        of_week = ((np.arange(days) + first.weekday()) % 7 * SLOTS_PER_DAY)[day] + of_day
+        festive = holiday[day] + holiday[day + 1] * (since_noon >= 0)
+        return cls(starts, day, of_week, ordinary=festive == 0)
+
+    def count(self, moments: Floats) -> Floats:
+        """How many of the moments, which lie on the timeline, fall in each slot."""
+        slots = ((moments - self.starts[0]) / SLOT).astype(np.intp)
+        return np.bincount(slots, minlength=len(self.starts)).astype(float)
+
+    def touching(self, start: float, end: float) -> Flags:
+        return (self.starts > start - SLOT) & (self.starts < end)
+
+    def days(self, first: int, end: int) -> slice:
+        return slice(*np.searchsorted(self.day, (first, end)))
+
+
+@lru_cache(maxsize=4096)
+def _day(calendar: Calendar, day: date) -> tuple[float, float, bool]:
+    noon = datetime.combine(day, time(12), calendar.zone)
+    return calendar.start_of(day).timestamp(), noon.timestamp(), calendar.is_holiday(day)
