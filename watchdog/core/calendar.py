@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import holidays
 import phonenumbers
-from opening_hours import OpeningHours, ParserError, State, UnknownCountryError
+from opening_hours import OpeningHours, ParserError, State, UnknownCountryError  # type: ignore[attr-defined]
 
 from watchdog.core.errors import UserError, did_you_mean
 
@@ -30,22 +30,14 @@ class Calendar:
 
     def is_open(self, moment: datetime) -> bool:
         """Whether staff may be in. With no stated hours, they always may."""
-        return self.next_closed(moment, lasting=timedelta(0), within=timedelta(seconds=1)) is None
+        return not self.stays_closed(moment, timedelta(seconds=1))
 
-    def next_closed(
-        self, moment: datetime, *, lasting: timedelta, within: timedelta = timedelta(days=8)
-    ) -> datetime | None:
-        """The first time from `moment` on when staff are out, and stay out for `lasting`."""
+    def stays_closed(self, start: datetime, length: timedelta) -> bool:
         if self.hours is None:
-            return None
+            return False
         schedule = _opening_hours(self.hours, self.zone, self.country)
-        # Whole seconds, because the library drops the rest.
-        first, last = (at.astimezone(self.zone).replace(microsecond=0) for at in (moment, moment + within))
-        for start, end, state, _ in schedule.intervals(first, last):
-            begins, ends = max(start.astimezone(UTC), moment), (end or last).astimezone(UTC)
-            if state == State.CLOSED and ends - begins >= lasting:
-                return begins
-        return None
+        intervals = schedule.intervals(start.astimezone(self.zone), (start + length).astimezone(self.zone))
+        return all(state == State.CLOSED for _, _, state, _ in intervals)
 
 
 def parse_zone(name: str) -> ZoneInfo:

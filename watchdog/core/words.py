@@ -15,6 +15,10 @@ def span(length: timedelta) -> str:
     return " ".join(f"{amount} {unit}" for amount, unit in ((hours, "h"), (minutes, "min")) if amount)
 
 
+def clock_time(moment: datetime, zone: ZoneInfo) -> str:
+    return f"{moment.astimezone(zone):%H:%M}"
+
+
 def local_time(moment: datetime, zone: ZoneInfo, *, now: datetime) -> str:
     """`08:02` today, else `Tue 5 Jan 08:02`."""
     local = moment.astimezone(zone)

@@ -1,0 +1,156 @@
+"""YAML as plain text values that remember their line numbers.
+
+A usual loader would turn +12025550100 into a number, 17:00 into 1020 and Norway into False,
+and would let a repeated key win in silence.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+MAX_DEPTH = 20
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # ten times faster, where it is compiled in
+
+
+@dataclass(frozen=True, order=True)
+class Mistake:
+    lineno: int
+    cause: str
+    fix: str
+
+
+class Section(dict[str, object]):
+    def __init__(self) -> None:
+        self.linenos: dict[str, int] = {}
+
+    def put(self, key: str, value: object, lineno: int) -> None:
+        self[key], self.linenos[key] = value, lineno
+
+    def inherit(self, base: "Section") -> None:
+        for key, value in base.items():
+            if key not in self:
+                self.put(key, value, base.linenos[key])
+
+
+class Items(list[object]):
+    def __init__(self) -> None:
+        self.linenos: dict[int, int] = {}
+
+
+class Document:
+    """`root` is the file with each `${NAME}` filled in, or None when it is not YAML."""
+
+    def __init__(self, source: bytes, environment: Mapping[str, str]) -> None:
+        self.mistakes: list[Mistake] = []
+        self.unfilled: set[int] = set()  # lines whose variable is not set
+        self.filled: dict[str, str] = {}
+        self.root: object = None
+        self._environment = environment
+        self._anchors: dict[str | None, object] = {}
+        try:
+            events = yaml.parse(source, _PARSER)
+            documents = [
+                self._read(next(events), events, depth=0)
+                for event in events
+                if isinstance(event, yaml.DocumentStartEvent)
+            ]
+        except yaml.YAMLError as error:
+            self.mistakes.append(_syntax_mistake(error))
+            return
+        written = [document for document in documents if document is not None]
+        self.root = written[0] if written else Section()
+        if written[1:]:
+            self.mistakes.append(
+                Mistake(1, "The file holds several YAML documents.", "Remove the --- lines.")
+            )
+
+    def lineno(self, path: Sequence[str | int]) -> int:
+        """The line of the deepest part of `path` that is in the file."""
+        node: Any = self.root
+        lineno = 1
+        for step in path:
+            if step in getattr(node, "linenos", ()):
+                node, lineno = node[step], node.linenos[step]
+        return lineno
+
+    def _read(self, event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> object:
+        if depth > MAX_DEPTH:
+            raise _refusal(event, f"it is nested more than {MAX_DEPTH} levels deep")
+        value: object
+        match event:
+            case yaml.AliasEvent() if event.anchor in self._anchors:
+                return self._anchors[event.anchor]
+            case yaml.ScalarEvent():
+                is_null = not event.style and event.value.lower() in ("", "~", "null")
+                value = None if is_null else self._fill(event.value, _lineno(event))
+            case yaml.MappingStartEvent():
+                value = self._read_section(events, depth + 1)
+            case yaml.SequenceStartEvent():
+                value = self._read_items(events, depth + 1)
+            case _:
+                raise _refusal(event, "a * refers to an anchor that is not defined above it")
+        self._anchors[event.anchor] = value
+        return value
+
+    def _read_items(self, events: Iterator[yaml.Event], depth: int) -> Items:
+        items = Items()
+        while not isinstance(event := next(events), yaml.SequenceEndEvent):
+            if (value := self._read(event, events, depth)) is not None:
+                items.linenos[len(items)] = _lineno(event)
+                items.append(value)
+        return items
+
+    def _read_section(self, events: Iterator[yaml.Event], depth: int) -> Section:
+        section, bases = Section(), list[object]()
+        while not isinstance(key := next(events), yaml.MappingEndEvent):
+            if not isinstance(key, yaml.ScalarEvent):
+                raise _refusal(key, "a key must be plain text")
+            value = self._read(next(events), events, depth)
+            if key.value in section:
+                cause = f"{key.value} is already set on line {section.linenos[key.value]}."
+                self.mistakes.append(Mistake(_lineno(key), cause, "Keep one of the two."))
+            elif key.value == "<<":
+                bases += value if isinstance(value, Items) else [value]
+            else:
+                section.put(key.value, value, _lineno(key))
+        for base in bases:
+            if isinstance(base, Section):
+                section.inherit(base)
+        return section
+
+    def _fill(self, text: str, lineno: int) -> str:
+        def value_of(variable: re.Match[str]) -> str:
+            if value := self._environment.get(variable[1], "").strip():
+                self.filled[value] = variable[0]
+                return value
+            fix = f"Export it, or put {variable[1]}=... in a .env file beside the config."
+            self.mistakes.append(Mistake(lineno, f"The variable {variable[1]} is not set.", fix))
+            self.unfilled.add(lineno)
+            return variable[0]
+
+        return _VARIABLE.sub(value_of, text)
+
+
+def _lineno(event: yaml.Event) -> int:
+    return event.start_mark.line + 1 if event.start_mark else 1
+
+
+def _refusal(event: yaml.Event, problem: str) -> yaml.YAMLError:
+    return yaml.MarkedYAMLError(
+        problem=problem, problem_mark=yaml.Mark("", 0, _lineno(event) - 1, 0, None, 0)
+    )
+
+
+def _syntax_mistake(error: yaml.YAMLError) -> Mistake:
+    # Never str(error): it quotes the line, which may hold a secret.
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        return Mistake(1, "The file is not UTF-8 text.", "Save it as UTF-8.")
+    return Mistake(
+        error.problem_mark.line + 1,
+        f"This is not valid YAML: {error.problem}.",
+        'Indent with spaces, and quote a value that holds ": " or, inside [ ], a ${VARIABLE}.',
+    )

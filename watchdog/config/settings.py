@@ -1,0 +1,216 @@
+"""Every key of the config, with its default."""
+
+from datetime import timedelta
+from enum import StrEnum
+from functools import cached_property
+from math import ceil
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from watchdog.config import values
+from watchdog.config.values import Credential, Duration, Phone, SecretUrl, Several
+from watchdog.core.calendar import Calendar
+
+Amount = Annotated[float, Field(ge=0, le=1440)]
+Words = Annotated[str, Field(min_length=1, max_length=300)]
+
+FOLLOW_UP_ALLOWANCE = 12  # probes a day, kept back for confirming a failure and seeing it end
+
+
+class Choice(StrEnum):
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        spelt = str(value).lower().replace("_", "-").replace(" ", "-")
+        return next((choice for choice in cls if choice == spelt), None)
+
+
+class Provider(Choice):
+    TWILIO = "twilio"
+    RETELL = "retell"
+    VAPI = "vapi"
+    ELEVENLABS = "elevenlabs"
+
+
+class Forwarding(Choice):
+    NONE = "none"
+    ALL_CALLS = "all-calls"
+    OVERFLOW = "overflow"
+    AFTER_HOURS = "after-hours"
+
+
+class Keys(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _skip_empty_keys(cls, raw: object) -> object:
+        if not isinstance(raw, dict):
+            return raw
+        return {key: value for key, value in raw.items() if value is not None or key not in cls.model_fields}
+
+
+class Account(Keys):
+    provider: Provider
+    base_url: values.BaseUrl | None = None
+    poll_every: Duration = timedelta(minutes=1)
+
+
+class TwilioAccount(Account):
+    account_sid: Annotated[str, Field(pattern=r"^AC\w+$")]
+    auth_token: Credential
+    probe_from: Phone | None = None
+
+
+class PlatformAccount(Account):
+    api_key: Credential
+    webhook_secret: Credential | None = None
+    probes_at_once: Annotated[int, Field(ge=1)] = 2
+
+
+class Person(Keys):
+    name: str | None = None
+    notify: Several[values.Destination] = ()
+    phone: Phone | None = None
+
+
+class Step(Keys):
+    after: values.Delay = timedelta(0)  # counted from the start of the outage
+    notify: Several[values.ReachablePersonName] = ()
+    call: Several[values.PersonName] = ()
+
+
+class Agent(Keys):
+    account: values.PlatformName | None = None
+    id: str | None = None
+    exports: Several[values.File] = ()
+    webhooks: bool | None = None  # whether they are expected; by default, from the first one on
+
+
+class Fallback(Keys):
+    ring: Several[Phone] = ()
+    url: SecretUrl | None = None
+    fetch: bool = False
+
+
+class Probing(Keys):
+    question: Words = "What are your opening hours?"
+    expect: Several[Words] = ()
+    language: Annotated[str, Field(pattern=r"^[a-z]{2,3}-[A-Z]{2}$")] = "en-US"
+    per_day: Amount = 4
+    every: Duration | None = None
+    max_per_day: Annotated[int, Field(ge=1)] | None = None
+    when_closed: bool = False
+
+    @property
+    def daily_budget(self) -> float:
+        return timedelta(days=1) / self.every if self.every else self.per_day
+
+    @property
+    def daily_cap(self) -> int:
+        # A budget is an average over the week, so a busy day may take twice its share.
+        routine = self.daily_budget + 1 if self.every else 2 * self.per_day
+        return self.max_per_day or ceil(routine) + FOLLOW_UP_ALLOWANCE
+
+
+class Line(Keys):
+    id: str  # its key under `lines`
+    name: str
+    timezone: values.Zone
+    country: values.Country
+    subdivision: values.Subdivision | None = None
+    hours: values.Hours | None = None
+    public_number: Phone
+    agent_number: Phone
+    forwarding: Forwarding = Forwarding.ALL_CALLS
+    telephony: values.TwilioName | None = None
+    agent: Agent = Field(default_factory=Agent)
+    staff_numbers: Several[Phone] = ()
+    fallback: Fallback = Field(default_factory=Fallback)
+    backlog_owner: values.PersonName | None = None
+    relay_to: SecretUrl | None = None
+    no_transfer_reason: str | None = None
+    caller_patience: Duration = timedelta(seconds=8)
+    on_call: values.PolicyName | None = None
+    probe: Probing = Field(default_factory=Probing)
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.timezone, self.country, self.subdivision, self.hours)
+
+    @property
+    def is_forwarded(self) -> bool:
+        return self.agent_number != self.public_number
+
+    @property
+    def call_log(self) -> str | None:
+        """The account whose records say whether callers get through."""
+        return self.agent.account or self.telephony
+
+
+class Prices(Keys):
+    """US list prices in dollars, for the estimate of what probing costs."""
+
+    outbound_minute: Amount = 0.014
+    inbound_minute: Amount = 0.0085
+    gather: Amount = 0.02
+    platform_minute: Amount = 0.12
+
+
+class Settings(Keys):
+    database: values.DatabaseFile = Field(default="sqlite:///watchdog.db", validate_default=True)
+    listen: values.Address = ("127.0.0.1", 8080)
+    public_url: values.BaseUrl | None = None
+    api_token: Credential | None = None
+    heartbeat: SecretUrl | None = None
+    prices: Prices = Field(default_factory=Prices)
+    people: dict[str, Person] = {}
+    on_call: dict[str, Annotated[tuple[Step, ...], Field(min_length=1)]] = {}
+    # The loader reads these two entry by entry, and fills them in.
+    accounts: dict[str, TwilioAccount | PlatformAccount] = {}
+    lines: dict[str, Line] = {}
+
+    def steps_for(self, line: Line) -> tuple[Step, ...]:
+        """Whom to page. With no policy, the loader allows one reachable person at most."""
+        if policy := self.on_call.get(line.on_call or "default"):
+            return tuple(sorted(policy, key=lambda step: step.after))
+        return (Step.model_construct(notify=tuple(self.people)),)
+
+    def prober_for(self, line: Line) -> str | None:
+        """The Twilio account that places this line's probes: its own if that can, else the first."""
+        rings_staff = line.forwarding is Forwarding.OVERFLOW and not (
+            line.is_forwarded or line.probe.when_closed
+        )
+        if rings_staff or not line.probe.daily_budget:
+            return None
+        return line.telephony if line.telephony in self.probers else next(iter(self.probers), None)
+
+    def zone_of(self, line_id: str | None) -> ZoneInfo:
+        """UTC for what belongs to no line, or to one that has left the config."""
+        return self.lines[line_id].timezone if line_id in self.lines else ZoneInfo("UTC")
+
+    def lines_on(self, account: str) -> list[Line]:
+        return [line for line in self.lines.values() if account in (line.agent.account, line.telephony)]
+
+    @cached_property
+    def polled_accounts(self) -> set[str]:
+        return {name for line in self.lines.values() for name in (line.agent.account, line.telephony) if name}
+
+    @cached_property
+    def probers(self) -> dict[str, str]:
+        """Each account that places probes, with the number it calls from."""
+        twilios = {name: keys for name, keys in self.accounts.items() if isinstance(keys, TwilioAccount)}
+        return {name: keys.probe_from for name, keys in twilios.items() if keys.probe_from}
+
+    @cached_property
+    def line_by_number(self) -> dict[str, Line]:
+        public = {line.public_number: line for line in self.lines.values()}
+        return public | {line.agent_number: line for line in self.lines.values()}
+
+    @cached_property
+    def lines_by_agent(self) -> dict[tuple[str | None, str | None], list[Line]]:
+        found: dict[tuple[str | None, str | None], list[Line]] = {}
+        for line in self.lines.values():
+            found.setdefault((line.agent.account, line.agent.id), []).append(line)
+        return found

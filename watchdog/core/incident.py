@@ -1,0 +1,40 @@
+"""The words for incidents and pages."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from watchdog.core.layer import Layer
+from watchdog.core.observation import Cause
+
+
+class Concern(StrEnum):
+    """A line has at most one open incident for each."""
+
+    ANSWERING = "answering"
+    CAPTURE = "capture"
+    PROBING = "probing"
+    BLINDNESS = "blindness"
+
+
+class Severity(StrEnum):
+    DOWN = "down"  # wakes people and escalates
+    DEGRADED = "degraded"  # notifies once
+
+
+class News(StrEnum):
+    """What a page tells."""
+
+    DEGRADED = "degraded"
+    DOWN = "down"
+    RECOVERED = "recovered"
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    cause: Cause
+    layer: Layer | None
+    severity: Severity
+    summary: str
+    evidence: str
+    callers_hear: str
+    next_step: str

@@ -1,0 +1,58 @@
+"""One check's word on one line."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from watchdog.core.layer import Layer
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNKNOWN = "unknown"  # our own trouble: never shown as healthy, never blamed on the agent
+
+
+class Check(StrEnum):
+    PROBE = "probe"
+    PROBE_EFFECTS = "probe-effects"
+    CALLS = "calls"
+    SILENCE = "silence"
+    WEBHOOKS = "webhooks"
+    PLATFORM_LOG = "platform-log"
+    TWILIO_LOG = "twilio-log"
+    PUBLIC_URL = "public-url"
+    AUDIT = "audit"
+
+
+class Cause(StrEnum):
+    ACCOUNT_BLOCKED = "account-blocked"
+    BROKEN_FORWARDING = "broken-forwarding"
+    REFUSED_BEFORE_PLATFORM = "refused-before-platform"
+    CALL_ERROR = "call-error"
+    NO_ANSWER = "no-answer"
+    AGENT_NOT_REACHED = "agent-not-reached"
+    MUTE_AGENT = "mute-agent"
+    NO_REPLY = "no-reply"
+    WRONG_REPLY = "wrong-reply"
+    UNPROBED_SILENCE = "unprobed-silence"
+    SILENCE = "silence"
+    NO_RECORD = "no-record"
+    NO_POST_CALL_EVENT = "no-post-call-event"
+    PROBE_SIDE_EFFECT = "probe-side-effect"
+    CANNOT_PROBE = "cannot-probe"
+    CANNOT_HEAR = "cannot-hear"
+    CANNOT_BE_REACHED = "cannot-be-reached"
+    CANNOT_READ_CALLS = "cannot-read-calls"
+    CANNOT_AUDIT = "cannot-audit"
+
+
+@dataclass(frozen=True)
+class Observation:
+    check: Check
+    outcome: Outcome
+    at: datetime  # when it was so, which may be well before we learnt of it
+    evidence: str  # whole sentences, without callers' details: they go into pages
+    cause: Cause | None = None
+    layer: Layer | None = None  # None when the evidence does not show which
+    skips_forwarding: bool = False  # the call may have been dialled straight to the agent's number

@@ -1,0 +1,36 @@
+"""Phone numbers, kept in E.164 whichever way they were spelt."""
+
+import re
+from functools import lru_cache
+
+import phonenumbers
+
+from watchdog.core.errors import UserError
+
+# "Anonymous", "restricted", "blocked", "unknown" and "unavailable", as carriers spell them on a keypad.
+_WITHHELD = {"266696687", "7378742833", "2562533", "8656696", "86282452253"}
+_DIALLED = re.compile(r"(?:sips?:|tel:)?\+?(\d{7,15})(?:[@;].*)?")
+
+
+@lru_cache(maxsize=64)
+def parse_number(typed: str, country: str | None) -> str:
+    """A number as a person types it. Without a country code it is read as one of `country`."""
+    try:
+        number = phonenumbers.parse(typed, country)
+    except phonenumbers.NumberParseException:
+        number = None
+    whole = phonenumbers.ValidationResult.IS_POSSIBLE  # as opposed to dialable only within its area
+    if number is None or phonenumbers.is_possible_number_with_reason(number) != whole:
+        raise UserError(
+            f"{typed!r} is not a whole phone number.",
+            fix="Give it with its country and area codes, such as +1 202 555 0100.",
+        )
+    if number.extension:
+        raise UserError(f"{typed!r} has an extension.", fix="Give a number that can be dialled directly.")
+    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+
+
+def reported_number(reported: str | None) -> str | None:
+    """The number in a vendor's record or SIP address. None when it is withheld or is not a number."""
+    match = _DIALLED.fullmatch(reported or "")
+    return f"+{match[1]}" if match and match[1] not in _WITHHELD else None
