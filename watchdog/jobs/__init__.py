@@ -1,0 +1,1 @@
+"""Durable deferred work: the one mechanism behind polls, probes and pages."""

@@ -1,0 +1,37 @@
+"""What a job's handler is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import wraps
+
+from watchdog.config.settings import Line, Settings
+from watchdog.core.clock import Clock
+from watchdog.store.database import Database
+from watchdog.vendors.accounts import Vendors
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    db: Database
+    clock: Clock
+    vendors: Vendors
+    started_at: datetime
+    serving: bool  # a daemon with its HTTP server up, rather than a command that will soon exit
+
+
+# Takes the job's subject, and returns when to run again, if ever. It may be run twice for one request,
+# and never retries by itself: it raises.
+Handler = Callable[[Context, str], datetime | None]
+
+
+def per_line(handle: Callable[[Context, Line], datetime | None]) -> Handler:
+    """A handler whose subject is a line. The job ends when the line leaves the config."""
+
+    @wraps(handle)
+    def handler(context: Context, subject: str) -> datetime | None:
+        line = context.settings.lines.get(subject)
+        return handle(context, line) if line else None
+
+    return handler

@@ -1,0 +1,66 @@
+"""Every kind of job: where it runs, and how it is retried. Features ask for work by these names."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    READ_EVENTS = "read-events"
+    POLL = "poll"
+    FETCH_CALL = "fetch-call"
+    BACKFILL = "backfill"
+    FETCH_OLD_CALL = "fetch-old-call"
+    REMATCH = "rematch"
+    REVIEW_CALLS = "review-calls"
+    JUDGE_SILENCE = "judge-silence"
+    PLAN_PROBE = "plan-probe"
+    STEP_PROBE = "step-probe"
+    AUDIT = "audit"
+    ESCALATE = "escalate"
+    SEND_PAGE = "send-page"
+    HEARTBEAT = "heartbeat"
+
+
+@dataclass(frozen=True)
+class Pool:
+    name: str
+    threads: int
+    per_peer: int  # so that a party that hangs cannot hold every thread
+
+
+DELIVERY = Pool("delivery", threads=32, per_peer=1)
+VENDORS = Pool("vendors", threads=16, per_peer=3)
+BACKGROUND = Pool("background", threads=4, per_peer=1)
+LOCAL = Pool("local", threads=2, per_peer=2)
+POOLS = {pool.name: pool for pool in (DELIVERY, VENDORS, BACKGROUND, LOCAL)}
+
+
+@dataclass(frozen=True)
+class Policy:
+    pool: Pool
+    longest_wait: timedelta = timedelta(minutes=2)
+    park_after: timedelta | None = None  # None for work that must go on however long it fails
+
+    def wait_after(self, attempts: int) -> timedelta:
+        return min(timedelta(seconds=2 ** min(attempts, 20)), self.longest_wait)
+
+
+_DAY = timedelta(days=1)
+_UNHURRIED = timedelta(minutes=15)
+POLICIES = {
+    Kind.READ_EVENTS: Policy(LOCAL),
+    Kind.POLL: Policy(VENDORS),
+    Kind.FETCH_CALL: Policy(VENDORS, _UNHURRIED, park_after=_DAY),
+    Kind.BACKFILL: Policy(VENDORS, _UNHURRIED),
+    Kind.FETCH_OLD_CALL: Policy(BACKGROUND, _UNHURRIED, park_after=_DAY),
+    Kind.REMATCH: Policy(BACKGROUND),
+    Kind.REVIEW_CALLS: Policy(LOCAL),
+    Kind.JUDGE_SILENCE: Policy(LOCAL),
+    Kind.PLAN_PROBE: Policy(LOCAL),
+    Kind.STEP_PROBE: Policy(VENDORS, timedelta(seconds=15)),
+    Kind.AUDIT: Policy(BACKGROUND, _UNHURRIED),
+    Kind.ESCALATE: Policy(LOCAL),
+    Kind.SEND_PAGE: Policy(DELIVERY, timedelta(minutes=1), park_after=_DAY),
+    Kind.HEARTBEAT: Policy(VENDORS, timedelta(minutes=1)),
+}

@@ -1,0 +1,40 @@
+"""Ask for work, in the same transaction as its cause."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from sqlmodel import Session
+
+from watchdog.jobs.kinds import POLICIES, Kind
+from watchdog.store import jobs
+
+
+def key(kind: Kind, subject: object) -> str:
+    return f"{kind}:{subject}"
+
+
+def enqueue(
+    tx: Session, kind: Kind, subject: object, due_at: datetime, *, peer: str = "", lane: str | None = None
+) -> None:
+    """Have the job run no later than `due_at`. Asking twice makes one job; asking while it runs, a rerun.
+
+    `peer` names the outside party that it talks to. Jobs in one `lane` run one by one, in order.
+    """
+    enqueue_each(tx, kind, [subject], due_at, peer=peer, lane=lane)
+
+
+def enqueue_each(
+    tx: Session,
+    kind: Kind,
+    subjects: Iterable[object],
+    due_at: datetime,
+    *,
+    peer: str = "",
+    lane: str | None = None,
+) -> None:
+    common = {"kind": kind, "pool": POLICIES[kind].pool.name, "peer": peer, "lane": lane, "due_at": due_at}
+    jobs.put(tx, [{"key": key(kind, subject), "subject": str(subject), **common} for subject in subjects])
+
+
+def request_poll(tx: Session, account: str, now: datetime) -> None:
+    enqueue(tx, Kind.POLL, account, now, peer=account)

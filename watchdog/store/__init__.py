@@ -1,0 +1,1 @@
+"""Tables, migrations and queries: one file for each noun."""

@@ -1,0 +1,33 @@
+"""Who rang and what was said. Any row may be deleted at any time without harm to the rest."""
+
+from collections.abc import Iterable
+
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from watchdog.core.call import Caller
+from watchdog.store.columns import json_column
+
+
+class StoredCaller(SQLModel, table=True):
+    __tablename__ = "caller_details"
+
+    call_id: int = Field(primary_key=True, foreign_key="calls.id", ondelete="CASCADE")
+    number: str | None = Field(index=True)  # so that one person's rows can be found and erased
+    details: Caller = json_column(Caller)
+
+
+def of_calls(tx: Session, call_ids: Iterable[int]) -> dict[int, StoredCaller]:
+    rows = tx.exec(select(StoredCaller).where(col(StoredCaller.call_id).in_(list(call_ids))))
+    return {row.call_id: row for row in rows}
+
+
+def details(tx: Session, call_id: int) -> Caller:
+    row = tx.get(StoredCaller, call_id)
+    return row.details if row else Caller()
+
+
+def numbers(tx: Session, call_ids: Iterable[int]) -> dict[int, str | None]:
+    query = select(StoredCaller.call_id, StoredCaller.number).where(
+        col(StoredCaller.call_id).in_(list(call_ids))
+    )
+    return dict(tx.exec(query).all())

@@ -1,0 +1,139 @@
+"""Calls, without anything that identifies a caller.
+
+Each account that saw a call has a row. Twilio's row is `part_of` the platform's when both saw it, so the
+rows that are part of no other are the records: one for each call.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Index, UniqueConstraint, func
+from sqlmodel import Field, Session, col, select
+
+from watchdog.core.call import Call, Origin
+from watchdog.store.columns import json_column, word_column
+from watchdog.store.row import Row
+
+
+class StoredCall(Row, table=True):
+    __tablename__ = "calls"
+    __table_args__ = (
+        UniqueConstraint("account", "vendor_id"),
+        Index("ix_calls_line", "line", "at"),
+        Index("ix_calls_proofs", "line", "account", "proves_life", "at"),
+    )
+
+    account: str
+    vendor_id: str
+    facts: Call = json_column(Call)
+    at: datetime  # when it began, or failing that when we first saw it
+    backfilled: bool
+    webhook_at: datetime | None = None  # when its first post-call event came
+
+    # Derived from the facts, the config and the probes.
+    line: str | None = None
+    origin: Origin = word_column(Origin)
+    probe_id: int | None = Field(default=None, index=True)
+    part_of: int | None = Field(default=None, index=True)
+    proves_life: bool | None = None  # None until enough of the call has arrived
+    conversed: bool = False  # with a customer who rang in
+    account_blocked: bool = False
+
+
+Index(
+    "ix_calls_blocked",
+    col(StoredCall.account),
+    col(StoredCall.at),
+    sqlite_where=col(StoredCall.account_blocked).is_(True),
+    postgresql_where=col(StoredCall.account_blocked).is_(True),
+)
+_NEWEST_FIRST = select(StoredCall).order_by(col(StoredCall.at).desc(), col(StoredCall.id).desc())
+_IS_RECORD = col(StoredCall.part_of).is_(None)
+
+
+def by_vendor_id(tx: Session, account: str, vendor_ids: Sequence[str]) -> dict[str, StoredCall]:
+    query = select(StoredCall).where(StoredCall.account == account, col(StoredCall.vendor_id).in_(vendor_ids))
+    return {row.vendor_id: row for row in tx.exec(query)}
+
+
+def between(
+    tx: Session, line: str, start: datetime, end: datetime, account: str | None = None
+) -> Sequence[StoredCall]:
+    query = select(StoredCall).where(StoredCall.line == line, col(StoredCall.at).between(start, end))
+    query = query.where(StoredCall.account == account) if account else query
+    return tx.exec(query.order_by(col(StoredCall.at))).all()
+
+
+def records(
+    tx: Session, *, limit: int, line: str | None = None, unmatched: bool = False
+) -> Sequence[StoredCall]:
+    query = _NEWEST_FIRST.where(_IS_RECORD).limit(limit)
+    return tx.exec(query.where(StoredCall.line == line) if line or unmatched else query).all()
+
+
+def parts_of(tx: Session, ids: Sequence[int]) -> dict[int | None, StoredCall]:
+    return {row.part_of: row for row in tx.exec(select(StoredCall).where(col(StoredCall.part_of).in_(ids)))}
+
+
+def of_probe(tx: Session, probe_id: int) -> dict[str, StoredCall]:
+    """By account."""
+    return {row.account: row for row in tx.exec(select(StoredCall).where(StoredCall.probe_id == probe_id))}
+
+
+def outside(tx: Session, lines: Sequence[str], after_id: int, limit: int) -> Sequence[StoredCall]:
+    """Calls that belong to none of these lines."""
+    lost = col(StoredCall.line).is_(None) | col(StoredCall.line).not_in(lines)
+    return tx.exec(
+        select(StoredCall).where(lost, StoredCall.id > after_id).order_by(col(StoredCall.id)).limit(limit)
+    ).all()
+
+
+def count_unmatched(tx: Session) -> int:
+    return tx.exec(select(func.count()).where(col(StoredCall.line).is_(None), _IS_RECORD)).one()
+
+
+def proof_times(tx: Session, line: str, account: str, start: datetime, end: datetime) -> Sequence[datetime]:
+    query = select(StoredCall.at).where(
+        *_proofs(line, account, True), StoredCall.at >= start, StoredCall.at < end
+    )
+    return tx.exec(query.order_by(col(StoredCall.at))).all()
+
+
+def count_proofs(tx: Session, line: str, account: str, start: datetime, end: datetime) -> int:
+    return tx.exec(
+        select(func.count()).where(*_proofs(line, account, True), StoredCall.at >= start, StoredCall.at < end)
+    ).one()
+
+
+def last_proof_at(tx: Session, line: str, account: str, *, proves: bool | None = True) -> datetime | None:
+    return tx.exec(select(func.max(StoredCall.at)).where(*_proofs(line, account, proves))).one()
+
+
+def last_conversation(tx: Session, line: str, account: str) -> StoredCall | None:
+    return tx.exec(
+        _NEWEST_FIRST.where(*_proofs(line, account, True), col(StoredCall.conversed)).limit(1)
+    ).first()
+
+
+def last_blocked(tx: Session, line: str, account: str) -> StoredCall | None:
+    """The last call refused for the account's sake, on this line or on none."""
+    ours = (col(StoredCall.line) == line) | col(StoredCall.line).is_(None)
+    blocked = _NEWEST_FIRST.where(
+        StoredCall.account == account, col(StoredCall.account_blocked).is_(True), ours
+    )
+    return tx.exec(blocked.limit(1)).first()
+
+
+def last_with_webhook(tx: Session, line: str, account: str, since: datetime) -> StoredCall | None:
+    announced = _NEWEST_FIRST.where(
+        StoredCall.line == line, StoredCall.at >= since, col(StoredCall.webhook_at).is_not(None)
+    )
+    return tx.exec(announced.where(StoredCall.account == account).limit(1)).first()
+
+
+def _proofs(line: str, account: str, proves: bool | None) -> tuple[ColumnElement[bool], ...]:
+    return (
+        col(StoredCall.line) == line,
+        col(StoredCall.account) == account,
+        col(StoredCall.proves_life).is_(proves),
+    )

@@ -1,0 +1,26 @@
+"""The latest observation of each check on each line."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlmodel import Field, Session, SQLModel, select
+
+from watchdog.core.observation import Observation
+from watchdog.store.columns import json_column
+
+
+class Standing(SQLModel, table=True):
+    __tablename__ = "checks"
+
+    line: str = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    latest: Observation = json_column(Observation)
+    since: datetime  # the outcome has been the same from then on
+
+
+def standing(tx: Session, line: str, name: str) -> Standing | None:
+    return tx.get(Standing, (line, name))
+
+
+def every(tx: Session) -> Sequence[Standing]:
+    return tx.exec(select(Standing)).all()

@@ -1,0 +1,86 @@
+"""The connection, and the one seam that every write passes."""
+
+import fcntl
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session
+
+from watchdog.core.errors import UserError
+from watchdog.store.migrate import migrate
+
+BUSY_SECONDS = 10
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.on_new_job: Callable[[], None] = lambda: None
+        self._engine = create_engine(
+            URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
+            pool_size=8,
+            max_overflow=-1,  # the thread pools are the bound
+            hide_parameters=True,  # errors would quote callers' details
+        )
+        event.listen(self._engine, "connect", _configure)
+        event.listen(self._engine, "begin", _begin)
+        self._writer = self._engine.execution_options(writes=True)
+        self._turn = threading.Lock()  # fairer and quicker than SQLite's own sleep-and-retry
+        try:
+            with _set_up_alone(path):
+                migrate(self._writer)
+        except (OSError, DBAPIError, sqlite3.Error) as error:
+            raise UserError(
+                f"Could not open the database {path}.",
+                cause=f"{getattr(error, 'strerror', None) or getattr(error, 'orig', error)}.",
+                fix="Check `database` in the config, and that this user may write to its folder.",
+            ) from None
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with Session(self._engine) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that is on disk when the block ends. No network request belongs inside it."""
+        with self._turn, Session(self._writer, expire_on_commit=False) as session:
+            yield session
+            session.commit()
+        if session.info.get("new_job"):
+            self.on_new_job()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+@contextmanager
+def _set_up_alone(path: Path) -> Iterator[None]:
+    """Two first runs at once would trip over each other's switch to write-ahead logging."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        if not path.exists():
+            path.touch(mode=0o600)  # SQLite gives its side files the same mode
+        yield
+    finally:
+        os.close(folder)
+
+
+def _configure(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin(connection: Connection) -> None:
+    # A writer locks before it reads, or another process could change what it has read.
+    connection.exec_driver_sql(
+        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
+    )

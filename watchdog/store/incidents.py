@@ -1,0 +1,59 @@
+"""Incidents, and their timelines, which only grow."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import Index
+from sqlmodel import Field, Session, col, select
+
+from watchdog.core.incident import Concern, Diagnosis
+from watchdog.core.observation import Observation
+from watchdog.store.columns import json_column, word_column
+from watchdog.store.row import Row
+
+
+class Incident(Row, table=True):
+    __tablename__ = "incidents"
+    __table_args__ = (Index("ix_incidents_line", "line", "closed_at"),)
+
+    line: str
+    concern: Concern = word_column(Concern)
+    symptoms: tuple[Observation, ...] = json_column(tuple[Observation, ...])
+    diagnosis: Diagnosis = json_column(Diagnosis)
+    since: datetime  # of the first evidence
+    opened_at: datetime
+    down_at: datetime | None = None
+    closed_at: datetime | None = None
+    proof: str | None = None  # of recovery
+
+
+class Entry(Row, table=True):
+    __tablename__ = "timeline"
+
+    incident_id: int = Field(index=True, foreign_key="incidents.id", ondelete="CASCADE")
+    at: datetime
+    text: str
+
+
+_OPEN = col(Incident.closed_at).is_(None)
+
+
+def open_on(tx: Session, line: str) -> dict[Concern, Incident]:
+    return {row.concern: row for row in tx.exec(select(Incident).where(Incident.line == line, _OPEN))}
+
+
+def all_open(tx: Session) -> Sequence[Incident]:
+    return tx.exec(select(Incident).where(_OPEN).order_by(col(Incident.id).desc())).all()
+
+
+def closed_since(tx: Session, start: datetime, line: str | None = None) -> Sequence[Incident]:
+    query = select(Incident).where(col(Incident.closed_at) >= start).order_by(col(Incident.id).desc())
+    return tx.exec(query.where(Incident.line == line) if line else query).all()
+
+
+def note(tx: Session, incident_id: int, at: datetime, text: str) -> None:
+    tx.add(Entry(incident_id=incident_id, at=at, text=text))
+
+
+def timeline(tx: Session, incident_id: int) -> Sequence[Entry]:
+    return tx.exec(select(Entry).where(Entry.incident_id == incident_id).order_by(col(Entry.id))).all()

@@ -1,0 +1,129 @@
+"""Deferred work. A row is due, leased, or parked; a finished one is deleted."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import Index, bindparam, case, exists, func, or_, update
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.orm import aliased
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from watchdog.store.row import Row
+
+SOON = timedelta(seconds=30)
+
+
+class Job(Row, table=True):
+    __tablename__ = "jobs"
+    __table_args__ = (Index("ix_jobs_due", "due_at", "pool", "peer"),)
+
+    key: str = Field(unique=True)
+    kind: str = Field(index=True)
+    subject: str  # an id: the handler reads the rest, and the config, afresh
+    pool: str
+    peer: str  # the outside party it talks to, or ""
+    lane: str | None = Field(default=None, index=True)
+    due_at: datetime | None  # empty while it runs, unless it was asked for again meanwhile
+    leased_until: datetime | None = Field(default=None, index=True)
+    leased_by: str | None = None
+    attempts: int = 0
+    failing_since: datetime | None = None
+    parked_at: datetime | None = None
+    error: str | None = None
+
+
+class RestingPeer(SQLModel, table=True):
+    __tablename__ = "resting_peers"
+
+    peer: str = Field(primary_key=True)
+    until: datetime
+
+
+_new = insert(Job)
+_UPSERT = _new.on_conflict_do_update(
+    index_elements=["key"],
+    set_={
+        "due_at": case((col(Job.due_at) < _new.excluded.due_at, Job.due_at), else_=_new.excluded.due_at),
+        "parked_at": None,
+    },
+)
+_ahead = aliased(Job)
+_FIRST_IN_LANE = ~exists().where(
+    col(_ahead.lane) == Job.lane, col(_ahead.id) < Job.id, col(_ahead.parked_at).is_(None)
+)
+_NOT_RESTING = col(Job.peer).not_in(select(RestingPeer.peer).where(col(RestingPeer.until) > bindparam("now")))
+_CLAIMABLE = (
+    select(Job)
+    .where(
+        col(Job.due_at) <= bindparam("now"),
+        col(Job.leased_until).is_(None),
+        (col(Job.pool) + ":" + col(Job.peer)).not_in(bindparam("busy", expanding=True)),
+        col(Job.pool).in_(bindparam("pools", expanding=True)),
+        _NOT_RESTING,
+        _FIRST_IN_LANE,
+    )
+    .order_by(col(Job.due_at))
+    .limit(16)
+    .with_for_update(skip_locked=True)
+)
+
+
+def put(tx: Session, rows: Sequence[dict[str, object]]) -> None:
+    """Add jobs. One that is already there keeps the earlier of the two due times."""
+    if rows:
+        tx.connection().execute(_UPSERT, rows)
+        tx.info["new_job"] = True
+
+
+def claimable(
+    tx: Session, now: datetime, pools: Iterable[str], busy: Iterable[str], only: Collection[str] | None
+) -> Sequence[Job]:
+    """The next few jobs that may start. `busy` holds "pool:peer"; `only` holds kinds or keys."""
+    query = _CLAIMABLE if only is None else _CLAIMABLE.where(col(Job.kind).in_(only) | col(Job.key).in_(only))
+    return tx.exec(query, params={"now": now, "pools": list(pools), "busy": list(busy)}).all()
+
+
+def renew_leases(tx: Session, owner: str, now: datetime, until: datetime) -> None:
+    """Extend our own leases, and free those of runners that have died."""
+    tx.exec(
+        update(Job)
+        .where(col(Job.leased_by) == owner, col(Job.leased_until).is_not(None))
+        .values(leased_until=until)
+    )
+    tx.exec(
+        update(Job).where(col(Job.leased_until) <= now).values(due_at=now, leased_until=None, leased_by=None)
+    )
+
+
+def rest_peer(tx: Session, peer: str, until: datetime) -> None:
+    resting = tx.get(RestingPeer, peer)
+    tx.merge(RestingPeer(peer=peer, until=max(until, resting.until) if resting else until))
+
+
+def retry_failed(tx: Session, now: datetime) -> None:
+    failed = update(Job).where(col(Job.attempts) > 0, col(Job.leased_until).is_(None))
+    tx.exec(failed.values(due_at=now, attempts=0, parked_at=None))
+
+
+def next_due_at(tx: Session, after: datetime) -> datetime | None:
+    times = (
+        tx.exec(select(func.min(column)).where(col(column) > after)).one()
+        for column in (Job.due_at, Job.leased_until, RestingPeer.until)
+    )
+    return min(filter(None, times), default=None)
+
+
+def any_under_way(tx: Session, now: datetime, awaited: Collection[str], retried: Mapping[str, int]) -> bool:
+    """Whether a job is running or due, is of an `awaited` kind, or has one of its `retried` tries left."""
+    failing = or_(
+        *((col(Job.kind) == kind) & col(Job.attempts).between(1, limit) for kind, limit in retried.items())
+    )
+    failing &= col(Job.due_at) <= now + SOON
+    due = (col(Job.due_at) <= now) & (col(Job.attempts) == 0) & _NOT_RESTING
+    waiting = (due | col(Job.kind).in_(awaited) | failing) & col(Job.parked_at).is_(None) & _FIRST_IN_LANE
+    query = select(Job.id).where(col(Job.leased_until).is_not(None) | waiting).limit(1)
+    return tx.exec(query, params={"now": now}).first() is not None
+
+
+def failing(tx: Session) -> Sequence[Job]:
+    return tx.exec(select(Job).where(col(Job.error).is_not(None)).order_by(col(Job.id))).all()

@@ -1,0 +1,33 @@
+"""How far each account's call log has been read."""
+
+from datetime import datetime
+
+from sqlmodel import Field, Session, SQLModel
+
+
+class Poll(SQLModel, table=True):
+    __tablename__ = "polls"
+
+    account: str = Field(primary_key=True)
+    watching_since: datetime  # calls before this are history
+    synced_at: datetime | None = None  # every call begun by then is stored
+    pass_began_at: datetime | None = None
+    cursor: str | None = None
+    history_cursor: str | None = None
+    history_done: bool = False
+    failing: bool = False
+
+
+def synced_at(tx: Session, account: str) -> datetime | None:
+    poll = tx.get(Poll, account)
+    return poll.synced_at if poll else None
+
+
+def watching_since(tx: Session, account: str) -> datetime | None:
+    poll = tx.get(Poll, account)
+    return poll.watching_since if poll else None
+
+
+def has_history(tx: Session, account: str) -> bool:
+    poll = tx.get(Poll, account)
+    return poll is not None and poll.history_done

@@ -1,0 +1,89 @@
+"""Probes: each a stored state machine, so that any run can carry one on."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import Index, func
+from sqlmodel import Field, Session, col, select
+
+from watchdog.core.observation import Outcome
+from watchdog.core.probe import Pickup, Purpose, Stage, Verdict
+from watchdog.store.columns import json_column, word_column
+from watchdog.store.row import Row
+
+
+class Probe(Row, table=True):
+    __tablename__ = "probes"
+    __table_args__ = (
+        Index("ix_probes_line", "line", "dialled_at"),
+        Index("ix_probes_stage", "stage", "crowd"),
+    )
+
+    line: str
+    purpose: Purpose = word_column(Purpose)
+    stage: Stage = word_column(Stage)
+    created_at: datetime
+    follows: int | None = None  # the probe that this one confirms or repeats
+    scripted: bool = False  # inline TwiML, rather than turns taken over the public URL
+
+    # Fixed when it is dialled.
+    crowd: str | None = None  # the account whose probes in flight are counted together
+    account: str | None = None
+    from_number: str | None = None
+    to_number: str | None = None
+    question: str = ""
+    dialled_at: datetime | None = None  # emptied again if Twilio certainly did not place it
+
+    sid: str | None = Field(default=None, index=True)
+    heard: tuple[str, ...] = json_column(tuple[str, ...], default=())  # the greeting, then the replies
+    pickup: Pickup | None = word_column(Pickup, default=None)
+    seconds: int | None = None  # from answer to hang-up
+    ended_at: datetime | None = None
+
+    done_at: datetime | None = None
+    verdict: Verdict | None = json_column(Verdict, default=None)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.verdict.observation.outcome if self.verdict else None
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome is Outcome.PASS
+
+
+_IN_FLIGHT = col(Probe.stage).in_([Stage.DIALLING, Stage.CALLING])
+
+
+def latest(tx: Session, line: str, *, to_number: str | None = None, done: bool = False) -> Probe | None:
+    query = select(Probe).where(Probe.line == line)
+    if to_number:
+        query = query.where(Probe.to_number == to_number)
+    if done:
+        query = query.where(col(Probe.done_at).is_not(None))
+    return tx.exec(query.order_by(col(Probe.id).desc()).limit(1)).first()
+
+
+def dialled_between(tx: Session, line: str, start: datetime, end: datetime) -> Sequence[Probe]:
+    query = select(Probe).where(Probe.line == line, col(Probe.dialled_at).between(start, end))
+    return tx.exec(query.order_by(col(Probe.id))).all()
+
+
+def count_in_flight(tx: Session, crowd: str) -> int:
+    return tx.exec(select(func.count()).where(_IN_FLIGHT, Probe.crowd == crowd)).one()
+
+
+def next_in_queue(tx: Session, crowd: str) -> Sequence[int]:
+    """The planned probes that have waited longest, confirmations first."""
+    waiting = select(Probe.id).where(Probe.stage == Stage.PLANNED, Probe.crowd == crowd)
+    return tx.exec(waiting.order_by(col(Probe.purpose) == Purpose.ROUTINE, col(Probe.id)).limit(2)).all()
+
+
+def is_adopted(tx: Session, sid: str) -> bool:
+    return tx.exec(select(Probe.id).where(Probe.sid == sid)).first() is not None
+
+
+def latest_verdicts(tx: Session) -> dict[str, Verdict | None]:
+    """By line."""
+    newest = select(func.max(Probe.id)).where(col(Probe.verdict).is_not(None)).group_by(Probe.line)
+    return {probe.line: probe.verdict for probe in tx.exec(select(Probe).where(col(Probe.id).in_(newest)))}
