@@ -1,0 +1,1 @@
+"""Calls in: webhooks and polling, merged into one record for each call."""

@@ -1,0 +1,54 @@
+"""Find the entry of Twilio's log that is the same call as a platform's record."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+
+from sqlmodel import Session
+
+from watchdog.config.settings import Line
+from watchdog.core.call import Direction
+from watchdog.store import callers, calls
+from watchdog.store.calls import StoredCall
+
+LONGEST_HOLD = timedelta(minutes=10)  # at Twilio, in a menu or a queue, before the agent gets the call
+LONGEST_RING = timedelta(seconds=60)  # how far apart two starts may be when no id ties them
+
+
+def pair(tx: Session, line: Line, start: datetime, end: datetime) -> None:
+    """Pair a period afresh, best matches first, so that a guess gives way when a better match arrives."""
+    legs = calls.between(tx, line.id, start - 2 * LONGEST_HOLD, end + 2 * LONGEST_HOLD, line.telephony)
+    if not legs:
+        return
+    records = calls.between(tx, line.id, start - LONGEST_HOLD, end + LONGEST_HOLD, line.agent.account)
+    unpaired = {
+        row.id for row in records if row.facts.direction is not Direction.OUTBOUND and not row.facts.on_web
+    }
+    legs = [leg for leg in legs if leg.part_of is None or leg.part_of in unpaired]
+    numbers = callers.numbers(tx, [*unpaired, *(leg.id for leg in legs)])
+    partners: dict[int, int] = {}
+    matches = _matches([row for row in records if row.id in unpaired], legs, numbers)
+    for *_, record_id, leg_id in sorted(matches):
+        if record_id in unpaired and leg_id not in partners:
+            unpaired.remove(record_id)
+            partners[leg_id] = record_id
+    for leg in legs:
+        leg.part_of = partners.get(leg.id)
+
+
+def _matches(
+    records: Sequence[StoredCall], legs: Sequence[StoredCall], numbers: Mapping[int, str | None]
+) -> Iterator[tuple[int, timedelta, str, str, int, int]]:
+    """Possible pairs, each led by how weak it is. The vendors' ids break ties, whatever came first."""
+    by_sid, times = {leg.vendor_id: leg for leg in legs}, [leg.at for leg in legs]
+    for record in records:
+        if leg := by_sid.get(record.facts.twilio_sid or ""):
+            yield 0, timedelta(0), record.vendor_id, leg.vendor_id, record.id, leg.id
+            continue
+        for leg in legs[
+            bisect_left(times, record.at - LONGEST_RING) : bisect_right(times, record.at + LONGEST_RING)
+        ]:
+            both = numbers.get(record.id), numbers.get(leg.id)
+            if both[0] == both[1] or None in both:
+                weakness = 1 if both[0] == both[1] else 2
+                yield weakness, abs(leg.at - record.at), record.vendor_id, leg.vendor_id, record.id, leg.id

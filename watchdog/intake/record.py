@@ -1,0 +1,137 @@
+"""Store what a vendor reports. Every way in ends here, so the result depends on neither route nor order."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from sqlmodel import Session
+
+from watchdog.config.settings import Line, Settings
+from watchdog.core.call import AnsweredBy, Call, Caller, Direction, Ending, Origin, merge
+from watchdog.intake import pairing, recognition
+from watchdog.jobs.kinds import Kind
+from watchdog.jobs.queue import enqueue_each
+from watchdog.store import callers, calls, probes
+from watchdog.store.callers import StoredCaller
+from watchdog.store.calls import StoredCall
+
+SHORTEST_CONVERSATION = timedelta(seconds=5)
+
+
+def record_calls(
+    tx: Session,
+    settings: Settings,
+    account: str,
+    reports: Sequence[Call],
+    now: datetime,
+    *,
+    history_before: datetime | None = None,
+    by_webhook: bool = False,
+) -> dict[str, StoredCall]:
+    """Merge the reports into the account's rows, and return those by the vendor's id."""
+    rows = calls.by_vendor_id(tx, account, [report.vendor_id for report in reports])
+    people = {
+        call_id: row.details
+        for call_id, row in callers.of_calls(tx, (row.id for row in rows.values())).items()
+    }
+    known = {
+        vendor_id: replace(row.facts, caller=people.get(row.id, Caller())) for vendor_id, row in rows.items()
+    }
+    merged = known.copy()
+    for report in reports:
+        merged[report.vendor_id] = merge(merged.get(report.vendor_id, report), report)
+    announced = {report.vendor_id for report in reports if by_webhook and report.finished}
+
+    changed = []
+    for vendor_id, call in merged.items():
+        if vendor_id not in rows:
+            rows[vendor_id] = StoredCall(
+                account=account, vendor_id=vendor_id, at=now, backfilled=True, origin=Origin.CUSTOMER
+            )
+            tx.add(rows[vendor_id])
+        row = rows[vendor_id]
+        before = (known.get(vendor_id), row.backfilled, row.webhook_at)
+        row.facts, row.at = replace(call, caller=Caller()), call.began_at or row.at
+        row.backfilled = row.backfilled and history_before is not None and row.at < history_before
+        row.webhook_at = row.webhook_at or (now if vendor_id in announced else None)
+        if (call, row.backfilled, row.webhook_at) != before:
+            changed.append(row)
+    tx.flush()
+    for row in changed:
+        if (caller := merged[row.vendor_id].caller) != people.get(row.id, Caller()):
+            details = StoredCaller(call_id=row.id, number=caller.number, details=caller)
+            tx.merge(details) if row.id in people else tx.add(details)
+    interpret(tx, settings, changed, now)
+    return rows
+
+
+def interpret(tx: Session, settings: Settings, changed: Sequence[StoredCall], now: datetime) -> None:
+    """Work out whose these calls are and what they prove, and have their lines looked at again."""
+    by_line: dict[str | None, list[StoredCall]] = defaultdict(list)
+    for row in changed:
+        row.line = _line_of(settings, row)
+        by_line[row.line].append(row)
+    touched = {row.id: row for row in changed}
+    for line_id, rows in by_line.items():
+        if line := settings.lines.get(line_id or ""):
+            for start, end in _periods(rows):
+                touched |= {row.id: row for row in _relate(tx, line, start, end)}
+    numbers = callers.numbers(tx, touched)
+    for row in touched.values():
+        _derive(row, is_probe=bool(row.probe_id) or numbers.get(row.id) in settings.probers.values())
+
+    lines = {line_id for line_id in by_line if line_id}
+    for account in {row.account for row in by_line.get(None, ()) if row.account_blocked}:
+        lines |= {line.id for line in settings.lines_on(account)}
+    enqueue_each(tx, Kind.REVIEW_CALLS, lines, now)
+    enqueue_each(tx, Kind.JUDGE_SILENCE, lines, now)
+
+
+def _line_of(settings: Settings, row: StoredCall) -> str | None:
+    """By the dialled number, since one agent may serve many lines; by the agent only for want of one."""
+    if number := row.facts.business_number:
+        line = settings.line_by_number.get(number)
+        return line.id if line else None
+    served = settings.lines_by_agent.get((row.account, row.facts.agent_id), []) if row.facts.agent_id else []
+    return served[0].id if len(served) == 1 else None
+
+
+def _periods(rows: Sequence[StoredCall]) -> Iterator[tuple[datetime, datetime]]:
+    """Stretches of time that cover the rows, leaving out long gaps between them."""
+    start, *later = sorted(row.at for row in rows)
+    end = start
+    for moment in later:
+        if moment - end > timedelta(days=1):
+            yield start, end
+            start = moment
+        end = moment
+    yield start, end
+
+
+def _relate(tx: Session, line: Line, start: datetime, end: datetime) -> Sequence[StoredCall]:
+    """Tie the calls of a period to Twilio's log and to our probes. Returns those that a probe may be."""
+    if line.telephony and line.agent.account:
+        pairing.pair(tx, line, start, end)
+    reach = recognition.LATEST
+    dialled = probes.dialled_between(tx, line.id, start - reach, end + reach)
+    return recognition.recognise(tx, line, dialled) if dialled else []
+
+
+def _derive(row: StoredCall, *, is_probe: bool) -> None:
+    call = row.facts
+    row.origin = Origin.WEB_TEST if call.on_web else Origin.PROBE if is_probe else Origin.CUSTOMER
+    rang_in = row.origin is Origin.CUSTOMER and call.direction is not Direction.OUTBOUND
+    row.conversed = rang_in and call.conversed
+    row.proves_life = rang_in and _proves_life(call, backfilled=row.backfilled)
+    row.account_blocked = call.ending is Ending.ACCOUNT_BLOCKED and row.origin is not Origin.PROBE
+
+
+def _proves_life(call: Call, *, backfilled: bool) -> bool | None:
+    if call.turns is not None:
+        return call.conversed
+    if not call.finished or not (call.detailed or backfilled):
+        return None
+    # A carrier's log, or a platform that keeps no transcripts: go by how the call went.
+    answered = call.answered_by is not AnsweredBy.NOBODY and call.ending.layer is None
+    return answered and call.duration >= SHORTEST_CONVERSATION

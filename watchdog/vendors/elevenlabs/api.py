@@ -1,0 +1,47 @@
+"""ElevenLabs' webhooks and API."""
+
+import re
+from datetime import datetime
+from urllib.parse import quote
+
+from watchdog.core.call import Call
+from watchdog.vendors import payloads
+from watchdog.vendors.elevenlabs.calls import read_call, read_summary
+from watchdog.vendors.loose import at, flag, mapping, text
+from watchdog.vendors.platform import Platform
+from watchdog.vendors.source import Delivery, Listing, signs
+
+PAGE_SIZE = 100
+SIGNATURE_WINDOW_SECONDS = 30 * 60
+_SIGNATURE = re.compile(r"t=([0-9]{1,12}),\s*v0=(\w+)")
+_CONVERSATIONS = "/v1/convai/conversations"
+
+
+class ElevenLabs(Platform):
+    name, host = "ElevenLabs", "https://api.elevenlabs.io"
+
+    def credentials(self) -> dict[str, str]:
+        return {"xi-api-key": self.api_key}
+
+    def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
+        signature = _SIGNATURE.fullmatch(delivery.headers.get("elevenlabs-signature", ""))
+        if not (signature and self.webhook_secret):
+            return False
+        fresh = abs(now.timestamp() - int(signature[1])) <= SIGNATURE_WINDOW_SECONDS
+        return fresh and signs(signature[2], self.webhook_secret, f"{signature[1]}.".encode() + delivery.body)
+
+    def read_event(self, body: bytes) -> Call | None:
+        event = payloads.envelope(body)
+        if payloads.required(event, "type") != "post_call_transcription":
+            return None
+        return read_call(mapping(event, "data"))
+
+    def list_calls(self, since: datetime, cursor: str | None, now: datetime) -> Listing:
+        query = {"page_size": PAGE_SIZE, "call_start_after_unix": int(since.timestamp())}
+        page = self.http.json("GET", _CONVERSATIONS, params=query | ({"cursor": cursor} if cursor else {}))
+        calls = self.read_calls(at(page, "conversations"), read_summary)
+        return Listing(calls, text(page, "next_cursor") if flag(page, "has_more") else None)
+
+    def fetch_call(self, vendor_id: str, now: datetime) -> Call:
+        record = self.http.json("GET", f"{_CONVERSATIONS}/{quote(vendor_id, safe='')}")
+        return self.read_calls([record], read_call)[0]

@@ -1,0 +1,98 @@
+"""Every request to a vendor: bounded in time and size, and failing with words that are safe to show."""
+
+import json
+import ssl
+import time
+from datetime import timedelta
+from functools import cache
+from typing import Any
+
+import httpx
+
+from watchdog.core.errors import OutsideError
+from watchdog.core.words import printable
+from watchdog.vendors import loose
+
+TIMEOUT = httpx.Timeout(10, connect=5)
+WHOLE_REPLY_SECONDS = 30  # the timeouts above restart at every byte
+MAX_REPLY_BYTES = 100_000_000
+BREATHER = timedelta(seconds=3)
+THROTTLED_SECONDS, LONGEST_PAUSE_SECONDS = 10, 600
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+
+
+class Http:
+    def __init__(
+        self, vendor: str, base_url: str, *, secret: str = "", headers: dict[str, str] | None = None
+    ) -> None:
+        self.vendor, self._base_url, self._secret = vendor, base_url, secret
+        self._client = httpx.Client(headers=headers, timeout=TIMEOUT, verify=_trust())
+
+    def send(self, method: str, path: str, **request: Any) -> tuple[int, bytes]:
+        """The status and body of a successful reply. Redirects are not followed."""
+        deadline, body = time.monotonic() + WHOLE_REPLY_SECONDS, bytearray()
+        try:
+            with self._client.stream(method, self._base_url + path, **request) as reply:
+                for chunk in reply.iter_bytes():
+                    body += chunk
+                    if len(body) > MAX_REPLY_BYTES or time.monotonic() > deadline:
+                        raise self.garbled()
+        except httpx.HTTPError as error:
+            what = (
+                "did not answer in time"
+                if isinstance(error, httpx.TimeoutException)
+                else "could not be reached"
+            )
+            maybe_done = not isinstance(error, _NEVER_SENT)
+            raise OutsideError(
+                f"{self.vendor} {what}.", temporary=True, maybe_done=maybe_done, pause=BREATHER
+            ) from None
+        if not reply.is_success:
+            raise self._refusal(reply, bytes(body))
+        return reply.status_code, bytes(body)
+
+    def json(self, method: str, path: str, **request: Any) -> object:
+        try:
+            return json.loads(self.send(method, path, **request)[1])
+        except (ValueError, RecursionError):
+            raise self.garbled() from None
+
+    def garbled(self) -> OutsideError:
+        """For a 200 that is not what was asked for, which must never pass as "no calls"."""
+        message = f"{self.vendor} sent a reply that could not be read."
+        return OutsideError(message, temporary=True, maybe_done=True, pause=BREATHER)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _refusal(self, reply: httpx.Response, body: bytes) -> OutsideError:
+        status = reply.status_code
+        pause = BREATHER if status >= 500 or status == 408 else None
+        if status == 429:
+            asked = reply.headers.get("retry-after", "")[:9]
+            pause = timedelta(
+                seconds=min(int(asked) if asked.isdecimal() else THROTTLED_SECONDS, LONGEST_PAUSE_SECONDS)
+            )
+        what = "rejected the credentials" if status == 401 else "refused the request"
+        return OutsideError(
+            f"{self.vendor} {what} (HTTP {status}{self._reason(body)}).",
+            temporary=pause is not None,
+            status=status,
+            maybe_done=status >= 500,
+            pause=pause,
+        )
+
+    def _reason(self, body: bytes) -> str:
+        try:
+            error = json.loads(body)
+        except (ValueError, RecursionError):
+            return ""
+        code = loose.number(error, "code")
+        said = loose.text(error, "message") or loose.text(error, "detail", "message") or ""
+        said = printable(said.replace(self._secret, "***") if self._secret else said, 160).rstrip(".")
+        return (f", error {code:.0f}" if code else "") + (f": {said}" if said else "")
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    return httpx.create_ssl_context()  # slow to build, and the same for every account

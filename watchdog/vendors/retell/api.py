@@ -1,0 +1,70 @@
+"""Retell's webhooks and API."""
+
+import json
+import re
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from urllib.parse import quote
+
+from watchdog.core.call import Call
+from watchdog.vendors import payloads
+from watchdog.vendors.loose import at, flag, mapping, number, text
+from watchdog.vendors.platform import Platform
+from watchdog.vendors.retell.calls import read_call
+from watchdog.vendors.source import Delivery, Listing, signs
+
+PAGE_SIZE = 200
+TRANSCRIPT_DELAY = timedelta(seconds=30)
+SIGNATURE_WINDOW_MS = 5 * 60 * 1000
+_SIGNATURE = re.compile(r"v=([0-9]{1,15}),d=(\w+)")
+_ENGINES = {"llm_id": "/get-retell-llm/", "conversation_flow_id": "/get-conversation-flow/"}
+
+
+class Retell(Platform):
+    name, host = "Retell", "https://api.retellai.com"
+    auditable = True
+
+    def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
+        signature = _SIGNATURE.fullmatch(delivery.headers.get("x-retell-signature", ""))
+        if not signature or abs(now.timestamp() * 1000 - int(signature[1])) > SIGNATURE_WINDOW_MS:
+            return False
+        # Retell signs with the one API key that is flagged for webhooks, which need not be ours.
+        return signs(signature[2], self.webhook_secret or self.api_key, delivery.body + signature[1].encode())
+
+    def read_event(self, body: bytes) -> Call | None:
+        event = payloads.envelope(body)
+        name = payloads.required(event, "event")
+        if name not in ("call_started", "call_ended", "call_analyzed"):
+            return None
+        return read_call(mapping(event, "call"), whole=name == "call_analyzed")
+
+    def list_calls(self, since: datetime, cursor: str | None, now: datetime) -> Listing:
+        begun = {"type": "number", "op": "ge", "value": int(since.timestamp() * 1000)}
+        query = {
+            "filter_criteria": {"start_timestamp": begun},
+            "sort_order": "descending",
+            "limit": PAGE_SIZE,
+        }
+        page = self.http.json(
+            "POST", "/v3/list-calls", json=query | ({"pagination_key": cursor} if cursor else {})
+        )
+        calls = self.read_calls(at(page, "items"), partial(read_call, whole=False))
+        return Listing(calls, text(page, "pagination_key") if flag(page, "has_more") else None)
+
+    def fetch_call(self, vendor_id: str, now: datetime) -> Call:
+        record = self.http.json("GET", f"/v2/get-call/{quote(vendor_id, safe='')}")
+        call = self.read_calls([record], partial(read_call, whole=True))[0]
+        # For a moment after the end, a missing transcript may be late rather than withheld.
+        just_ended = call.began_at and now - (call.began_at + call.duration) < TRANSCRIPT_DELAY
+        return replace(call, detailed=False) if just_ended and call.duration and call.turns is None else call
+
+    def fetch_agent(self, agent_id: str) -> dict[str, str]:
+        agent = self.http.json("GET", f"/get-agent/{quote(agent_id, safe='')}")
+        exports, engine = {agent_id: agent}, mapping(agent, "response_engine")
+        version = number(engine, "version")
+        for key, path in _ENGINES.items():
+            if engine_id := text(engine, key):
+                pinned = {} if version is None else {"version": int(version)}
+                exports[engine_id] = self.http.json("GET", path + quote(engine_id, safe=""), params=pinned)
+        return {name: json.dumps(export, indent=2) for name, export in exports.items()}

@@ -1,0 +1,160 @@
+"""Retell's call object, which is the same in webhooks and in the API."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from watchdog.core.call import (
+    AnsweredBy,
+    Call,
+    Caller,
+    Direction,
+    End,
+    Ending,
+    Speaker,
+    ToolExchange,
+    ToolOutcome,
+    ToolRun,
+    Transfer,
+    TransferOutcome,
+    Turn,
+    Utterance,
+)
+from watchdog.core.phones import reported_number
+from watchdog.vendors import payloads
+from watchdog.vendors.loose import Json, flag, mapping, mappings, number, text
+
+ENDINGS = {
+    Ending.NORMAL: """user_hangup agent_hangup call_transfer transfer_bridged voicemail_reached ivr_reached
+        max_duration_reached user_requested_dnc user_requested_callback manual_stopped call_take_over
+        machine_detected""".split(),
+    Ending.GAVE_UP: "inactivity error_user_not_joined dial_no_answer dial_busy user_declined".split(),
+    Ending.TELEPHONY_FAILED: """dial_failed invalid_destination telephony_provider_* sip_routing_error
+        marked_as_spam network_blocked error_no_audio_received registered_call_timeout
+        error_twilio""".split(),
+    Ending.PLATFORM_FAILED: """error_retell error_unknown scam_detected error_inbound_webhook
+        error_frontend_corrupted_payload""".split(),
+    Ending.MODELS_FAILED: ["error_asr", "error_llm_*"],
+    Ending.ACCOUNT_BLOCKED: ["no_valid_payment", "credit_exhausted", "budget_reached"],
+    Ending.OVER_LIMIT: ["concurrency_limit_reached", "no_concurrency_fallback"],
+    Ending.TRANSFER_FAILED: ["transfer_cancelled"],
+}
+_SPEAKERS = {"agent": Speaker.AGENT, "user": Speaker.CALLER}
+_BUILT_IN = {"end_call", "transfer_call", "extract_dynamic_variable", "press_digit", "agent_swap"}
+_TRANSFERS = {
+    "transfer_bridged": TransferOutcome.CONNECTED,
+    "transfer_cancelled": TransferOutcome.FAILED,
+    "call_transfer": TransferOutcome.UNCONFIRMED,  # handed to the network, which says no more
+}
+_TIMELINES = ("transcript_with_tool_calls", "scrubbed_transcript_with_tool_calls", "transcript_object")
+
+
+def read_call(record: Json, *, whole: bool) -> Call:
+    """`whole` is false for list items, which lack the transcript, and for events before the analysis."""
+    direction = {"inbound": Direction.INBOUND, "outbound": Direction.OUTBOUND}.get(
+        text(record, "direction") or ""
+    )
+    theirs, ours = (reported_number(text(record, key)) for key in ("from_number", "to_number"))
+    if direction is Direction.OUTBOUND:
+        theirs, ours = ours, theirs
+    call = Call(
+        vendor_id=payloads.required(record, "call_id"),
+        agent_id=text(record, "agent_id"),
+        twilio_sid=payloads.twilio_sid(
+            text(record, "telephony_identifier", "twilio_call_sid"),
+            text(record, "custom_sip_headers", "x-twilio-callsid"),
+        ),
+        direction=direction,
+        on_web=text(record, "call_type") == "web_call",
+        business_number=ours,
+        started_at=payloads.epoch(number(record, "start_timestamp"), 1000),
+        caller=Caller(number=theirs),
+    )
+    status, reason = text(record, "call_status"), text(record, "disconnection_reason")
+    if not reason and status not in ("ended", "error", "not_connected"):
+        return call
+
+    duration_ms = payloads.millis(number(record, "duration_ms"))
+    if duration_ms is None:
+        duration_ms = payloads.elapsed(number(record, "start_timestamp"), number(record, "end_timestamp"))
+    end = payloads.classify(reason, ENDINGS)
+    if status == "not_connected" and end and end.kind is Ending.NORMAL:
+        end = End(end.reason, Ending.GAVE_UP)  # it rang unanswered, though the reason looks healthy
+    timelines = [mappings(record, key) for key in _TIMELINES if isinstance(record.get(key), list)]
+    timeline = max(timelines, key=len, default=[])
+    speech = list(_speech(timeline))
+    tools = list(_tools(timeline, mappings(record, "tool_calls")))
+    analysis = mapping(record, "call_analysis")
+    return replace(
+        call,
+        finished=True,
+        detailed=whole,
+        duration_ms=duration_ms,
+        answered_by=AnsweredBy.NOBODY if status == "not_connected" or duration_ms == 0 else AnsweredBy.AGENT,
+        end=end,
+        turns=tuple(turn for turn, _ in speech) if timelines else None,
+        tools=tuple(run for run, _ in tools),
+        transfers=_transfers(record, [run for run, _ in tools], timeline),
+        caller=Caller(
+            number=theirs,
+            transcript=tuple(said for _, said in speech) if timelines else None,
+            tools=tuple(exchange for _, exchange in tools),
+            variables=payloads.filled(mapping(record, "collected_dynamic_variables")),
+            analysis=payloads.filled(
+                mapping(analysis, "custom_analysis_data") | {"summary": analysis.get("call_summary")}
+            ),
+        ),
+    )
+
+
+def _speech(timeline: list[Json]) -> Iterator[tuple[Turn, Utterance]]:
+    for entry in timeline:
+        if (speaker := _SPEAKERS.get(text(entry, "role") or "")) and (said := text(entry, "content")):
+            words = mappings(entry, "words") or [{}]
+            start, end = number(words[0], "start"), number(words[-1], "end")
+            yield (
+                Turn(speaker, payloads.millis(start, 1000), payloads.millis(end, 1000)),
+                Utterance(speaker, said),
+            )
+
+
+def _tools(timeline: list[Json], summaries: list[Json]) -> Iterator[tuple[ToolRun, ToolExchange]]:
+    results = {
+        text(entry, "tool_call_id"): entry for entry in timeline if entry.get("role") == "tool_call_result"
+    }
+    measured = {text(summary, "tool_call_id"): number(summary, "latency_ms") for summary in summaries}
+    for entry in timeline:
+        if entry.get("role") != "tool_call_invocation":
+            continue
+        name, run_id = text(entry, "name") or "unnamed", text(entry, "tool_call_id")
+        result, began = results.get(run_id), number(entry, "time_sec")
+        reply = payloads.as_text(result and result.get("content"))
+        latency_ms = payloads.millis(measured.get(run_id))
+        if latency_ms is None:
+            latency_ms = payloads.elapsed(began, number(result, "time_sec"), 1000)
+        match flag(result, "successful"):
+            case None:
+                outcome = ToolOutcome.NO_RESULT if result is None else ToolOutcome.UNKNOWN
+            case successful:
+                outcome = payloads.outcome_of_reply(reply) if successful else ToolOutcome.FAILED
+        built_in = (text(entry, "type") or name) in _BUILT_IN
+        arguments = payloads.shortened(payloads.as_text(entry.get("arguments"))) or ""
+        yield (
+            ToolRun(name, outcome, payloads.millis(began, 1000), latency_ms, built_in),
+            ToolExchange(name, arguments, payloads.shortened(reply)),
+        )
+
+
+def _transfers(record: Json, runs: list[ToolRun], timeline: list[Json]) -> tuple[Transfer, ...]:
+    destination = reported_number(text(record, "transfer_destination"))
+    if outcome := _TRANSFERS.get(text(record, "disconnection_reason") or ""):
+        return (Transfer(outcome, destination),)
+    # The call went on, or ended some other way, after the agent had set out to transfer it.
+    tried = {text(entry, "name") for entry in timeline if entry.get("type") == "transfer_call"}
+    return tuple(
+        Transfer(
+            TransferOutcome.FAILED if run.outcome is ToolOutcome.FAILED else TransferOutcome.UNCONFIRMED,
+            destination,
+        )
+        for run in runs
+        if run.name in tried
+    )

@@ -1,0 +1,51 @@
+"""What every account that knows about calls can do, whoever the vendor is."""
+
+import hmac
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from watchdog.core.call import Call
+
+
+class MalformedEvent(ValueError):
+    """A webhook body that is not the vendor's format."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A webhook as it arrived."""
+
+    url: str  # as the sender saw it
+    headers: Mapping[str, str]  # names in lower case
+    body: bytes
+
+
+@dataclass(frozen=True)
+class Listing:
+    calls: list[Call]
+    cursor: str | None  # None on the last page
+
+
+class CallSource(Protocol):
+    def is_authentic(self, delivery: Delivery, now: datetime) -> bool: ...
+
+    def read_event(self, body: bytes) -> Call | None:
+        """The call that a webhook reports on, if it reports on one. Makes no request."""
+
+    def list_calls(self, since: datetime, cursor: str | None, now: datetime) -> Listing:
+        """One page of the calls begun since then, newest first."""
+
+    def fetch_call(self, vendor_id: str, now: datetime) -> Call: ...
+
+    def close(self) -> None: ...
+
+
+def signs(signature: str, secret: str, message: bytes, algorithm: str = "sha256") -> bool:
+    """Whether `signature` is the hexadecimal HMAC of the message."""
+    return same_secret(signature.lower(), hmac.new(secret.encode(), message, algorithm).hexdigest())
+
+
+def same_secret(offered: str, expected: str) -> bool:
+    return hmac.compare_digest(offered.encode(), expected.encode())

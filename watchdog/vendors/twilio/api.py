@@ -1,0 +1,118 @@
+"""A Twilio account: its call log, and the calls that we place."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from twilio.base.exceptions import TwilioException
+from twilio.request_validator import RequestValidator
+from twilio.rest import Client
+
+from watchdog.config.settings import TwilioAccount
+from watchdog.core.call import Call, Direction
+from watchdog.core.probe import Pickup
+from watchdog.vendors.http import Http
+from watchdog.vendors.source import Delivery, Listing
+from watchdog.vendors.twilio.calls import PICKUPS, read_callback, read_log_entry
+from watchdog.vendors.twilio.forms import read_form
+from watchdog.vendors.twilio.transport import Transport
+
+PAGE_SIZE = 200
+
+
+@dataclass(frozen=True)
+class PlacedCall:
+    sid: str
+    pickup: Pickup | None  # None while it goes on
+    seconds: int | None
+    ended_at: datetime | None
+
+
+class Twilio:
+    def __init__(self, account: TwilioAccount) -> None:
+        token = account.auth_token.get_secret_value()
+        self._http = Http("Twilio", "", secret=token)
+        self._sdk = Client(account.account_sid, token, http_client=Transport(self._http, account.base_url))
+        self._validator = RequestValidator(token)
+
+    def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
+        signature = delivery.headers.get("x-twilio-signature")
+        try:
+            return bool(
+                signature and self._validator.validate(delivery.url, read_form(delivery.body), signature)
+            )
+        except (TypeError, ValueError):  # the SDK, on a URL or a signature that it cannot read
+            return False
+
+    def read_event(self, body: bytes) -> Call | None:
+        call = read_callback(read_form(body))
+        return call if call.direction is Direction.INBOUND else None
+
+    def list_calls(self, since: datetime, cursor: str | None, now: datetime) -> Listing:
+        """Inbound calls. Listed by time alone, because a filter on `To` misses calls over a trunk."""
+        with self._reading():
+            if cursor:
+                page = self._sdk.calls.get_page(cursor)
+            else:
+                page = self._sdk.calls.page(start_time_after=since.astimezone(UTC), page_size=PAGE_SIZE)
+            calls = [read_log_entry(entry) for entry in page if entry.sid]
+            # Twilio may apply the filter by whole days, so stop by ourselves.
+            past_the_end = calls and calls[-1].started_at and calls[-1].started_at < since
+            inbound = [call for call in calls if call.direction is Direction.INBOUND]
+            return Listing(inbound, None if past_the_end else page.next_page_url)
+
+    def fetch_call(self, vendor_id: str, now: datetime) -> Call:
+        with self._reading():
+            return read_log_entry(self._sdk.calls(vendor_id).fetch())
+
+    def dial(self, *, to: str, from_: str, twiml: str, ring_for: timedelta, at_most: timedelta) -> str:
+        """Place a call and return its id. Twilio has no idempotency key, so never repeat this blindly."""
+        with self._reading():
+            call = self._sdk.calls.create(
+                to=to,
+                from_=from_,
+                twiml=twiml,
+                timeout=int(ring_for.total_seconds()),
+                time_limit=int(at_most.total_seconds()),
+            )
+            return _placed(call).sid
+
+    def placed_call(self, sid: str) -> PlacedCall:
+        with self._reading():
+            return _placed(self._sdk.calls(sid).fetch())
+
+    def placed_since(self, since: datetime, *, to: str, from_: str) -> list[str]:
+        """The ids of our own calls to a number. No time filter, since a queued call has no start time."""
+        with self._reading():
+            entries = self._sdk.calls.page(to=to, from_=from_, page_size=20)
+            ours = [read_log_entry(entry) for entry in entries if entry.direction == "outbound-api"]
+            return [call.vendor_id for call in ours if (call.created_at or call.started_at or since) >= since]
+
+    def hang_up(self, sid: str) -> None:
+        with self._reading():
+            self._sdk.calls(sid).update(status="completed")
+
+    def is_trial(self) -> bool:
+        with self._reading():
+            return bool(self._sdk.api.v2010.account.fetch().type == "Trial")
+
+    def close(self) -> None:
+        self._http.close()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """The SDK takes any 200 for Twilio's, and trips over a proxy's page in all these ways."""
+        try:
+            yield
+        except (TwilioException, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            raise self._http.garbled() from None
+
+
+def _placed(entry: Any) -> PlacedCall:
+    if not isinstance(entry.sid, str):
+        raise ValueError("no call in the reply")
+    ended_at = entry.end_time if isinstance(entry.end_time, datetime) else None
+    seconds = int(entry.duration) if str(entry.duration).isdecimal() else None
+    return PlacedCall(entry.sid, PICKUPS.get(entry.status), seconds, ended_at)

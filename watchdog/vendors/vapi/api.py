@@ -1,0 +1,91 @@
+"""Vapi's webhooks and API."""
+
+import re
+from datetime import datetime, timedelta
+from urllib.parse import quote
+
+from watchdog.config.settings import PlatformAccount
+from watchdog.core.call import Call
+from watchdog.core.phones import reported_number
+from watchdog.vendors import payloads
+from watchdog.vendors.loose import Json, mapping, mappings, text
+from watchdog.vendors.platform import Platform
+from watchdog.vendors.source import Delivery, Listing, same_secret, signs
+from watchdog.vendors.vapi.calls import read_call, read_message
+
+PAGE_SIZE = 100  # an answered call is 50 to 150 KB
+SIGNATURE_WINDOW = timedelta(minutes=30)  # Vapi states none
+SHORTEST_RETENTION = timedelta(days=13)  # the cheapest plan keeps 14 days, and may refuse a longer query
+NUMBERS_KEPT_FOR = timedelta(minutes=10)
+_ALGORITHMS = {40: "sha1", 64: "sha256", 128: "sha512"}  # by the length of the signature
+
+
+class Vapi(Platform):
+    name, host = "Vapi", "https://api.vapi.ai"
+
+    def __init__(self, account: PlatformAccount) -> None:
+        super().__init__(account)
+        self._numbers: dict[str | None, str | None] = {}
+        self._numbers_read_at: datetime | None = None
+
+    def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
+        """The user chooses among a bearer token, a plain secret and an HMAC, so accept each."""
+        if not (secret := self.webhook_secret):
+            return False
+        headers = delivery.headers
+        offered = (headers.get("x-vapi-secret", ""), headers.get("authorization", "").removeprefix("Bearer "))
+        if any(same_secret(each, secret) for each in offered):
+            return True
+        signature, stamp = headers.get("x-signature", ""), headers.get("x-timestamp", "")
+        if len(signature) not in _ALGORITHMS or not re.fullmatch(r"[0-9]{1,15}", stamp):
+            return False
+        seconds = int(stamp) / 1000 if len(stamp) > 11 else int(stamp)
+        fresh = abs(now.timestamp() - seconds) <= SIGNATURE_WINDOW.total_seconds()
+        return fresh and signs(
+            signature, secret, f"{stamp}.".encode() + delivery.body, _ALGORITHMS[len(signature)]
+        )
+
+    def read_event(self, body: bytes) -> Call | None:
+        event = payloads.envelope(body)
+        about_the_call = payloads.required(event, "message", "type") in (
+            "status-update",
+            "end-of-call-report",
+        )
+        return read_message(mapping(event, "message")) if about_the_call else None
+
+    def list_calls(self, since: datetime, cursor: str | None, now: datetime) -> Listing:
+        """There is no cursor, so step `createdAtLe` back through the calls; the merge absorbs repeats."""
+        query = {"limit": str(PAGE_SIZE)} | ({"createdAtLe": cursor} if cursor else {})
+        if bounded := now - since < SHORTEST_RETENTION:
+            query["createdAtGe"] = _stamp(since)
+        calls = self._read(self.http.json("GET", "/call", params=query), now)
+        oldest = min((call.created_at for call in calls if call.created_at), default=since)
+        full = len(calls) >= PAGE_SIZE
+        if oldest <= since or (not full and (bounded or _stamp(oldest) == cursor)):
+            return Listing(calls, None)
+        stuck = _stamp(oldest) == cursor  # a whole page made in one millisecond
+        return Listing(calls, _stamp(oldest - timedelta(milliseconds=1) if stuck else oldest))
+
+    def fetch_call(self, vendor_id: str, now: datetime) -> Call:
+        return self._read([self.http.json("GET", f"/call/{quote(vendor_id, safe='')}")], now)[0]
+
+    def _read(self, records: object, now: datetime) -> list[Call]:
+        def read(record: Json) -> Call:
+            return read_call(
+                record, whole=True, business_number=self._number(text(record, "phoneNumberId"), now)
+            )
+
+        return self.read_calls(records, read)
+
+    def _number(self, number_id: str | None, now: datetime) -> str | None:
+        """Polled calls name the business's number only by its id."""
+        stale = self._numbers_read_at is None or now - self._numbers_read_at > NUMBERS_KEPT_FOR
+        if number_id and number_id not in self._numbers and stale:
+            listed = mappings(self.http.json("GET", "/phone-number", params={"limit": 1000}))
+            self._numbers = {text(each, "id"): reported_number(text(each, "number")) for each in listed}
+            self._numbers_read_at = now
+        return self._numbers.get(number_id) if number_id else None
+
+
+def _stamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
