@@ -1,0 +1,1 @@
+"""Observations become incidents, and incidents become pages that are owed."""

@@ -1,0 +1,152 @@
+"""Each cause: how bad it is, what proves it over, and how to say it. The most telling comes first."""
+
+from dataclasses import dataclass
+
+from watchdog.core.incident import Concern, Severity
+from watchdog.core.observation import Cause, Check
+
+DOWN, DEGRADED = Severity.DOWN, Severity.DEGRADED
+_ANY_CALL = (Check.PROBE, Check.CALLS)
+_DIVERT = "Until it is fixed, send the number to staff or voicemail."
+_UNSEEN = "Perhaps nothing wrong, but an outage could go unnoticed."
+
+
+@dataclass(frozen=True)
+class Case:
+    severity: Severity
+    summary: str
+    callers_hear: str
+    next_step: str
+    concern: Concern = Concern.ANSWERING
+    cleared_by: tuple[Check, ...] = ()  # besides a pass of the check that found it
+
+
+CASES = {
+    Cause.ACCOUNT_BLOCKED: Case(
+        DOWN,
+        "the voice platform is refusing calls",
+        "The call drops at once, on every line of this account.",
+        f"Fix the payment or top up the credit in the platform's billing page. {_DIVERT}",
+        cleared_by=_ANY_CALL,
+    ),
+    Cause.BROKEN_FORWARDING: Case(
+        DOWN,
+        "calls are not being forwarded to the agent",
+        "Ringing, a busy tone or the carrier's voicemail.",
+        "Ask the phone company to restore forwarding, and have staff answer the line meanwhile.",
+    ),
+    Cause.REFUSED_BEFORE_PLATFORM: Case(
+        DOWN,
+        "calls reach Twilio but not the agent",
+        "An error message, a busy tone or a dropped call.",
+        f"Check the number's trunk or voice URL in Twilio, and that the platform is up. {_DIVERT}",
+        cleared_by=_ANY_CALL,
+    ),
+    Cause.CALL_ERROR: Case(
+        DOWN,
+        "calls are being cut off",
+        "Silence, then the call drops.",
+        f"Look up the last call in the platform's call log. {_DIVERT}",
+        cleared_by=_ANY_CALL,
+    ),
+    Cause.NO_ANSWER: Case(
+        DOWN,
+        "nobody is answering",
+        "Ringing or a busy tone.",
+        f"Check the forwarding, then that the number is bound to the agent. {_DIVERT}",
+        cleared_by=_ANY_CALL,
+    ),
+    Cause.AGENT_NOT_REACHED: Case(
+        DOWN,
+        "something other than the agent is answering",
+        "Probably a voicemail or an announcement.",
+        "Ring the number and listen. Check the forwarding, and agent_number in the watchdog's config.",
+        cleared_by=_ANY_CALL,
+    ),
+    # A transcript cannot clear these two: it shows speech even when none reaches the caller.
+    Cause.MUTE_AGENT: Case(
+        DOWN,
+        "the agent picks up but says nothing",
+        "Dead air.",
+        f"Check the agent's voice and language model, and their keys and credit. {_DIVERT}",
+    ),
+    Cause.NO_REPLY: Case(
+        DOWN,
+        "the agent greets, then does not reply",
+        "The greeting, then dead air.",
+        f"Check the agent's transcriber and language model, and their keys and credit. {_DIVERT}",
+    ),
+    Cause.UNPROBED_SILENCE: Case(
+        DOWN,
+        "calls have stopped",
+        "Not known: no test call could check.",
+        "Ring the number from a mobile now. If the agent does not answer, check the forwarding.",
+    ),
+    Cause.WRONG_REPLY: Case(
+        DEGRADED,
+        "the agent is giving the wrong answer",
+        "The agent, but perhaps not what they need.",
+        "Ring it and ask the same. If its answer is right, update probe.expect in the watchdog's config.",
+    ),
+    Cause.NO_RECORD: Case(
+        DEGRADED,
+        "a test call was answered but left no record",
+        "The right words, but perhaps from a recording or another agent.",
+        "Ring the number and listen. Check the account and agent_number in the watchdog's config.",
+    ),
+    Cause.SILENCE: Case(
+        DEGRADED,
+        "calls have stopped",
+        "Perhaps nothing wrong: a test call does not travel every carrier's path.",
+        "Ring the number from a mobile, and ask whether the business is closed today.",
+    ),
+    Cause.NO_POST_CALL_EVENT: Case(
+        DEGRADED,
+        "post-call events have stopped",
+        "Nothing wrong, but follow-ups that wait for the event will not run.",
+        "Check the agent's webhook URL and secret. If it was moved on purpose, set agent.webhooks: false.",
+        Concern.CAPTURE,
+    ),
+    Cause.PROBE_SIDE_EFFECT: Case(
+        DEGRADED,
+        "test calls are setting off real actions",
+        "Nothing wrong, but staff may be rung or records made up.",
+        "Choose a probe.question that needs no action, or have the tool ignore the probe's number.",
+        Concern.PROBING,
+    ),
+    Cause.CANNOT_PROBE: Case(
+        DEGRADED,
+        "the watchdog cannot place test calls",
+        _UNSEEN,
+        "Check the Twilio account. Transfers and fallbacks that dial out from it may be failing too.",
+        Concern.BLINDNESS,
+    ),
+    Cause.CANNOT_READ_CALLS: Case(
+        DEGRADED,
+        "the watchdog cannot read the call log",
+        _UNSEEN,
+        "Check the account's key in the watchdog's config, and the vendor's status page.",
+        Concern.BLINDNESS,
+    ),
+    Cause.CANNOT_HEAR: Case(
+        DEGRADED,
+        "the watchdog cannot hear its test calls",
+        _UNSEEN,
+        "Give the watchdog a public_url, or the line an agent.account that keeps transcripts.",
+        Concern.BLINDNESS,
+    ),
+    Cause.CANNOT_BE_REACHED: Case(
+        DEGRADED,
+        "Twilio cannot reach the watchdog",
+        "Nothing wrong, but each test call is being placed twice.",
+        "Check public_url and the proxy in front of the watchdog.",
+        Concern.BLINDNESS,
+    ),
+    Cause.CANNOT_AUDIT: Case(
+        DEGRADED,
+        "the watchdog cannot audit the agent",
+        "Nothing wrong, but a bad setting could go unnoticed.",
+        "Check agent.exports and agent.id in the watchdog's config.",
+        Concern.BLINDNESS,
+    ),
+}

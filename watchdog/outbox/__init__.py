@@ -1,0 +1,1 @@
+"""Sends what is owed: at least once, and twice only if a send was cut off."""

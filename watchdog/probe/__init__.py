@@ -1,0 +1,1 @@
+"""Place a synthetic call, and judge it."""

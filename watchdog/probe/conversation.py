@@ -1,0 +1,72 @@
+"""Our side of the call: a fixed script, or turns taken over the public URL."""
+
+from datetime import datetime, timedelta
+
+from sqlmodel import Session
+
+from watchdog.config.settings import Line, Settings
+from watchdog.core.probe import Stage
+from watchdog.jobs.context import Context
+from watchdog.probe.replies import is_expected
+from watchdog.store import links
+from watchdog.store.probes import Probe
+from watchdog.vendors.source import Delivery
+from watchdog.vendors.twilio import twiml
+
+SCOPE = "probe"
+GREETING_WAIT, LONGEST_GREETING_WAIT = timedelta(seconds=10), timedelta(seconds=40)
+REPLY_WAIT = timedelta(seconds=20)
+SHORTEST_PATIENCE = timedelta(seconds=8)  # a slow agent is not a dead one
+MOST_REPLIES = 3  # the answer may come after a "let me check" or two
+LONGEST_CALL = timedelta(seconds=90)
+
+
+def opening(
+    tx: Session, settings: Settings, line: Line, probe: Probe, previous: Probe | None, now: datetime
+) -> str:
+    language = line.probe.language
+    if not probe.scripted:
+        token = links.issue(tx, SCOPE, str(probe.id), expires_at=now + timedelta(minutes=10))
+        return twiml.listen(_action(settings, token, 0), language, patience=GREETING_WAIT)
+    # A script cannot hear the greeting end, so it goes by how long the last one took.
+    greeting_ms = previous.verdict.greeting_ended_ms if previous and previous.verdict else None
+    wait = max(GREETING_WAIT, timedelta(milliseconds=(greeting_ms or 0) + 2000))
+    return twiml.scripted(probe.question, language, before=min(wait, LONGEST_GREETING_WAIT), after=REPLY_WAIT)
+
+
+def take_turn(context: Context, token: str, turn: int, delivery: Delivery) -> str | None:
+    """Note what Twilio heard, and return what to do next. None unless the request is about a live probe.
+
+    Twilio's signature alone would not do: voice platforms are often given the token that makes it.
+    """
+    now = context.clock.now()
+    with context.db.read() as tx:
+        probe_id = links.subject_of(tx, SCOPE, token, now)
+        probe = tx.get(Probe, int(probe_id)) if probe_id else None
+    twilio = context.vendors.twilios.get(probe.account or "") if probe else None
+    if not (probe and twilio and twilio.is_authentic(delivery, now)):
+        return None
+    line = context.settings.lines.get(probe.line)
+    sid, words = twiml.read_heard(delivery.body)
+    with context.db.write() as tx:
+        probe = tx.get_one(Probe, probe.id)
+        if turn == len(probe.heard):  # otherwise Twilio is repeating itself
+            probe.heard = (*probe.heard, words[:1000])
+        if probe.stage is Stage.DIALLING and sid:  # the reply to our request was lost, or is still on its way
+            probe.sid, probe.stage = sid, Stage.CALLING
+
+    if line is None or (
+        turn and (not words or turn >= MOST_REPLIES or is_expected(probe.heard[1:], line.probe))
+    ):
+        return twiml.hang_up()
+    # Ask even when there was no greeting: some agents wait for the caller to speak.
+    return twiml.listen(
+        _action(context.settings, token, turn + 1),
+        line.probe.language,
+        patience=max(line.caller_patience, SHORTEST_PATIENCE),
+        say_first=None if turn else probe.question,
+    )
+
+
+def _action(settings: Settings, token: str, turn: int) -> str:
+    return f"{settings.public_url}/probes/{token}/{turn}"

@@ -1,0 +1,40 @@
+"""Whether a reply holds one of the expected phrases, however the transcriber spelt it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+
+from text_to_num import alpha2digit
+
+from watchdog.config.settings import Probing
+
+
+def is_expected(replies: Iterable[str], probing: Probing) -> bool:
+    """With nothing expected in particular, any words will do."""
+    reply = " ".join(replies)
+    if not probing.expect:
+        return bool(reply.strip())
+    heard = _plain(reply, probing.language)
+    return any(re.search(_pattern(_plain(phrase, probing.language)), heard) for phrase in probing.expect)
+
+
+def _pattern(phrase: str) -> str:
+    # "monday" is in "Mondays" and "8" in "8am", but "8" is not in "18" or "80".
+    edge = "[0-9]" if phrase[:1].isdigit() else "[a-z]"
+    return (
+        f"(?<!{edge}){re.escape(phrase)}" + ("(?![0-9])" if phrase[-1:].isdigit() else "")
+        if phrase
+        else "(?!)"
+    )
+
+
+def _plain(text: str, language: str) -> str:
+    """Lower case, numbers as digits, and no accents or punctuation."""
+    spoken = text.lower()
+    with suppress(ValueError):  # a language whose number words the library does not know
+        spoken = alpha2digit(spoken, language.partition("-")[0], threshold=0)
+    letters = "".join(
+        char for char in unicodedata.normalize("NFKD", spoken) if not unicodedata.combining(char)
+    )
+    return " ".join(word.lstrip("0") or "0" for word in re.findall(r"\w+", letters))

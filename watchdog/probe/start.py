@@ -1,0 +1,51 @@
+"""Store a probe before anything is dialled, so that any later run can adopt it."""
+
+from datetime import datetime, timedelta
+
+from sqlmodel import Session
+
+from watchdog.config.settings import FOLLOW_UP_ALLOWANCE, Line, Settings
+from watchdog.core.probe import Purpose, Stage
+from watchdog.jobs.kinds import Kind
+from watchdog.jobs.queue import enqueue
+from watchdog.store import probes
+from watchdog.store.probes import Probe
+
+PAUSE_BEFORE_FOLLOW_UP = timedelta(seconds=10)
+
+
+def start_probe(
+    tx: Session,
+    settings: Settings,
+    line: Line,
+    purpose: Purpose,
+    now: datetime,
+    *,
+    follows: Probe | None = None,
+    scripted: bool = False,
+) -> Probe:
+    """A line has one probe at a time: if one is under way, that one is returned."""
+    if (latest := probes.latest(tx, line.id)) and not latest.done_at:
+        return latest
+    prober = settings.prober_for(line) or ""
+    probe = Probe(
+        line=line.id,
+        purpose=purpose,
+        stage=Stage.PLANNED,
+        created_at=now,
+        follows=follows.id if follows else None,
+        scripted=scripted,
+        crowd=line.agent.account or prober,
+    )
+    probe.insert(tx)
+    enqueue(tx, Kind.STEP_PROBE, probe.id, now + PAUSE_BEFORE_FOLLOW_UP if follows else now, peer=prober)
+    return probe
+
+
+def within_cap(tx: Session, line: Line, purpose: Purpose, now: datetime) -> bool:
+    """Whether the line may place another probe today. What a person asks for is theirs to spend."""
+    midnight = line.calendar.start_of(line.calendar.day_of(now))
+    placed = [probe.purpose for probe in probes.dialled_between(tx, line.id, midnight, now)]
+    if purpose is Purpose.RECOVERY and placed.count(purpose) >= FOLLOW_UP_ALLOWANCE - 2:
+        return False  # leave the routine probes, and a confirmation or two, their room
+    return purpose is Purpose.MANUAL or len(placed) - placed.count(Purpose.MANUAL) < line.probe.daily_cap
