@@ -1,0 +1,40 @@
+"""The `watchdog` command."""
+
+import io
+import sys
+from collections.abc import Callable
+
+import typer
+
+from watchdog.cli import audit, backtest, calls, demo, incidents, run, sandbox, status
+from watchdog.cli.output import Exit
+from watchdog.core.errors import UserError
+
+app = typer.Typer(
+    help="Notices when an AI phone agent stops answering, and tells a person.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they print local variables, which hold secrets
+)
+
+PANELS: dict[str, list[Callable[..., None]]] = {
+    "Try": [demo.demo, audit.audit, backtest.backtest, sandbox.sandbox],
+    "Set up": [run.probe],
+    "Watch": [run.run, status.status, calls.calls],
+    "Respond": [incidents.incidents],
+}
+for panel, commands in PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace", line_buffering=True
+        )  # names need not fit the locale
+    try:
+        app(arguments, prog_name="watchdog")
+    except UserError as error:
+        print(error, file=sys.stderr)
+        sys.exit(Exit.COULD_NOT_CHECK)

@@ -1,0 +1,54 @@
+"""What the commands that need a config share."""
+
+import logging
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from watchdog.core.errors import UserError, did_you_mean
+
+if TYPE_CHECKING:
+    from sqlmodel import Session
+
+    from watchdog.config.settings import Line, Settings
+
+DEFAULT_CONFIG = Path("watchdog.yaml")
+ConfigOption = Annotated[Path, typer.Option("--config", envvar="WATCHDOG_CONFIG", help="The config file.")]
+
+
+def settings_from(path: Path) -> "Settings":
+    from watchdog.config.load import load_settings
+
+    return load_settings(path)
+
+
+def line_named(settings: "Settings", name: str) -> "Line":
+    if name not in settings.lines:
+        raise UserError(f"The config has no line named {name!r}.", fix=did_you_mean(name, settings.lines))
+    return settings.lines[name]
+
+
+@contextmanager
+def reading(settings: "Settings") -> Iterator["Session"]:
+    from watchdog.store.database import Database
+
+    with closing(Database(settings.database)) as db, db.read() as tx:
+        yield tx
+
+
+def log_to_stderr() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    logging.getLogger("watchdog").setLevel(logging.INFO)  # only ours: libraries log whole URLs at this level
+
+
+def stop_on_signal() -> threading.Event:
+    """An event that SIGTERM or Ctrl-C sets, so that work in hand is finished first."""
+    stopped = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopped.set())
+    return stopped

@@ -1,0 +1,1 @@
+"""Registers the features' jobs and runs them."""

@@ -1,0 +1,52 @@
+"""Which feature does each kind of job, and which jobs every start asks for."""
+
+from sqlmodel import Session
+
+from watchdog.audit.watch import audit_line
+from watchdog.daemon.heartbeat import send_heartbeat
+from watchdog.health.review import review_calls
+from watchdog.incidents.observe import close_unwatched
+from watchdog.incidents.paging import escalate
+from watchdog.intake import polling
+from watchdog.intake.webhooks import read_events
+from watchdog.jobs.context import Context, Handler
+from watchdog.jobs.kinds import Kind
+from watchdog.jobs.queue import enqueue, enqueue_each
+from watchdog.outbox.pages import send_page
+from watchdog.probe.plan import plan_probe
+from watchdog.probe.steps import step_probe
+from watchdog.store import jobs
+from watchdog.volume.watch import judge_silence
+
+HANDLERS: dict[Kind, Handler] = {
+    Kind.READ_EVENTS: read_events,
+    Kind.POLL: polling.poll,
+    Kind.FETCH_CALL: polling.fetch_call,
+    Kind.BACKFILL: polling.backfill,
+    Kind.FETCH_OLD_CALL: polling.fetch_call,
+    Kind.REMATCH: polling.rematch,
+    Kind.REVIEW_CALLS: review_calls,
+    Kind.JUDGE_SILENCE: judge_silence,
+    Kind.PLAN_PROBE: plan_probe,
+    Kind.STEP_PROBE: step_probe,
+    Kind.AUDIT: audit_line,
+    Kind.ESCALATE: escalate,
+    Kind.SEND_PAGE: send_page,
+    Kind.HEARTBEAT: send_heartbeat,
+}
+
+
+def ask_for_first_jobs(tx: Session, context: Context) -> None:
+    """Each of these works out from stored facts what is due, so asking again repeats nothing."""
+    settings, now = context.settings, context.clock.now()
+    jobs.retry_failed(tx, now)  # whatever made them fail may be what was just put right
+    close_unwatched(tx, settings, now)
+    for account in settings.polled_accounts:
+        polling.begin(tx, account, now)
+    enqueue(tx, Kind.REMATCH, 0, now)
+    for kind in (Kind.PLAN_PROBE, Kind.JUDGE_SILENCE, Kind.REVIEW_CALLS):
+        enqueue_each(tx, kind, settings.lines, now)
+    for line in settings.lines.values():
+        enqueue(tx, Kind.AUDIT, line.id, now, peer="" if line.agent.exports else line.agent.account or "")
+    if settings.heartbeat:
+        enqueue(tx, Kind.HEARTBEAT, "", now, peer="/heartbeat")

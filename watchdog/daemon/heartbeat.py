@@ -1,0 +1,17 @@
+"""Tell an outside monitor that the watchdog works. It is a job like any other, so it stops when they do."""
+
+from contextlib import closing
+from datetime import datetime, timedelta
+
+from watchdog.jobs.context import Context
+from watchdog.vendors.http import Http
+
+EVERY = timedelta(minutes=1)
+
+
+def send_heartbeat(context: Context, _: str) -> datetime | None:
+    if context.settings.heartbeat is None:
+        return None
+    with closing(Http("The heartbeat's address", context.settings.heartbeat.get_secret_value())) as http:
+        http.send("GET", "")
+    return context.clock.now() + EVERY

@@ -1,0 +1,1 @@
+"""The real daemon against the pretend network, on a clock that jumps."""

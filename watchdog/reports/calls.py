@@ -1,0 +1,59 @@
+"""Call records, without callers' details."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import Session
+
+from watchdog.core.call import AnsweredBy, Direction, Ending, Origin, ToolRun, Transfer, Turn
+from watchdog.core.layer import Layer
+from watchdog.store import calls
+from watchdog.store.calls import StoredCall
+
+
+@dataclass(frozen=True)
+class CallReport:
+    id: int
+    line: str | None
+    seen_by: dict[str, str]  # each account's id for it
+    started_at: datetime
+    duration_ms: int | None
+    origin: Origin
+    direction: Direction | None
+    number: str | None  # the business's
+    answered_by: AnsweredBy | None
+    backfilled: bool
+    end_reason: str | None
+    ending: Ending | None  # None while it goes on
+    layer: Layer | None
+    tools: tuple[ToolRun, ...]
+    transfers: tuple[Transfer, ...]
+    turns: tuple[Turn, ...] | None
+
+
+def latest_calls(tx: Session, *, line: str | None, unmatched: bool, limit: int) -> list[CallReport]:
+    rows = calls.records(tx, line=line, unmatched=unmatched, limit=limit)
+    legs = calls.parts_of(tx, [row.id for row in rows])
+    return [_describe(row, legs.get(row.id)) for row in rows]
+
+
+def _describe(row: StoredCall, leg: StoredCall | None) -> CallReport:
+    call = row.facts
+    return CallReport(
+        id=row.id,
+        line=row.line,
+        seen_by={each.account: each.vendor_id for each in (row, leg) if each},
+        started_at=row.at,
+        duration_ms=call.duration_ms,
+        origin=row.origin,
+        direction=call.direction,
+        number=call.business_number,
+        answered_by=call.answered_by,
+        backfilled=row.backfilled,
+        end_reason=call.end.reason if call.end else None,
+        ending=call.ending if call.finished else None,
+        layer=call.ending.layer,
+        tools=call.tools,
+        transfers=call.transfers,
+        turns=call.turns,
+    )

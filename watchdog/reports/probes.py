@@ -1,0 +1,26 @@
+"""A finished probe."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from watchdog.core.layer import Layer
+from watchdog.core.observation import Cause, Outcome
+from watchdog.core.probe import Verdict
+
+
+@dataclass(frozen=True)
+class ProbeReport:
+    outcome: Outcome
+    layer: Layer | None
+    cause: Cause | None
+    reason: str
+    at: datetime
+    greeting_ms: int | None
+    reply_ms: int | None
+    longest_silence_ms: int | None
+
+
+def describe_probe(verdict: Verdict) -> ProbeReport:
+    seen = verdict.observation
+    timings = verdict.greeting_ms, verdict.reply_ms, verdict.longest_silence_ms
+    return ProbeReport(seen.outcome, seen.layer, seen.cause, seen.evidence, seen.at, *timings)

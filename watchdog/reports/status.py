@@ -1,0 +1,132 @@
+"""Every line at a glance. A line is `ok` only on recent proof."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from sqlmodel import Session, select
+
+from watchdog.config.settings import Line, Settings
+from watchdog.core.finding import Finding
+from watchdog.core.incident import Severity
+from watchdog.core.observation import Outcome
+from watchdog.core.words import span
+from watchdog.probe.cost import monthly_cost
+from watchdog.reports.incidents import IncidentReport, describe
+from watchdog.reports.probes import ProbeReport, describe_probe
+from watchdog.store import calls, checks, incidents, jobs, pages, polls, probes
+from watchdog.store.audits import Audit
+from watchdog.store.deadlines import LineDeadlines
+
+PROOF_LASTS = timedelta(hours=26)
+POLL_MAY_LAG = timedelta(minutes=15)
+
+
+class State(StrEnum):
+    """Worst first."""
+
+    DOWN = "down"
+    DEGRADED = "degraded"
+    UNKNOWN = "unknown"
+    OK = "ok"
+
+
+@dataclass(frozen=True)
+class LineStatus:
+    line: str
+    name: str
+    state: State
+    doubts: list[str]  # why we cannot vouch for it
+    blind: bool  # a check could not be made
+    incidents: list[IncidentReport]
+    last_call_at: datetime | None
+    last_probe: ProbeReport | None
+    next_probe_at: datetime | None
+    silence_page_at: datetime | None
+    learning: bool
+    monthly_probe_cost: float
+    findings: tuple[Finding, ...] | None  # None until the agent has been audited
+
+
+@dataclass(frozen=True)
+class Status:
+    lines: list[LineStatus]
+    monthly_probe_cost: float
+    unmatched_calls: int
+    pages_owed: int
+    failing_work: list[str]
+
+
+def status(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime) -> Status:
+    ongoing, unknowns = defaultdict(list), defaultdict(list)
+    for incident in incidents.all_open(tx):
+        ongoing[incident.line].append(describe(tx, incident))
+    for standing in checks.every(tx):
+        if standing.latest.outcome is Outcome.UNKNOWN:
+            unknowns[standing.line].append(standing.latest)
+    deadlines = {row.line: row for row in tx.exec(select(LineDeadlines))}
+    audits = {row.line: row.findings for row in tx.exec(select(Audit))}
+    stale = dict(_stale_logs(tx, settings, now))
+    last_probes = probes.latest_verdicts(tx)
+
+    def of(line: Line) -> LineStatus:
+        last_call_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
+        verdict, due = last_probes.get(line.id), deadlines.get(line.id)
+        next_probe_at = due.next_probe_at if due else None
+        probe = describe_probe(verdict) if verdict else None
+        doubts = [seen.evidence for seen in unknowns[line.id]] or list(
+            _doubts(line, probe, last_call_at, stale, now)
+        )
+        severities = {incident.severity for incident in ongoing[line.id]}
+        state = State.UNKNOWN if doubts else State.OK
+        return LineStatus(
+            line=line.id,
+            name=line.name,
+            state=State.DOWN if Severity.DOWN in severities else State.DEGRADED if severities else state,
+            doubts=[] if severities else doubts,
+            blind=bool(unknowns[line.id]),
+            incidents=ongoing[line.id],
+            last_call_at=last_call_at,
+            last_probe=probe,
+            next_probe_at=probe.at + line.probe.every if probe and line.probe.every else next_probe_at,
+            silence_page_at=due.silence_page_at if due else None,
+            learning=due is None or due.learning,
+            monthly_probe_cost=monthly_cost(settings, line),
+            findings=audits.get(line.id),
+        )
+
+    shown = sorted(map(of, lines), key=lambda each: list(State).index(each.state))
+    return Status(
+        lines=shown,
+        monthly_probe_cost=round(sum(each.monthly_probe_cost for each in shown), 2),
+        unmatched_calls=calls.count_unmatched(tx),
+        pages_owed=pages.count_unsent(tx),
+        failing_work=list(
+            dict.fromkeys(
+                f"{job.kind}{' (parked)' if job.parked_at else ''}: {job.error}" for job in jobs.failing(tx)
+            )
+        ),
+    )
+
+
+def _stale_logs(tx: Session, settings: Settings, now: datetime) -> Iterator[tuple[str, str]]:
+    for account in settings.polled_accounts:
+        if (synced_at := polls.synced_at(tx, account)) is None:
+            yield account, f"The calls of account {account} have not been read yet. Start `watchdog run`."
+        elif now - synced_at > settings.accounts[account].poll_every + POLL_MAY_LAG:
+            ago = span(now - synced_at)
+            yield account, f"Account {account} was last read {ago} ago. Is the watchdog running?"
+
+
+def _doubts(
+    line: Line, probe: ProbeReport | None, last_call_at: datetime | None, stale: dict[str, str], now: datetime
+) -> Iterator[str]:
+    proofs = (last_call_at, probe.at if probe and probe.outcome is Outcome.PASS else None)
+    if line.call_log in stale:
+        yield stale[line.call_log]
+    elif probe and probe.outcome is Outcome.FAIL and not (last_call_at and last_call_at > probe.at):
+        yield f"{probe.reason} A second call has yet to confirm it."
+    elif not any(at and now - at < PROOF_LASTS for at in proofs):
+        yield "Neither a caller nor a test call has got through in the last day."

@@ -1,0 +1,1 @@
+"""HTTP: parses and answers, and decides nothing."""
