@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -145,13 +144,11 @@ def _write_deadlines(path: Path, steps: list[Step]) -> None:
         return moment.isoformat() if moment else ""
 
     try:
-        with path.open("w", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(("at", "kind", "next_probe_at", "silence_page_at"))
-            writer.writerows(
-                (cell(at), "call" if is_call else "probe", cell(due.next_probe_at), cell(due.silence_page_at))
-                for at, is_call, due in steps
-            )
+        with path.open("w") as file:
+            file.write("at,kind,next_probe_at,silence_page_at\n")
+            for at, is_call, due in steps:
+                kind = "call" if is_call else "probe"
+                file.write(f"{cell(at)},{kind},{cell(due.next_probe_at)},{cell(due.silence_page_at)}\n")
     except OSError as error:
         raise UserError(
             f"Could not write {path}.", cause=error.strerror or "", fix="Give --deadlines another path."

@@ -17,6 +17,7 @@ from watchdog.vendors.log_layout import Layout, find_layout
 from watchdog.vendors.log_times import YEAR_LAST, parse_moment
 
 MAX_MEGABYTES = 200
+DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ def read_call_log(path: Path, zone: tzinfo, *, day_first: bool | None = None) ->
             fix="Save it as CSV in UTF-8, with a column such as started_at that holds 2026-03-04 09:15.",
         )
     entries = list(_entries(path, lines, layout))
-    timed = [entry for entry in entries if entry.time]
+    # Without a digit, it is a call that never began, a total, or the header again.
+    timed = [entry for entry in entries if DIGIT.search(entry.time)]
     inbound = [entry for entry in timed if entry.is_inbound]
     if day_first is None:
         day_first = _is_day_first(path, timed)
@@ -76,12 +78,11 @@ def _entries(path: Path, lines: list[str], layout: Layout) -> Iterator[_Entry]:
     reader = csv.reader(
         lines[layout.lineno :], delimiter=layout.separator, skipinitialspace=True, strict=True
     )
-    heading = layout.time_in(layout.header)  # comes again where exports were joined
     lineno = layout.lineno + 1
     try:
         for row in reader:
             time = layout.time_in(row)
-            if time != heading and (time or "".join(row).strip()):
+            if time or "".join(row).strip():
                 yield _Entry(lineno, time, layout.is_inbound(row))
             lineno = layout.lineno + reader.line_num + 1
     except csv.Error as error:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from watchdog.vendors.log_times import CLOCK, EPOCH
+from watchdog.vendors.log_times import CLOCK, EPOCH, SERIAL
 
 SEPARATORS = ",;\t|"
 SAMPLE_ROWS = 60
@@ -20,7 +20,7 @@ TIME_NAMES = [
         f"{_WHEN}*(start|started|begin|began){_WHEN}*",
         f"{_WHEN}+|when|called{_WHEN}*",
         f"{_WHEN}*(created|received|initiated){_WHEN}*",
-        "(?!.*(end|update|duration|talk|wait|hold|ring)).*(time|date|start|zeit|datum|heure|hora|fecha).*",
+        "(?!.*(end|update|duration|talk|wait|hold|ring)).*(time|date|start|zeit|datum|hour|heure|hora|fecha).*",
     )
 ]
 UNNAMED = len(TIME_NAMES)
@@ -28,6 +28,7 @@ DATE = re.compile(
     r"\d[-/.] ?\d\d?[-/.] ?\d|^(19|20)\d{6}\b|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+\d",
     re.IGNORECASE,
 )
+MIDNIGHT = re.compile(r"[ T](0?0:00(:00)?|12:00(:00)? AM)$")  # how spreadsheets pad a bare date
 KIND_NAME = re.compile("(call)?(direction|type)")
 NOT_INBOUND = re.compile(r"outbound|outgoing|terminating|web.?(call|socket)|^(web|out)$", re.IGNORECASE)
 
@@ -82,7 +83,7 @@ def _time_columns(header: Row, rows: list[Row]) -> tuple[int, ...]:
     named = [column for column in ranked if _rank(header[column]) < UNNAMED]
     for column in ranked:
         # Only its name tells a column of epoch seconds from one of phone numbers.
-        if mostly(column, _is_moment) or (column in named and mostly(column, EPOCH.fullmatch)):
+        if mostly(column, _is_moment) or (column in named and mostly(column, _is_count)):
             return (column,)
         if mostly(column, _is_date):
             for other in named:
@@ -93,11 +94,16 @@ def _time_columns(header: Row, rows: list[Row]) -> tuple[int, ...]:
 
 def _is_moment(text: str) -> bool:
     """By its looks alone, so that a faulty value is reported as such when its row is read."""
-    return len(text) < 80 and bool(CLOCK.search(text) and DATE.search(text))
+    return len(text) < 80 and bool(CLOCK.search(text) and DATE.search(text)) and not MIDNIGHT.search(text)
+
+
+def _is_count(text: str) -> bool:
+    serial = SERIAL.fullmatch(text)
+    return bool(serial["fraction"] if serial else EPOCH.fullmatch(text))
 
 
 def _is_date(text: str) -> bool:
-    return len(text) < 40 and bool(DATE.search(text))
+    return len(text) < 80 and bool(DATE.search(text))
 
 
 def _rank(name: str) -> int:

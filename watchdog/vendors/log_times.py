@@ -11,8 +11,9 @@ YEARS = range(1990, 2100)
 DEFAULTS = datetime(2001, 1, 1, tzinfo=UTC), datetime(2003, 3, 3, tzinfo=UTC)
 
 EPOCH = re.compile(r"(?P<seconds>\d{9,10}(\.\d+)?)|(?P<milliseconds>\d{12,13}(\.\d+)?)", re.ASCII)
+SERIAL = re.compile(r"[3-7]\d{4}(?P<fraction>[.,]\d+)?", re.ASCII)  # a spreadsheet's count of days
 YEAR_FIRST = re.compile(r"(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?<=.{8})", re.ASCII)
-YEAR_LAST = re.compile(r"\b(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)", re.ASCII)
+YEAR_LAST = re.compile(r"(?<![\d:.])(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)", re.ASCII)
 CLOCK = re.compile(
     r"""(?:(?<=\d)T|\bat\s+|\b) (?P<hour>\d\d?) : (?P<minute>\d\d) (?: : (?P<second>\d\d) (?:[.,]\d+)? )?
     (?: \s* (?P<half>[AP]) \.?M\b\.? )?
@@ -60,6 +61,9 @@ def _parse(text: str, zone: tzinfo, day_first: bool) -> datetime:
             return datetime.fromisoformat(text)
     if epoch := EPOCH.fullmatch(text):
         return datetime.fromtimestamp(float(text) / (1 if epoch["seconds"] else 1000), UTC)
+    if SERIAL.fullmatch(text):
+        since = timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+        return datetime(1899, 12, 30, tzinfo=zone) + since
     clock = CLOCK.search(text)
     if not clock:
         raise ValueError("it has no time of day")
@@ -76,5 +80,5 @@ def _parse(text: str, zone: tzinfo, day_first: bool) -> datetime:
         if name in ("", local.tzname()):
             return local
     if name not in ZONES:
-        raise ValueError(f"{name} is not a time zone that the line is in")
+        raise ValueError(f"{name} is neither the line's time zone nor an American one")
     return wall.replace(tzinfo=timezone(timedelta(hours=ZONES[name])))

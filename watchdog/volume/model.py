@@ -68,7 +68,7 @@ def learn_from_seconds(
         gaps = gaps[(gaps[:, 1] <= start) | (gaps[:, 0] >= end)]
     known_days = int(known.sum()) / SLOTS_PER_DAY
 
-    watched = known & timeline.ordinary
+    watched = known & (timeline.reliance == 1)
     usual, trend = fit(timeline, timeline.count(calls), watched)
     rate, surprise = rate_and_surprise(timeline, calls, watched)
 
@@ -82,8 +82,8 @@ def learn_from_seconds(
 
     planned = timeline.days(today - DAYS_BEHIND, today + 3)
     return Model(
-        calls=Curve.summing(start, (usual * trend * timeline.ordinary)[kept]),
-        surprise=Curve.summing(start, (surprise * timeline.ordinary)[kept]),
+        calls=Curve.summing(start, (usual * trend * timeline.reliance)[kept]),
+        surprise=Curve.summing(start, (surprise * timeline.reliance)[kept]),
         surprise_limit=limit,
         probes=ProbePlanner(start, rate[planned], timeline.day[planned], gaps),
     )

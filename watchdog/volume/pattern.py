@@ -12,7 +12,7 @@ from watchdog.volume.timeline import Flags, Timeline
 SLOTS_PER_WEEK = 7 * SLOTS_PER_DAY
 
 # Each step corrects the estimate before it: (how many slots it reaches, how many calls convince it).
-DAILY_STEPS = ((16, 1), (6, 3), (2, 10))
+DAILY_STEPS = ((16, 1), (6, 3), (2, 10), (1, 10))
 WEEKDAY_STEPS = ((192, 1), (8, 5), (2, 10), (1, 20))
 TREND_STEP = (14, 20)  # reaches over days
 
@@ -56,4 +56,4 @@ def _correction(seen: Floats, expected: Floats, reach: int, doubt: float) -> Flo
 @cache
 def _neighbourhoods(size: int, reach: int) -> Floats:
     places = np.arange(size)
-    return np.maximum(0.0, 1 - np.abs(places - places[:, None]) / reach)
+    return np.asarray(1 - np.abs(places - places[:, None]) / reach).clip(min=0)

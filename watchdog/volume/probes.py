@@ -7,6 +7,7 @@ calls, so that the spend fits however bursty they are.
 
 import math
 from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,14 +59,12 @@ class ProbePlanner:
             calls_to_miss = np.arcsinh(math.exp(log_patience) * demand)  # flattens, as long gaps get rare
             return np.maximum.accumulate(times - np.maximum(SLOT * calls_to_miss / rate, SHORTEST_WAIT))
 
-        low, high = LOG_PATIENCE
-        for _ in range(8):
-            middle = (low + high) / 2
-            oldest = oldest_proof(middle)
+        def overspend(log_patience: float) -> float:
+            oldest = oldest_proof(log_patience)
             long_gaps = self._gaps[np.interp(self._gaps[:, 1], times, oldest) > self._gaps[:, 0]]
-            spend = self._spend(ProbePlan(Curve(self._start, oldest), turns), long_gaps)
-            low, high = (middle, high) if spend > per_day else (low, middle)
-        return ProbePlan(Curve(self._start, oldest_proof((low + high) / 2)), turns)
+            return self._spend(ProbePlan(Curve(self._start, oldest), turns), long_gaps) - per_day
+
+        return ProbePlan(Curve(self._start, oldest_proof(_root(overspend, *LOG_PATIENCE))), turns)
 
     def _turns(self, times: Floats, demand: Floats, per_day: int) -> list[float]:
         """Cut each local day into turns of equal demand."""
@@ -83,3 +82,15 @@ class ProbePlanner:
             while (due := plan.next_probe(max(start, probe_at), probe_at)) < end:
                 probe_at, probes = due, probes + 1
         return probes / self._rehearsed_days
+
+
+def _root(falling: Callable[[float], float], low: float, high: float) -> float:
+    """Roughly where a costly function falls to zero: a few halvings, then a straight line."""
+    above, below = 1.0, -1.0
+    for _ in range(5):
+        middle = (low + high) / 2
+        if (value := falling(middle)) > 0:
+            low, above = middle, value
+        else:
+            high, below = middle, value
+    return low + (high - low) * above / (above - below)

@@ -14,6 +14,7 @@ from watchdog.volume.timeline import Flags, Timeline
 CELL = 300  # calls within the same few minutes are one sign of life: redials, a burst, a batch of entries
 SUREST_CELL = 0.95  # however busy the line, one cell without a call proves little
 SPELL = 4  # slots; calls come in slow and brisk spells of about an hour
+FREAKS = 16  # spells
 
 FALSE_PAGES_PER_YEAR = 0.1  # if the model were exact
 MARGIN = 1.15  # because it is not
@@ -34,7 +35,10 @@ def rate_and_surprise(timeline: Timeline, calls: Floats, watched: Flags) -> tupl
         np.bincount(np.arange(len(seen)) // SPELL, values * watched)
         for values in (seen - usual, usual * (1 - chance), rate * (1 - chance))
     )
-    unsteadiness = SPELL * max((error @ error - by_chance.sum()) / (by_pace @ by_pace + 1), 1e-6)
+    # A few freak spells, such as an outage that nobody recorded, must not dull the line for weeks.
+    squares = np.sort(error**2)
+    squares[-FREAKS:] = squares[-FREAKS]
+    unsteadiness = SPELL * max((squares.sum() - by_chance.sum()) / (by_pace @ by_pace + 1), 1e-6)
     return rate, np.log1p(unsteadiness * rate) / unsteadiness
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Self
 
+import holidays
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +15,8 @@ from watchdog.volume.curve import DAY, SLOT, SLOTS_PER_DAY, Floats
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
+ON_OBSERVANCE = 0.25
+
 
 @dataclass(frozen=True)
 class Timeline:
@@ -22,11 +25,11 @@ class Timeline:
     starts: Floats
     day: Indices  # local days, counted from the first
     of_week: Indices  # 0 is Monday's first slot on the wall clock
-    ordinary: Flags  # neither on a public holiday nor after noon on its eve
+    reliance: Floats  # how much of the usual traffic can be counted on: 1 on an ordinary day
 
     @classmethod
     def of(cls, calendar: Calendar, first: date, days: int) -> Self:
-        midnights, noons, holiday = np.array(
+        midnights, noons, holiday, observance = np.array(
             [_day(calendar, first + timedelta(n)) for n in range(days + 1)]
         ).T
         starts = np.arange(midnights[0], midnights[-1], SLOT)
@@ -35,8 +38,8 @@ class Timeline:
         since_noon = starts - noons[day]
         of_day = ((since_noon + DAY / 2) / SLOT).astype(np.intp).clip(0, SLOTS_PER_DAY - 1)
         of_week = ((np.arange(days) + first.weekday()) % 7 * SLOTS_PER_DAY)[day] + of_day
-        festive = holiday[day] + holiday[day + 1] * (since_noon >= 0)
-        return cls(starts, day, of_week, ordinary=festive == 0)
+        festive = holiday[day] + holiday[day + 1] * (since_noon >= 0)  # many close early on the eve
+        return cls(starts, day, of_week, (festive == 0) * np.where(observance, ON_OBSERVANCE, 1)[day])
 
     def count(self, moments: Floats) -> Floats:
         """How many of the moments, which lie on the timeline, fall in each slot."""
@@ -51,6 +54,16 @@ class Timeline:
 
 
 @lru_cache(maxsize=4096)
-def _day(calendar: Calendar, day: date) -> tuple[float, float, bool]:
+def _day(calendar: Calendar, day: date) -> tuple[float, float, bool, bool]:
     noon = datetime.combine(day, time(12), calendar.zone)
-    return calendar.start_of(day).timestamp(), noon.timestamp(), calendar.is_holiday(day)
+    observed = day in _observances(calendar.country, calendar.subdivision, day.year)
+    return calendar.start_of(day).timestamp(), noon.timestamp(), calendar.is_holiday(day), observed
+
+
+@cache
+def _observances(country: str, subdivision: str | None, year: int) -> frozenset[date]:
+    """Optional holidays: no law closes a business on them, but its callers may well stay away."""
+    try:
+        return frozenset(holidays.country_holidays(country, subdivision, year, categories=holidays.OPTIONAL))
+    except (NotImplementedError, ValueError):  # most countries list none
+        return frozenset()
