@@ -40,8 +40,8 @@ def explain(problem: ErrorDetails, kind: type[BaseModel], within: Sequence[str])
             return f"{key} takes a single value here.", "Put the text in quotes, without [ ] or { }."
         case "model_type" | "dict_type":
             return f"{key} must hold keys.", "Indent `key: value` lines under it."
-        case "tuple_type" | "too_short":
-            return f"{key} must be a list with something in it.", "Start each entry with a dash."
+        case "tuple_type":
+            return f"{key} must be a list.", "Start each entry with a dash."
     return f"{key} cannot take this value.", problem["msg"].replace("Input should be", "Use") + "."
 
 

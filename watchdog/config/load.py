@@ -109,10 +109,11 @@ class _Reader:
         }
         if not root.get("lines"):
             self.note(("lines",), "There is no line to watch.", "Add one under `lines:`.")
-        self.check_together(lines, raw_lines, around)
+        self.check_numbers(lines)
+        self.check_paging(settings, raw_lines, around)
         return settings and settings.model_copy(update={"accounts": accounts, "lines": lines})
 
-    def check_together(self, lines: dict[str, Line], raw: dict[str, Section], around: Surroundings) -> None:
+    def check_numbers(self, lines: dict[str, Line]) -> None:
         owners: dict[tuple[str, str], str] = {}
         for key, line in lines.items():
             for role in ("public_number", "agent_number"):
@@ -123,8 +124,15 @@ class _Reader:
             if line.forwarding is Forwarding.NONE and line.is_forwarded:
                 cause = "forwarding is none, yet agent_number differs from public_number."
                 self.note(("lines", key, "forwarding"), cause, "Say all-calls, overflow or after-hours.")
+
+    def check_paging(self, settings: Settings | None, raw: dict[str, Section], around: Surroundings) -> None:
+        reachable = around.names["person with a notify address"]
+        for name, steps in settings.on_call.items() if settings else ():
+            if not any(person in reachable for step in steps[:1] for person in (*step.notify, *step.call)):
+                fix = "Have it notify a person who has a notify address."
+                self.note(("on_call", name), f"The first step of {name} reaches nobody.", fix)
         # Paging everybody would tell one client's staff about another's line.
-        several = len(around.names["person with a notify address"]) > 1
+        several = len(reachable) > 1
         for key in raw:
             if several and not raw[key].get("on_call") and "default" not in around.names["on_call policy"]:
                 fix = "Add a policy named default under on_call, or give the line an on_call of its own."

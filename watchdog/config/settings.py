@@ -166,7 +166,7 @@ class Settings(Keys):
     heartbeat: SecretUrl | None = None
     prices: Prices = Field(default_factory=Prices)
     people: dict[str, Person] = {}
-    on_call: dict[str, Annotated[tuple[Step, ...], Field(min_length=1)]] = {}
+    on_call: dict[str, tuple[Step, ...]] = {}
     # The loader reads these two entry by entry, and fills them in.
     accounts: dict[str, TwilioAccount | PlatformAccount] = {}
     lines: dict[str, Line] = {}

@@ -13,7 +13,7 @@ from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context, per_line
 from watchdog.store import calls
 
-STILL_CURRENT = timedelta(hours=1)  # for a refusal that is found in back-filled history
+STILL_CURRENT = timedelta(hours=1)  # for a refusal in back-filled history, or on a number that is not watched
 
 
 @per_line
@@ -32,7 +32,9 @@ def _latest_word(tx: Session, line: Line, account: str, now: datetime) -> Observ
     """A refusal for the account's sake needs no second call to confirm it; a conversation outdates it."""
     talk, refused = calls.last_conversation(tx, line.id, account), calls.last_blocked(tx, line.id, account)
     if refused and refused.facts.end and (talk is None or refused.at >= talk.at):
-        if refused.backfilled and now - refused.at > STILL_CURRENT:
+        if (refused.backfilled or refused.line is None) and now - (
+            refused.webhook_at or refused.at
+        ) > STILL_CURRENT:
             return None
         when, reason = clock_time(refused.at, line.timezone), refused.facts.end.reason
         evidence = f"Account {account} ended a call at {when} with {reason!r}."

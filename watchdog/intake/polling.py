@@ -12,7 +12,7 @@ from watchdog.intake.record import interpret, record_calls
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, enqueue_each, request_poll
-from watchdog.store import calls, polls
+from watchdog.store import calls, deadlines, polls
 from watchdog.store.calls import StoredCall
 from watchdog.store.polls import Poll
 from watchdog.vendors.source import Listing
@@ -55,6 +55,11 @@ def poll(context: Context, account: str) -> datetime | None:
         if state.failing or state.synced_at is None:
             _report(tx, context, account, None)
         state.synced_at, state.pass_began_at, state.failing = began_at, None, False
+        now, lines = context.clock.now(), context.settings.lines
+        waiting = (lines.get(line_id) for line_id in deadlines.silent_lines(tx, began_at))
+        enqueue_each(
+            tx, Kind.JUDGE_SILENCE, [line.id for line in waiting if line and line.call_log == account], now
+        )
     return began_at + context.settings.accounts[account].poll_every
 
 

@@ -69,6 +69,7 @@ def record_calls(
 def interpret(tx: Session, settings: Settings, changed: Sequence[StoredCall], now: datetime) -> None:
     """Work out whose these calls are and what they prove, and have their lines looked at again."""
     by_line: dict[str | None, list[StoredCall]] = defaultdict(list)
+    meant = {row.id: _meaning(row) for row in changed}
     for row in changed:
         row.line = _line_of(settings, row)
         by_line[row.line].append(row)
@@ -81,11 +82,17 @@ def interpret(tx: Session, settings: Settings, changed: Sequence[StoredCall], no
     for row in touched.values():
         _derive(row, is_probe=bool(row.probe_id) or numbers.get(row.id) in settings.probers.values())
 
-    lines = {line_id for line_id in by_line if line_id}
-    for account in {row.account for row in by_line.get(None, ()) if row.account_blocked}:
+    # The details of thousands of old calls rarely change what those calls meant.
+    news = [row for row in changed if not row.backfilled or _meaning(row) != meant[row.id]]
+    lines = {row.line for row in news if row.line}
+    for account in {row.account for row in news if row.account_blocked and not row.line}:
         lines |= {line.id for line in settings.lines_on(account)}
     enqueue_each(tx, Kind.REVIEW_CALLS, lines, now)
     enqueue_each(tx, Kind.JUDGE_SILENCE, lines, now)
+
+
+def _meaning(row: StoredCall) -> tuple[object, ...]:
+    return row.line, row.proves_life, row.account_blocked
 
 
 def _line_of(settings: Settings, row: StoredCall) -> str | None:

@@ -10,6 +10,8 @@ from watchdog.core.incident import Concern
 from watchdog.core.observation import Cause, Check, Outcome
 from watchdog.core.probe import Purpose
 from watchdog.jobs.context import Context, per_line
+from watchdog.jobs.kinds import Kind
+from watchdog.jobs.queue import enqueue
 from watchdog.probe.start import start_probe, within_cap
 from watchdog.probe.target import forwarding_test_is_due, number_to_dial, staff_ring_first
 from watchdog.store import calls, checks, incidents, probes
@@ -40,7 +42,15 @@ def plan_probe(context: Context, line: Line) -> datetime | None:
             if due_at <= now and number and within_cap(tx, line, purpose, now):
                 start_probe(tx, context.settings, line, purpose, now)
                 return None
+        if any(due_at <= now for due_at, _ in plans):
+            _hold(tx, line, now)
     return min((due_at if due_at > now else now + LOOK_AGAIN for due_at, _ in plans), default=None)
+
+
+def _hold(tx: Session, line: Line, now: datetime) -> None:
+    if (due := tx.get(LineDeadlines, line.id)) and not due.probe_held:
+        due.probe_held = True
+        enqueue(tx, Kind.JUDGE_SILENCE, line.id, now)
 
 
 def _plans(tx: Session, line: Line, last: Probe | None, now: datetime) -> Iterator[tuple[datetime, Purpose]]:

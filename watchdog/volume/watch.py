@@ -1,12 +1,10 @@
 """The daemon's use of the model: keep each line's two deadlines current, and report silence."""
 
-from datetime import date, datetime, timedelta
-from functools import lru_cache
+from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
-from watchdog.core.calendar import Calendar
 from watchdog.core.incident import Concern
 from watchdog.core.observation import Cause, Check, Observation, Outcome
 from watchdog.core.words import clock_time, local_time
@@ -15,40 +13,32 @@ from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, request_poll
 from watchdog.store import calls, incidents, polls, probes
-from watchdog.store.database import Database
 from watchdog.store.deadlines import LineDeadlines
-from watchdog.volume.deadlines import LastProof, deadlines
+from watchdog.volume.deadlines import Deadlines, LastProof, deadlines
 from watchdog.volume.model import HISTORY, Model, learn
 
 SOON = timedelta(minutes=1)
-PROBE_STARTS_WITHIN = timedelta(minutes=2)
+FRESH_FOR = timedelta(minutes=5)
 LONGEST_HOLD = timedelta(minutes=20)  # on a page, for a call or a probe that is still going on
+
+_learnt: dict[str, tuple[object, Model]] = {}  # by line: what it was learnt from, and the model
 
 
 @per_line
 def judge_silence(context: Context, line: Line) -> datetime | None:
-    budget = line.probe.per_day if context.settings.prober_for(line) and not line.probe.every else 0
+    can_probe = context.settings.prober_for(line) is not None
+    budget = line.probe.per_day if can_probe and not line.probe.every else 0
     with context.db.read() as tx:
         if (proof := _last_proof(tx, line, context.clock.now())) is None:
             return None
-        model = _model(
-            tx, context.db, line, line.calendar.day_of(max(filter(None, (proof.call_at, proof.probe_at))))
-        )
+        model = _model(tx, context, line, proof)
     due = deadlines(model, proof, budget)
 
     with context.db.write() as tx:
         now = context.clock.now()
         if _last_proof(tx, line, now) != proof:
             return now
-        tx.merge(
-            LineDeadlines(
-                line=line.id,
-                next_probe_at=due.next_probe_at,
-                silence_page_at=due.silence_page_at,
-                learning=model.learning,
-            )
-        )
-        enqueue(tx, Kind.PLAN_PROBE, line.id, now)
+        stored = _store(tx, line, due, model, now)
         if not (line.call_log and proof.call_at):
             return None
         if last_call_at := calls.last_proof_at(tx, line.id, line.call_log):
@@ -62,8 +52,8 @@ def judge_silence(context: Context, line: Line) -> datetime | None:
             )
         if due.silence_page_at is None or now < due.silence_page_at:
             return due.silence_page_at
-        if _too_early_to_say(
-            tx, line, line.call_log, proof.call_at, due.silence_page_at, now, probing=bool(budget)
+        if not _caught_up(tx, line, line.call_log, due.silence_page_at, now) or (
+            can_probe and _probe_is_coming(tx, stored, now)
         ):
             return now + SOON
         observe(tx, context.settings, line, _silence(tx, context, line, model, proof.call_at, now), now)
@@ -86,62 +76,56 @@ def _was_outage(incident: incidents.Incident) -> bool:
     return incident.concern is Concern.ANSWERING and incident.down_at is not None and tested
 
 
-def _model(tx: Session, db: Database, line: Line, day: date) -> Model:
+def _model(tx: Session, context: Context, line: Line, proof: LastProof) -> Model:
+    """Learnt once a day, and again when history arrives late."""
+    day = line.calendar.day_of(max(filter(None, (proof.call_at, proof.probe_at))))
     midnight = line.calendar.start_of(day)
-    known = calls.count_proofs(tx, line.id, line.call_log or "", midnight - HISTORY, midnight)
     past = [
         *incidents.closed_since(tx, midnight - HISTORY, line.id),
         *incidents.open_on(tx, line.id).values(),
     ]
-    outages = tuple(
-        sorted(
-            (each.since, min(each.closed_at or midnight, midnight))
-            for each in past
-            if _was_outage(each) and each.since < midnight
+    outages = [
+        (each.since, each.closed_at or midnight)
+        for each in past
+        if _was_outage(each) and each.since < midnight
+    ]
+    history = (line.id, line.call_log or "", midnight - HISTORY, midnight)
+    lessons = (context.db, line.calendar, day, outages, calls.count_proofs(tx, *history))
+    if line.id not in _learnt or _learnt[line.id][0] != lessons:
+        _learnt[line.id] = (
+            lessons,
+            learn(calls.proof_times(tx, *history), calendar=line.calendar, day=day, excluded=outages),
         )
-    )
-    return _learn(db, line.id, line.call_log or "", line.calendar, day, outages, known)
+    return _learnt[line.id][1]
 
 
-@lru_cache(maxsize=5000)
-def _learn(
-    db: Database,
-    line_id: str,
-    account: str,
-    calendar: Calendar,
-    day: date,
-    outages: tuple[tuple[datetime, datetime], ...],
-    _known_calls: int,  # only so that history which arrives late is learnt too
-) -> Model:
-    midnight = calendar.start_of(day)
-    with db.read() as tx:
-        history = calls.proof_times(tx, line_id, account, midnight - HISTORY, midnight)
-    return learn(history, calendar=calendar, day=day, excluded=outages)
+def _store(tx: Session, line: Line, due: Deadlines, model: Model, now: datetime) -> LineDeadlines:
+    known = tx.get(LineDeadlines, line.id)
+    tx.add(stored := known or LineDeadlines(line=line.id))
+    if known is None or known.next_probe_at != due.next_probe_at:
+        stored.next_probe_at, stored.probe_held = due.next_probe_at, False
+        enqueue(tx, Kind.PLAN_PROBE, line.id, now)
+    stored.silence_page_at, stored.learning = due.silence_page_at, model.learning
+    return stored
 
 
-def _too_early_to_say(
-    tx: Session,
-    line: Line,
-    account: str,
-    quiet_since: datetime,
-    due_at: datetime,
-    now: datetime,
-    *,
-    probing: bool,
-) -> bool:
-    """A stale log looks just like a quiet line, so catch up first; then let a call or a probe finish."""
+def _caught_up(tx: Session, line: Line, account: str, due_at: datetime, now: datetime) -> bool:
+    """A stale log looks just like a quiet line, and so does one whose only call is still going on."""
     synced_at = polls.synced_at(tx, account)
-    if synced_at is None or synced_at < max(due_at, now - 2 * SOON):
+    if synced_at is None or synced_at < max(due_at, now - FRESH_FOR):
         request_poll(tx, account, now)
-        return True
+        return False
     undecided_at = calls.last_proof_at(tx, line.id, account, proves=None)
-    call_under_way = undecided_at and undecided_at > max(quiet_since, now - LONGEST_HOLD)
-    probe = probes.latest(tx, line.id)
-    probe_under_way = probe and not probe.done_at and probe.created_at > now - LONGEST_HOLD
-    probe_to_come = (
-        probing and now < due_at + PROBE_STARTS_WITHIN and not (probe and probe.created_at >= due_at)
+    return polls.has_history(tx, account) and not (undecided_at and undecided_at > now - LONGEST_HOLD)
+
+
+def _probe_is_coming(tx: Session, due: LineDeadlines, now: datetime) -> bool:
+    probe = probes.latest(tx, due.line)
+    if probe and not probe.done_at:
+        return probe.created_at > now - LONGEST_HOLD
+    return not due.probe_held and (
+        probe is None or (due.next_probe_at is not None and due.next_probe_at <= now)
     )
-    return bool(call_under_way or probe_under_way or probe_to_come) or not polls.has_history(tx, account)
 
 
 def _silence(

@@ -60,8 +60,10 @@ def upgrade() -> None:
         sa.Column("next_probe_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("silence_page_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("learning", sa.Boolean(), nullable=False),
+        sa.Column("probe_held", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("line"),
     )
+    op.create_index("ix_deadlines_silence_page_at", "deadlines", ["silence_page_at"])
     op.create_table(
         "incidents",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -1,0 +1,40 @@
+# Copy this to watchdog.yaml and edit it. Every key is described in docs/configuration.md.
+# ${NAME} is read from the environment, or from a .env file beside the config.
+
+# public_url: https://watch.example.com   # lets probes listen for themselves, and webhooks arrive
+# heartbeat: ${HEARTBEAT_URL}             # an outside monitor that notices if the watchdog stops
+
+accounts:
+  twilio:
+    provider: twilio
+    account_sid: ${TWILIO_ACCOUNT_SID}
+    auth_token: ${TWILIO_AUTH_TOKEN}
+    probe_from: +1 202 555 0199           # a Twilio number of yours that is used for nothing else
+  retell:
+    provider: retell                      # or vapi, or elevenlabs
+    api_key: ${RETELL_API_KEY}
+
+people:
+  engineer:
+    notify: ${ENGINEER_APPRISE_URL}       # slack://..., mailto://..., pagerduty://...
+
+on_call:
+  default:
+    - notify: [engineer]
+
+lines:
+  clinic:
+    name: Example Dental
+    timezone: America/New_York
+    country: US
+    hours: Mo-Fr 08:00-17:00; PH off
+    public_number: (202) 555-0100         # what customers dial
+    forwarding: all-calls                 # overflow or after-hours, if staff ring first
+    agent_number: (202) 555-0101          # where it is forwarded; leave out if it is not
+    telephony: twilio                     # leave out unless agent_number is in this Twilio account
+    agent:
+      account: retell
+      id: agent_0123456789
+    probe:
+      question: What are your opening hours?
+      expect: [eight, monday]

@@ -1,0 +1,37 @@
+import logging
+import socket
+
+import pytest
+
+from tests import twilio_spec
+from tests.world import World
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """A request that ignored `base_url` must fail here, not reach a vendor."""
+    look_up = socket.getaddrinfo
+
+    def only_loopback(host, *arguments, **options):
+        assert host in ("127.0.0.1", "localhost", "::1"), f"a test tried to reach {host}"
+        return look_up(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+    monkeypatch.delenv("WATCHDOG_CONFIG", raising=False)
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch, caplog):
+    """A clinic on the sandbox. Fails on a stray page, a crashed job or a request outside Twilio's spec."""
+    caplog.set_level(logging.INFO, "watchdog")
+    with World(tmp_path, monkeypatch) as world:
+        yield world
+    assert [page.title for page in world.unclaimed] == [], "Somebody got an unexpected page."
+    records = caplog.get_records("call")
+    assert [record.exc_text for record in records if record.exc_info] == []
+    told = " ".join([record.getMessage() for record in records] + [page.message for page in world.net.pages])
+    assert not any(secret in told for secret in (world.net.api_key, world.net.auth_token))
+    if twilio_spec.SPEC.exists():
+        for request in world.net.requests:
+            if request.path.startswith("/2010-04-01/"):
+                twilio_spec.check(request)

@@ -1,0 +1,228 @@
+"""Incidents and their pages, as timelines."""
+
+import threading
+from datetime import timedelta
+
+import pytest
+
+from tests.stubs import stub_server
+from tests.world import PLATFORMS, START, retell_event, unpaid_event
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+@pytest.mark.parametrize("webhooks", [False, True], ids=["polled", "announced"])
+def test_an_unpaid_account_pages_on_the_first_call(world, platform, webhooks):
+    world.on(platform, webhooks=webhooks).without_probes().start()
+    world.net.set_fault("unpaid")
+    world.ring(after="1m", caller="+12025550188")
+
+    page = world.expect_page("DOWN", "refusing calls", "billing", within="70s" if webhooks else "5m")
+    assert "5550188" not in page.message
+    assert [(each["cause"], each["layer"]) for each in world.report("incidents")] == [
+        ("account-blocked", "platform")
+    ]
+
+    world.ring(after="1m")
+    world.expect_no_page(during="10m")
+    world.net.clear_fault("unpaid")
+    world.expect_no_page(during="10m")  # the absence of errors proves nothing
+    world.ring()
+    world.expect_page("RECOVERED", "A caller spoke with the agent", within="6m")
+
+
+def test_an_unpaid_account_needs_no_second_probe_and_a_probe_closes_it(world):
+    world.net.set_fault("unpaid")
+    world.start().expect_page("refusing calls", within="1m")
+    assert len(world.net.placed) == 1
+
+    world.net.clear_fault("unpaid")
+    world.expect_page("RECOVERED", within="5m")
+
+
+def test_a_refusal_on_a_number_that_is_not_watched_still_concerns_the_account(world):
+    world.without_probes().start().post_event(unpaid_event(START, to_number="+12025550120"))
+
+    world.expect_page("Example Dental", "refusing calls")
+
+
+@pytest.mark.parametrize("reason", ["concurrency_limit_reached", "error_retell", "never_seen_before"])
+def test_one_failed_call_of_another_kind_pages_nobody(world, reason):
+    world.without_probes().start().post_event(unpaid_event(START, disconnection_reason=reason))
+
+    world.expect_no_page(during="5m")
+    assert world.calls()[0]["ending"] != "normal"
+
+
+def test_a_refusal_that_history_or_a_later_call_has_outdated_pages_nobody(world):
+    world.net.set_fault("unpaid")
+    world.ring()
+    world.pass_unwatched("2h")
+    world.without_probes().start().expect_no_page(during="5m")
+
+    now = world.clock.now()
+    world.post_event(retell_event(now, call_id="later"))
+    world.post_event(unpaid_event(now - timedelta(minutes=1)))
+    world.expect_no_page(during="5m")
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_report_never_subscribed(world, platform):
+    world.on(platform, webhooks=True).start().wait("10m")
+    world.net.set_fault("no-webhook")
+    world.ring()
+
+    world.expect_page("DEGRADED", "post-call events have stopped", within="27m")
+    assert (world.status()["last_probe"]["outcome"], len(world.calls())) == ("pass", 1)
+    world.net.clear_fault("no-webhook")
+    world.ring()
+    world.expect_page("RECOVERED", "post-call events again", within="2m")
+
+
+def test_events_are_not_missed_where_none_are_expected(world):
+    world.start().expect_no_page(during="45m")
+
+    world.line["agent"]["webhooks"] = True
+    world.restart()
+    world.expect_page("post-call events have stopped", within="25m")
+    world.line["agent"]["webhooks"] = False
+    world.restart(after="1m")
+    world.expect_page("RECOVERED", "no longer expected")
+
+
+def test_platform_and_api_down(world):
+    world.net.set_fault("trunk-refused")
+    world.net.set_fault("platform-api-down")
+
+    world.start().expect_page("DOWN", "nobody is answering", within="3m")
+
+
+def test_an_outage_climbs_the_on_call_steps_and_all_who_were_told_hear_of_its_end(world):
+    for person in ("desk", "owner"):
+        world.config["people"][person] = {"notify": world.net.inbox_url(person)}
+    steps = [
+        {"notify": "engineer"},
+        {"after": "10m", "notify": ["desk", "engineer"]},
+        {"after": "1h", "notify": "owner"},
+    ]
+    world.config["on_call"] = {"default": steps}
+    world.without_probes().start().post_event(unpaid_event(START))
+    world.expect_page("DOWN")
+
+    world.expect_no_page(during="9m")
+    world.expect_page("DOWN", to="desk", within="1m")
+    world.post_event(retell_event(world.clock.now(), call_id="fine"))
+    world.expect_page("RECOVERED", "It lasted 10 min")
+    world.expect_page("RECOVERED", to="desk")
+    world.expect_no_page(during="1h")
+
+
+def test_a_degraded_line_that_goes_down_is_one_incident_with_a_second_page(world):
+    world.net.set_fault("wrong-reply")
+    world.start().expect_page("DEGRADED", within="3m")
+    world.net.set_fault("mute-agent")
+    world.expect_page("DOWN", "Incident 1", within="10m")
+
+    timeline = [event["text"].split(":")[0] for event in world.report("incidents", 1)[0]["timeline"]]
+    assert timeline == ["Degraded", "Paged engineer by JSON", "Down", "Paged engineer by JSON"]
+    assert "Callers hear: Dead air." in world.cli("incidents", 1).out
+
+
+def test_restart_repages(world):
+    world.net.set_fault("mute-agent")
+    world.start().expect_page("DOWN", within="3m")
+    world.restart()
+    world.expect_no_page(during="10m")
+
+    world.net.clear_fault("mute-agent")
+    world.restart(after="20m")
+    world.expect_page("RECOVERED", within="1m")
+
+
+def test_alert_lost_in_blip(world):
+    received, up_at = [], START + timedelta(minutes=2)
+
+    def flaky(request):
+        if world.clock.now() < up_at:
+            return {}, 503
+        received.append(request.body)
+        return ({},)
+
+    with stub_server(world.clock, flaky) as url:
+        world.config["people"]["engineer"]["notify"].insert(0, url.replace("http", "json") + "/token")
+        world.without_probes().start().post_event(unpaid_event(START))
+        world.expect_page("DOWN")
+        world.wait("30s")
+        world.post_event(retell_event(world.clock.now(), call_id="fine"))
+        world.expect_page("RECOVERED")
+        status = world.cli("status").out
+        assert "2 pages not delivered" in status
+        assert "did not take the page for engineer (HTTP 503)" in status
+        assert "token" not in status
+        world.wait("3m")
+
+    assert [b"RECOVERED" in body for body in received] == [False, True]
+    assert b"This page is late" in received[0]
+
+
+def test_back_off_is_bounded_and_a_page_is_parked_after_a_day_until_the_next_start(world):
+    tries = []
+    world.config["accounts"]["platform"]["poll_every"] = world.config["accounts"]["twilio"]["poll_every"] = (
+        "1d"
+    )
+    with stub_server(
+        world.clock, lambda request: tries.append(request.at - START) or ({}, 302, {"Location": "/"})
+    ) as url:
+        world.config["people"]["engineer"]["notify"] = url.replace("http", "json")
+        world.without_probes().start().post_event(unpaid_event(START))
+        world.wait("4m")
+        assert [at.total_seconds() for at in tries] == [0, 2, 6, 14, 30, 62, 122, 182]
+
+        world.clock.move_to(START + timedelta(days=1))
+        world.wait("10m")
+        assert len(tries) == 9
+        assert "(parked)" in world.cli("status").out
+
+    world.config["people"]["engineer"]["notify"] = world.net.inbox_url("engineer")
+    world.restart()
+    world.expect_page("DOWN")
+
+
+def test_a_destination_that_hangs_delays_no_other(world):
+    others_done = threading.Event()
+    order = []
+
+    def receive(request):
+        if request.path == "/hangs":
+            others_done.wait(3)
+        order.append(request.path)
+        if order.count("/works") == 40:
+            others_done.set()
+        return ({},)
+
+    with stub_server(world.clock, receive) as url:
+        world.config["people"]["engineer"]["notify"] = [
+            f"{url.replace('http', 'json')}/{path}" for path in ("hangs", "works")
+        ]
+        del world.line["agent"]["id"]
+        for n in range(39):
+            world.add_line(f"line{n}", f"+120255502{n:02}")
+        world.without_probes().start().post_event(unpaid_event(START, to_number="+12025550120"))
+
+    assert order == ["/works"] * 40 + ["/hangs"] * 40
+
+
+def test_outside_words_cannot_ping_a_channel(world):
+    world.phone.reply = "@everyone <b>hello</b>"
+    page = world.start().expect_page("<b>hello</b>", within="3m")
+
+    assert "@everyone" not in page.message
+
+
+def test_removing_a_line_closes_its_incident(world):
+    world.add_line("annex", "+12025550120")
+    world.without_probes().start().post_event(unpaid_event(START))
+    world.expect_page("DOWN")
+
+    del world.config["lines"]["clinic"]
+    world.restart(after="2h")
+    assert [each["state"] for each in world.report("incidents")] == ["closed"]

@@ -1,0 +1,331 @@
+"""Probes: what they catch, whom they blame, and what they never do."""
+
+from datetime import timedelta
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.world import AGENT, PLATFORMS, PUBLIC, START, post
+
+both_ways = pytest.mark.parametrize("turns", [False, True], ids=["scripted", "taking-turns"])
+
+
+@both_ways
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_a_healthy_line_passes_and_the_probe_is_not_a_customer(world, platform, turns):
+    world.on(platform).taking_turns(turns).start().wait("5m")
+
+    assert [(call.to, "<Gather" in call.twiml) for call in world.net.placed] == [(PUBLIC, turns)]
+    status = world.status()
+    assert (status["state"], status["last_probe"]["outcome"], status["last_call_at"]) == ("ok", "pass", None)
+    assert [set(call["seen_by"]) for call in world.calls("probe")] == [{"platform", "twilio"}]
+    assert world.calls("customer") == []
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("fault", "cause", "layer", "severity"),
+    [
+        ("broken-forwarding", "broken-forwarding", "carrier", "down"),
+        ("forwarding-to-voicemail", "broken-forwarding", "carrier", "down"),
+        ("trunk-refused", "refused-before-platform", "telephony", "down"),
+        ("mute-agent", "mute-agent", "models", "down"),
+        ("no-reply", "no-reply", "models", "down"),
+        ("wrong-reply", "wrong-reply", "models", "degraded"),
+    ],
+)
+def test_a_fault_is_confirmed_named_and_seen_to_end(world, turns, fault, cause, layer, severity):
+    world.net.set_fault(fault)
+    world.taking_turns(turns).start()
+
+    world.expect_page(f"{severity.upper()}: Example Dental", "Callers hear:", "Next:", within="5m")
+    assert len(world.net.placed) == 2
+    [incident] = world.report("incidents")
+    assert [incident[key] for key in ("cause", "layer", "severity", "state")] == [
+        cause,
+        layer,
+        severity,
+        "open",
+    ]
+
+    world.expect_no_page(during="10m")
+    world.net.clear_fault(fault)
+    world.expect_page("RECOVERED: Example Dental is answering again", within="15m")
+    assert world.cli("incidents").code == 0
+
+
+def test_one_failed_call_is_not_an_outage(world):
+    world.net.set_fault("mute-agent")
+    world.start().wait("10s")
+    world.net.clear_fault("mute-agent")
+
+    world.expect_no_page(during="20m")
+    assert (len(world.net.placed), world.report("incidents")) == (2, [])
+
+
+def test_a_failure_that_cannot_be_confirmed_pages_as_unconfirmed(world):
+    world.net.set_fault("mute-agent")
+    world.start().wait("10s")
+    world.net.set_fault("twilio-outbound-blocked")
+
+    world.expect_page("DOWN", "heard nothing", "unconfirmed", "21216", within="2m")
+
+
+def test_a_failure_pages_as_unconfirmed_when_the_daily_cap_forbids_a_second_call(world):
+    world.line["probe"]["max_per_day"] = 1
+    world.net.set_fault("mute-agent")
+
+    world.start().expect_page("DOWN", "unconfirmed", "1 probe", within="2m")
+    assert len(world.net.placed) == 1
+
+
+def test_agent_audio_never_heard(world):
+    world.net.set_fault("one-way-audio")
+    world.taking_turns().start()
+    world.expect_page("says nothing", "transcript shows the agent speaking", within="3m")
+
+    world.ring(number=AGENT)  # its transcript looks like a conversation, and proves nothing
+    world.expect_no_page(during="10m")
+
+
+def test_outbound_blocked(world):
+    world.net.set_fault("twilio-outbound-blocked")
+    world.start().expect_no_page(during="14m")
+    assert world.status()["state"] == "unknown"
+
+    world.expect_page("DEGRADED", "cannot place test calls", "21216", "fallbacks", within="15m")
+    assert [(each["cause"], each["layer"]) for each in world.report("incidents")] == [("cannot-probe", None)]
+    world.net.clear_fault("twilio-outbound-blocked")
+    world.expect_page("RECOVERED", within="30m")
+
+
+@pytest.mark.parametrize("fault", ["twilio-bad-credentials", "twilio-trial", "twilio-api-down"])
+def test_our_own_trouble_is_unknown_and_never_blamed_on_the_agent(world, fault):
+    world.net.set_fault(fault)
+    result = world.cli("probe", "clinic", "--json")
+
+    assert (result.code, result.json()["outcome"], result.json()["layer"]) == (2, "unknown", None)
+    assert sum(request.method == "POST" and "Calls" in request.path for request in world.net.requests) == 1
+
+
+def test_a_failure_on_a_trial_account_is_ours(world):
+    world.net.set_fault("mute-agent")
+    world.start().wait("5s")
+    world.net.set_fault("twilio-trial")
+
+    world.expect_no_page(during="2m")
+    assert "trial account" in world.status()["last_probe"]["reason"]
+
+
+def test_a_call_whose_creation_went_unanswered_is_found_not_repeated(world):
+    world.net.set_fault("twilio-create-lost")
+    world.start().wait("5m")
+
+    assert (len(world.net.placed), world.status()["last_probe"]["outcome"]) == (1, "pass")
+
+
+@both_ways
+@pytest.mark.parametrize("stopped_after", ["0s", "8s", "20s"])
+def test_a_later_run_adopts_a_probe_and_never_dials_twice(world, stopped_after, turns):
+    world.taking_turns(turns).start().wait(stopped_after)
+    world.restart()
+    world.wait("5m")
+
+    assert (len(world.net.placed), world.status()["last_probe"]["outcome"]) == (1, "pass")
+
+
+def test_a_probe_is_adopted_long_after_a_crash_between_storing_and_dialling(world):
+    world.start().stop()
+    world.sql("UPDATE probes SET stage = 'dialling', sid = NULL")
+    world.restart(after="20m")
+    world.wait("2m")
+
+    assert (len(world.net.placed), world.status()["last_probe"]["outcome"]) == (1, "pass")
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_a_rewritten_caller_id_neither_hides_the_probe_nor_turns_a_customer_into_one(world, platform):
+    world.net.set_fault("rewritten-caller-id")
+    world.ring(after="1s", says="What are your opening hours?")
+    world.on(platform).start().wait("10m")
+
+    assert world.status()["last_probe"]["outcome"] == "pass"
+    [probe], [customer] = world.calls("probe"), world.calls("customer")
+    assert (probe["tools"], len(customer["tools"])) == ([], 1)
+
+
+def test_a_script_learns_to_wait_out_a_long_greeting(world):
+    world.net.set_fault("long-greeting")
+    world.start().expect_no_page(during="65m")
+
+    waits = [int(ElementTree.fromstring(call.twiml)[0].get("length")) for call in world.net.placed]
+    assert len(waits) == 4  # only the first needed a second call
+    assert waits[0] == 10
+    assert min(waits[1:]) > 15
+
+
+def test_expected_words_in_the_greeting_are_not_a_reply(world):
+    world.phone.greeting, world.phone.reply = "Open Monday at eight.", "Sorry, what?"
+
+    assert world.report("probe", "clinic")["cause"] == "wrong-reply"
+
+
+@pytest.mark.parametrize(
+    ("expect", "reply", "outcome"),
+    [
+        ("eight", "We open at 8:00 a.m.", "pass"),
+        ("8", "From Eight, most days.", "pass"),
+        ("eight thirty", "At 08:30.", "pass"),
+        ("monday", "On MONDAYS only.", "pass"),
+        ("miercoles", "Los miércoles.", "pass"),
+        ("eight", "From eighteen hundred, by weight.", "fail"),
+        ("open", "We never reopened.", "fail"),
+    ],
+)
+def test_a_reply_matches_however_it_was_transcribed(world, expect, reply, outcome):
+    world.line["probe"]["expect"], world.phone.reply = expect, reply
+
+    assert world.report("probe", "clinic")["outcome"] == outcome
+
+
+def test_the_question_stays_text_in_twiml(world):
+    question = world.line["probe"]["question"] = "Hours?</Say><Dial>911</Dial><Say> & more"
+    world.cli("probe", "clinic")
+
+    script = ElementTree.fromstring(world.net.placed[0].twiml)
+    assert [verb.tag for verb in script] == ["Pause", "Say", "Pause", "Hangup"]
+    assert script[1].text == question
+
+
+def test_the_probe_command_places_one_call_and_reports_its_timings(world):
+    passed = world.cli("probe", "clinic", "--json")
+    world.net.set_fault("no-reply")
+    failed = world.cli("probe", "clinic")
+
+    timings = [passed.json()[key] for key in ("greeting_ms", "reply_ms", "longest_silence_ms")]
+    assert (passed.code, timings) == (0, [1000, 1000, 1000])
+    assert (failed.code, len(world.net.placed)) == (1, 2)
+    assert failed.out.startswith(
+        "fail (models): A test call at 09:00 was greeted, but its question got no reply."
+    )
+
+
+@pytest.mark.parametrize("forwarding", ["overflow", "after-hours"])
+def test_where_staff_ring_first_the_agent_is_dialled_directly(world, forwarding):
+    world.line["forwarding"] = forwarding
+    world.start().wait("1h")
+
+    assert {call.to for call in world.net.placed} == {AGENT}
+    assert "forwarding was not tested" in world.status()["last_probe"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("forwarding", "opted_in", "public_calls"),
+    [("overflow", False, 0), ("overflow", True, 1), ("after-hours", False, 4)],
+)
+def test_the_public_number_is_dialled_only_while_closed(world, forwarding, opted_in, public_calls):
+    world.line["forwarding"], world.line["probe"]["when_closed"] = forwarding, opted_in
+    closing_time = START + timedelta(hours=8)
+    world.clock.move_to(closing_time - timedelta(minutes=25))
+    world.start().wait("2h20m")
+
+    public = [call.at for call in world.net.placed if call.to == PUBLIC]
+    assert len(public) == public_calls
+    assert all(at >= closing_time for at in public)
+
+
+def test_a_line_whose_only_number_rings_staff_is_never_probed(world):
+    world.line.update(forwarding="overflow", agent_number=PUBLIC)
+    world.start().wait("1h")
+
+    assert (world.net.placed, world.status()["monthly_probe_cost"]) == ([], 0)
+    assert world.cli("probe", "clinic").code == 2
+
+
+def test_a_direct_dial_does_not_prove_that_forwarding_is_mended(world):
+    world.net.set_fault("broken-forwarding")
+    world.start().expect_page("not being forwarded", within="3m")
+
+    world.ring(number=AGENT)
+    world.expect_no_page(during="20m")
+
+
+def test_a_probe_that_sets_off_a_write_is_reported_and_a_lookup_is_not(world):
+    world.phone.tool_on_question = "get_schedule"
+    world.start().expect_no_page(during="5m")
+
+    world.phone.tool_on_question = "bookAppointment"
+    world.expect_page("DEGRADED", "the tool bookAppointment", within="30m")
+
+
+def test_a_long_outage_stays_under_the_daily_cap(world):
+    world.line["probe"] = {"expect": "eight", "per_day": 4}
+    world.config["accounts"]["platform"]["poll_every"] = world.config["accounts"]["twilio"]["poll_every"] = (
+        "1h"
+    )
+    world.net.set_fault("mute-agent")
+    world.start().expect_page("DOWN", within="3m")
+
+    world.expect_no_page(during="14h")
+    assert 8 <= len(world.net.placed) <= 2 * 4 + 12
+
+
+def test_a_platform_account_has_two_probes_in_flight_at_most(world):
+    for n in range(5):
+        world.add_line(f"line{n}", f"+1202555012{n}")
+    world.start().wait("20s")
+    assert len(world.net.placed) == 2
+
+    world.wait("3m")
+    assert [line["state"] for line in world.report("status")["lines"]] == ["ok"] * 6
+    assert len(world.net.placed) == 6
+
+
+def test_when_twilio_cannot_reach_us_the_probe_is_repeated_as_a_script(world):
+    world.config["public_url"] = f"{world.net.url}/nothing-here"
+    world.start().expect_no_page(during="5m")
+
+    assert ["<Gather" in call.twiml for call in world.net.placed] == [True, False]
+    assert world.status()["last_probe"]["outcome"] == "pass"
+    world.expect_page("Twilio cannot reach the watchdog", within="40m")
+
+
+def test_a_turn_needs_twilios_signature_and_a_live_link(world):
+    world.taking_turns().start()
+    action = ElementTree.fromstring(world.net.placed[0].twiml)[0].get("action")
+    assert post(action, data={"SpeechResult": "eight"}).status_code == 403
+
+    world.wait("2m")
+    genuine = world.net.callbacks[0]
+    assert (genuine.url, genuine.status) == (action, 200)
+    assert world.sql("SELECT * FROM links") == []
+
+
+def test_an_agent_on_another_platform_is_probed_and_watched_through_twilio(world):
+    del world.line["agent"]
+    world.phone.platform = None
+    world.ring(after="2m")
+    world.taking_turns().start().wait("10m")
+    assert world.status()["state"] == "ok"
+    assert [call["answered_by"] for call in world.calls()] == ["someone"]
+
+    world.net.set_fault("mute-agent")
+    world.expect_page("says nothing", within="30m")
+
+
+def test_an_answer_that_cannot_be_heard_is_not_a_pass(world):
+    del world.line["agent"], world.line["telephony"]
+    assert world.report("probe", "clinic")["outcome"] == "unknown"
+
+    world.net.set_fault("broken-forwarding")
+    world.start().expect_page("nobody is answering", within="35m")
+    world.net.clear_fault("broken-forwarding")
+    world.expect_page("RECOVERED", within="5m")
+
+
+def test_status_prices_probing_with_platform_minutes(world):
+    world.line["probe"] = {"per_day": 4}
+    world.config["prices"] = {"outbound_minute": 0.02, "inbound_minute": 0.01, "platform_minute": 0.2}
+
+    assert world.status()["monthly_probe_cost"] == round((0.02 + 0.01 + 0.6 * 0.2) * 4 * 365 / 12, 2)
+    assert "$18.25" in world.cli("status").out

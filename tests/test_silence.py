@@ -1,0 +1,119 @@
+"""The daemon's watch on silence. The model itself is tested with the backtest."""
+
+from datetime import datetime, timedelta
+
+import pytest
+
+from tests.support import cli
+from tests.world import START
+
+
+@pytest.fixture
+def world(world):
+    """Thirty calls each weekday, seen in Twilio's log, until this morning."""
+    world.add_weeks_of_calls()
+    world.phone.platform = None
+    del world.line["agent"]
+    world.line["probe"] = {"expect": "eight"}
+    world.config["accounts"]["twilio"]["poll_every"] = "30m"
+    return world.taking_turns()
+
+
+def test_silence_with_a_passing_probe_is_degraded_and_the_next_caller_ends_it(world):
+    world.start().expect_no_page(during="1h")
+
+    page = world.expect_page(
+        "DEGRADED", "calls have stopped", "expected by now", "answered as expected", within="5h"
+    )
+    assert page.at - world.net.placed[-1].at < timedelta(minutes=2)
+    world.expect_no_page(during="1h")
+    world.ring()
+    world.expect_page("RECOVERED", "getting calls again", within="32m")
+
+
+def test_silence_on_a_line_that_cannot_be_probed_is_down_and_pages_when_the_backtest_says(world):
+    page = world.without_probes().start().expect_page("DOWN", "calls have stopped", within="6h")
+
+    times = [call["started_at"] for call in world.calls()] + [(START + timedelta(days=1)).isoformat()]
+    (world.folder / "calls.csv").write_text("\n".join(["started_at", *times]))
+    replay = cli(
+        "backtest",
+        world.folder / "calls.csv",
+        "--timezone",
+        "America/New_York",
+        "--country",
+        "US",
+        "--probes-per-day",
+        0,
+        "--json",
+    )
+    [silence] = replay.json()["silences"]
+    assert abs(datetime.fromisoformat(silence["paged_at"]) - page.at) < timedelta(seconds=2)
+
+
+def test_silence_is_down_when_no_probe_may_be_placed(world):
+    world.line["probe"]["max_per_day"] = 1
+    world.clock.move_to(START - timedelta(hours=1))
+    world.start().wait("1m")
+    world.ring()
+
+    world.expect_page("DOWN", "no test call could check", within="7h")
+
+
+def test_a_night_is_not_silence_and_the_budget_holds(world):
+    world.clock.move_to(START - timedelta(hours=1))
+    for minutes in range(5, 540, 18):
+        world.ring(after=f"{minutes}m")
+    world.start().expect_no_page(during="24h")
+
+    assert 2 <= len(world.net.placed) <= 9
+
+
+def test_broken_forwarding_is_one_incident_that_ends_with_the_probe(world):
+    world.net.set_fault("broken-forwarding")
+    world.start().expect_page("not being forwarded", within="3m")
+    world.expect_no_page(during="6h")
+    assert "No answered calls since" in world.report("incidents")[0]["evidence"]
+
+    world.net.clear_fault("broken-forwarding")
+    world.expect_page("RECOVERED", within="4h")
+    world.expect_no_page(during="30m")
+
+
+def test_own_downtime_storm(world):
+    world.start().wait("5m")
+    for minutes in range(10, 420, 15):
+        world.ring(after=f"{minutes}m")
+    world.restart(after="7h")
+
+    world.expect_no_page(during="5m")
+    assert len(world.net.placed) <= 2
+
+
+def test_a_log_that_cannot_be_read_is_not_silence(world):
+    world.without_probes().start()
+    world.net.set_fault("twilio-api-down")
+    world.expect_page("cannot read the call log", within="1h")
+
+    world.clock.move_to(START + timedelta(hours=7))
+    world.expect_no_page(during="10m")
+    world.net.clear_fault("twilio-api-down")
+    world.wait("3m")
+    assert sorted(page.title.split(":")[0] for page in world.unclaimed) == ["DOWN", "RECOVERED"]
+    world.expect_page(), world.expect_page()
+
+
+def test_a_fixed_interval_ignores_the_traffic(world):
+    world.line["probe"]["every"] = "2h"
+    world.start().expect_page("DEGRADED", "calls have stopped", within="6h")
+
+    assert {(call.at - START) % timedelta(hours=2) for call in world.net.placed} == {timedelta(0)}
+
+
+@pytest.mark.parametrize("probes", [True, False])
+def test_a_single_run_notices_silence(world, probes):
+    world.clock.move_to(START + timedelta(hours=7))
+    result = (world if probes else world.without_probes()).cli("run", "--once")
+
+    assert result.code == 1
+    world.expect_page("calls have stopped")

@@ -1,0 +1,68 @@
+"""The database's format, and the links kept in it."""
+
+import sqlite3
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlmodel import SQLModel
+
+from tests.world import START
+from watchdog.store import links
+from watchdog.store.database import Database
+
+
+@pytest.fixture
+def db(tmp_path):
+    with closing(Database(tmp_path / "watchdog.db")) as db:
+        yield db
+
+
+def test_the_migrations_make_exactly_the_tables_that_the_code_expects(db):
+    with db.read() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.connection()), SQLModel.metadata) == []
+
+
+def test_a_newer_database_is_refused_and_left_alone(world):
+    world.cli("incidents")
+    world.sql("UPDATE alembic_version SET version_num = '9999'")
+    result = world.cli("run", "--once")
+
+    assert (result.code, "newer release" in result.err, world.sql("SELECT * FROM jobs")) == (2, True, [])
+
+
+def test_a_file_that_is_no_database_is_refused_and_left_alone(world):
+    (file := world.folder / "watchdog.db").write_text("These are somebody's notes.")
+    result = world.cli("status")
+
+    assert (result.code, "not a database" in result.err, file.read_text()) == (
+        2,
+        True,
+        "These are somebody's notes.",
+    )
+
+
+def test_an_event_that_cannot_be_stored_is_not_acknowledged(world, monkeypatch):
+    monkeypatch.setattr("watchdog.store.database.BUSY_SECONDS", 0)
+    world.without_probes().start()
+    with closing(sqlite3.connect(world.folder / "watchdog.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        monkeypatch.setattr(world.daemon.runner, "settle", lambda: None)
+
+        assert world.post_event({"event": "ping"}).status_code == 503
+
+
+def test_a_link_opens_one_thing_until_it_expires_or_is_revoked(db):
+    with db.write() as tx:
+        token = links.issue(tx, "probe", "7", expires_at=START + timedelta(hours=1))
+        assert links.subject_of(tx, "probe", token, START) == "7"
+        assert links.subject_of(tx, "runbook", token, START) is None
+        assert links.subject_of(tx, "probe", token, START + timedelta(hours=1)) is None
+        for forged in (token[:-3], "1", "", "1.é", "9" * 30, "٣.x"):
+            assert links.subject_of(tx, "probe", forged, START) is None
+
+        links.revoke(tx, "probe", "7")
+        links.issue(tx, "probe", "8", expires_at=START + timedelta(hours=1))  # takes the same id
+        assert links.subject_of(tx, "probe", token, START) is None

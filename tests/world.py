@@ -1,0 +1,222 @@
+"""The real watchdog and the sandbox on one stepped clock, driven as a timeline."""
+
+import hmac
+import json
+import random
+import sqlite3
+from contextlib import closing
+from datetime import datetime, time, timedelta
+from types import SimpleNamespace
+from zoneinfo import ZoneInfo
+
+import httpx
+import yaml
+
+from tests.support import cli
+from watchdog.core.clock import SystemClock
+from watchdog.core.durations import parse_duration
+from watchdog.demo.simulation import Simulation
+from watchdog.jobs.runner import Runner
+from watchdog.store import jobs
+
+ZONE = ZoneInfo("America/New_York")
+START = datetime(2027, 3, 2, 9, tzinfo=ZONE)  # a Tuesday
+PUBLIC, AGENT = "+12025550100", "+12025550101"
+PLATFORMS = ["retell", "vapi", "elevenlabs"]
+
+
+class World(Simulation):
+    """Change `config` or `line` (the config's clinic) or `phone` (the sandbox's), then `start`."""
+
+    def __init__(self, folder, monkeypatch):
+        super().__init__(folder, START)
+        self.folder, self.net, self._claimed = folder, self.network, []
+        net = self.net
+        self.phone = net.add_line(PUBLIC, AGENT)
+        self.line = {
+            "name": "Example Dental",
+            "timezone": str(ZONE),
+            "country": "US",
+            "hours": "Mo-Fr 08:00-17:00",
+            "public_number": PUBLIC,
+            "agent_number": AGENT,
+            "telephony": "twilio",
+            "agent": {"account": "platform", "id": self.phone.agent_id},
+            "probe": {"expect": ["eight", "monday"], "every": "30m"},
+        }
+        reach = {"base_url": net.url, "poll_every": "5m"}
+        twilio = {"account_sid": net.account_sid, "auth_token": net.auth_token, "probe_from": net.probe_from}
+        self.config = {
+            "accounts": {
+                "twilio": {"provider": "twilio", **twilio, **reach},
+                "platform": {"provider": "retell", "api_key": net.api_key, **reach},
+            },
+            "people": {"engineer": {"notify": [net.inbox_url("engineer")]}},
+            "lines": {"clinic": self.line},
+        }
+        self._put_commands_on_the_clock(monkeypatch)
+
+    def on(self, platform, *, webhooks=False):
+        self.phone.platform = self.config["accounts"]["platform"]["provider"] = platform
+        if platform != "retell":
+            self.config["accounts"]["platform"]["webhook_secret"] = self.net.webhook_secret
+        self.phone.webhook_url = f"{self.url}/hooks/platform" if webhooks else None
+        return self
+
+    def taking_turns(self, turns=True):
+        if turns:
+            self.config["public_url"] = self.url
+        return self
+
+    def without_probes(self):
+        del self.config["accounts"]["twilio"]["probe_from"]
+        return self
+
+    def add_line(self, key, number, **keys):
+        self.config["lines"][key] = (
+            self.line | {"name": key, "public_number": number, "agent_number": number} | keys
+        )
+        return self.net.add_line(number, None, self.phone.platform, self.phone.agent_id)
+
+    def add_weeks_of_calls(self, weeks=3, per_day=30):
+        chance, today = random.Random(7), self.clock.now().astimezone(ZONE).date()
+        days = [day for ago in range(1, 7 * weeks + 1) if (day := today - timedelta(ago)).weekday() < 5]
+        opening = (datetime.combine(day, time(8), ZONE) for day in days for _ in range(per_day))
+        self.net.add_history(
+            self.phone, [at + timedelta(seconds=chance.randrange(9 * 3600)) for at in opening]
+        )
+
+    def save(self):
+        self.config_file.write_text(yaml.safe_dump(self.config, sort_keys=False))
+        return self
+
+    def start(self):
+        self.save()
+        super().start()
+        return self
+
+    def restart(self, after="0s"):
+        self.stop()
+        self.pass_unwatched(after)
+        self.start()
+
+    def wait(self, length):
+        self.run(parse_duration(length, zero_allowed=True))
+
+    def pass_unwatched(self, length):
+        end = self.clock.now() + parse_duration(length, zero_allowed=True)
+        while self.clock.now() < end:
+            self.clock.move_to(min(self.net.next_event_at() or end, end))
+            self.net.run_due()
+
+    def ring(self, after="0s", **call):
+        self.net.ring(self.phone, self.clock.now() + parse_duration(after, zero_allowed=True), **call)
+
+    @property
+    def unclaimed(self):
+        return [page for page in self.net.pages if not any(page is claimed for claimed in self._claimed)]
+
+    def expect_page(self, *sayings, within="0s", to="engineer"):
+        """Claim the next page to that person, which must come in time and say all these things."""
+
+        def waiting():
+            return [page for page in self.unclaimed if page.to == to]
+
+        if not waiting():
+            self.run(parse_duration(within, zero_allowed=True), until=waiting)
+        assert waiting(), f"{to} was not paged."
+        self._claimed.append(page := waiting()[0])
+        for saying in sayings:
+            assert saying in f"{page.title}\n{page.message}"
+        return page
+
+    def expect_no_page(self, during="0s"):
+        self.wait(during)
+        assert self.unclaimed == []
+
+    def cli(self, *arguments):
+        return cli(*arguments, "--config", self.save().config_file)
+
+    def report(self, *arguments):
+        return self.cli(*arguments, "--json").json()
+
+    def status(self):
+        return self.report("status", "clinic")["lines"][0]
+
+    def calls(self, origin="customer"):
+        return [call for call in self.report("calls", "--limit", 5000) if call["origin"] == origin]
+
+    def sql(self, statement):
+        with closing(sqlite3.connect(self.folder / "watchdog.db")) as db, db:
+            return db.execute(statement).fetchall()
+
+    def post_event(self, event, *, at=None):
+        """Send a webhook signed as the platform would, and let the watchdog read it."""
+        body = event if isinstance(event, bytes) else json.dumps(event).encode()
+        headers = signed(self.phone.platform, body, self.net, at or self.clock.now())
+        reply = post(f"{self.url}/hooks/platform", content=body, headers=headers)
+        self.daemon.runner.settle()
+        return reply
+
+    def _put_commands_on_the_clock(self, monkeypatch):
+        """Where a command would sleep, finish its due work and jump instead."""
+        runners, start = [], Runner.start
+        monkeypatch.setattr(Runner, "start", lambda runner: (runners.append(runner), start(runner)))
+        monkeypatch.setattr(SystemClock, "now", lambda _: self.clock.now())
+
+        def wait(_):
+            runners[-1].settle()
+            with runners[-1]._context.db.read() as tx:
+                due_at = jobs.next_due_at(tx, self.clock.now())
+            soon = self.clock.now() + timedelta(seconds=2)
+            self.clock.move_to(min(filter(None, (due_at, self.net.next_event_at(), soon))))
+            self.net.run_due()
+            runners[-1].settle()
+            return self.interrupted()
+
+        self.interrupted = lambda: False
+        monkeypatch.setattr("watchdog.cli.run.stop_on_signal", lambda: SimpleNamespace(wait=wait))
+
+
+_client = httpx.Client(trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))
+post, get = _client.post, _client.get
+
+
+def signed(platform, body, net, at):
+    def digest(secret, message):
+        return hmac.new(secret.encode(), message, "sha256").hexdigest()
+
+    seconds, ms = int(at.timestamp()), int(at.timestamp() * 1000)
+    if platform == "retell":
+        return {"X-Retell-Signature": f"v={ms},d={digest(net.api_key, body + str(ms).encode())}"}
+    signature = digest(net.webhook_secret, f"{seconds}.".encode() + body)
+    if platform == "vapi":
+        return {"x-timestamp": str(seconds), "x-signature": signature}
+    return {"ElevenLabs-Signature": f"t={seconds},v0={signature}"}
+
+
+def retell_event(at, event="call_analyzed", call_id="call_1", **fields):
+    """A finished inbound call in which both sides spoke, unless `fields` say otherwise."""
+    call = {
+        "call_id": call_id,
+        "call_type": "phone_call",
+        "agent_id": "agent_clinic",
+        "direction": "inbound",
+        "from_number": "+12025550177",
+        "to_number": AGENT,
+        "call_status": "ended",
+        "disconnection_reason": "user_hangup",
+        "start_timestamp": int(at.timestamp() * 1000),
+        "duration_ms": 30_000,
+        "transcript_with_tool_calls": [
+            {"role": "agent", "content": "Hello."},
+            {"role": "user", "content": "My tooth hurts."},
+            {"role": "agent", "content": "Let me find you a time."},
+        ],
+    }
+    return {"event": event, "call": call | fields}
+
+
+def unpaid_event(at, **fields):
+    refused = {"call_status": "error", "disconnection_reason": "no_valid_payment", "duration_ms": 0}
+    return retell_event(at, **refused | {"transcript_with_tool_calls": []} | fields)
