@@ -104,7 +104,8 @@ def load(port: int, lines: int, idle: Callable[[], bool]) -> dict[str, float]:
         began = time.perf_counter()
         send(port, [event(line, 1, "no_valid_payment")])
         delays.append(pages.get(timeout=30) - began)
-        wait_until(idle)
+        time.sleep(0.1)
+    wait_until(idle)
     figures["fatal event to page, median ms"] = statistics.median(delays) * 1000
     for kilobytes, count in ((4, EVENTS), (50, EVENTS // 3)):
         bodies = [event(PAGES + n % (lines - PAGES), kilobytes) for n in range(count)]

@@ -111,7 +111,7 @@ def test_an_outage_climbs_the_on_call_steps_and_all_who_were_told_hear_of_its_en
     world.expect_no_page(during="9m")
     world.expect_page("DOWN", to="desk", within="1m")
     world.post_event(retell_event(world.clock.now(), call_id="fine"))
-    world.expect_page("RECOVERED", "It lasted 10 min")
+    world.expect_page("RECOVERED", "It lasted 10 min", within="3s")
     world.expect_page("RECOVERED", to="desk")
     world.expect_no_page(during="1h")
 
@@ -153,7 +153,7 @@ def test_alert_lost_in_blip(world):
         world.expect_page("DOWN")
         world.wait("30s")
         world.post_event(retell_event(world.clock.now(), call_id="fine"))
-        world.expect_page("RECOVERED")
+        world.expect_page("RECOVERED", within="3s")
         status = world.cli("status").out
         assert "2 pages not delivered" in status
         assert "did not take the page for engineer (HTTP 503)" in status

@@ -16,6 +16,7 @@ from watchdog.store import callers, calls, probes
 from watchdog.store.callers import StoredCaller
 from watchdog.store.calls import StoredCall
 
+GATHER_FOR = timedelta(seconds=3)  # so that a burst of ordinary events costs each line one look
 SHORTEST_CONVERSATION = timedelta(seconds=5)
 
 
@@ -62,11 +63,13 @@ def record_calls(
         if (caller := merged[row.vendor_id].caller) != people.get(row.id, Caller()):
             details = StoredCaller(call_id=row.id, number=caller.number, details=caller)
             tx.merge(details) if row.id in people else tx.add(details)
-    interpret(tx, settings, changed, now)
+    interpret(tx, settings, changed, now, unhurried=by_webhook)
     return rows
 
 
-def interpret(tx: Session, settings: Settings, changed: Sequence[StoredCall], now: datetime) -> None:
+def interpret(
+    tx: Session, settings: Settings, changed: Sequence[StoredCall], now: datetime, *, unhurried: bool = False
+) -> None:
     """Work out whose these calls are and what they prove, and have their lines looked at again."""
     by_line: dict[str | None, list[StoredCall]] = defaultdict(list)
     meant = {row.id: _meaning(row) for row in changed}
@@ -84,11 +87,12 @@ def interpret(tx: Session, settings: Settings, changed: Sequence[StoredCall], no
 
     # The details of thousands of old calls rarely change what those calls meant.
     news = [row for row in changed if not row.backfilled or _meaning(row) != meant[row.id]]
-    lines = {row.line for row in news if row.line}
-    for account in {row.account for row in news if row.account_blocked and not row.line}:
-        lines |= {line.id for line in settings.lines_on(account)}
-    enqueue_each(tx, Kind.REVIEW_CALLS, lines, now)
-    enqueue_each(tx, Kind.JUDGE_SILENCE, lines, now)
+    lines, look_at = {row.line for row in news if row.line}, now + GATHER_FOR if unhurried else now
+    enqueue_each(tx, Kind.REVIEW_CALLS, lines, look_at)
+    enqueue_each(tx, Kind.JUDGE_SILENCE, lines, look_at)
+    for line_id, account in {(row.line, row.account) for row in news if row.account_blocked}:
+        concerned = [line_id] if line_id else [line.id for line in settings.lines_on(account)]
+        enqueue_each(tx, Kind.REVIEW_CALLS, concerned, now)
 
 
 def _meaning(row: StoredCall) -> tuple[object, ...]:

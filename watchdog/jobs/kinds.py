@@ -27,12 +27,13 @@ class Pool:
     name: str
     threads: int
     per_peer: int  # so that a party that hangs cannot hold every thread
+    batch: int = 1  # jobs claimed for each thread at a time, where claiming costs as much as the job
 
 
 DELIVERY = Pool("delivery", threads=32, per_peer=1)
 VENDORS = Pool("vendors", threads=16, per_peer=3)
 BACKGROUND = Pool("background", threads=4, per_peer=1)
-LOCAL = Pool("local", threads=2, per_peer=2)
+LOCAL = Pool("local", threads=2, per_peer=32, batch=16)
 POOLS = {pool.name: pool for pool in (DELIVERY, VENDORS, BACKGROUND, LOCAL)}
 
 

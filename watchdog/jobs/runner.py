@@ -4,7 +4,7 @@ import logging
 import secrets
 import threading
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
@@ -35,6 +35,7 @@ class Runner:
         self._executors = {name: ThreadPoolExecutor(pool.threads, name) for name, pool in POOLS.items()}
         self._running: dict[int, Job] = {}
         self._results: dict[int, Result] = {}
+        self._unfinished, self._counting = Counter[str](), threading.Lock()
         self._renewed_at: datetime | None = None
         self._stopping = False
         self._woken = threading.Event()
@@ -82,38 +83,39 @@ class Runner:
         still_running = [job for job in self._running.values() if job.id not in results]
         with self._context.db.write() as tx:
             now = self._context.clock.now()
-            for job_id, result in results.items():
-                self._record(tx, job_id, result, now)
+            for job in jobs.by_id(tx, results):
+                if job.leased_by == self._name:  # unless we stalled past the lease, and another took it over
+                    _record(tx, job, results[job.id], now)
+            tx.flush()
             if self._renewed_at is None or abs(now - self._renewed_at) >= RENEW_EVERY:
                 jobs.renew_leases(tx, self._name, now, now + LEASE)
                 self._renewed_at = now
-            claimed = [] if self._stopping else self._claim(tx, still_running, now)
+            claimed = [] if self._stopping else list(self._claim(tx, still_running, now))
         for job_id in results:
             del self._running[job_id], self._results[job_id]
+        with self._counting:
+            self._unfinished.update(job.pool for job in claimed)
         for job in claimed:
             self._running[job.id] = job
             self._executors[job.pool].submit(self._run, job)
         self.dispatched_at = now
         self._dispatched.notify_all()
 
-    def _claim(self, tx: Session, running: list[Job], now: datetime) -> list[Job]:
-        threads = Counter(job.pool for job in running)
-        peers = Counter((job.pool, job.peer) for job in running)
-        claimed: list[Job] = []
-        while True:
-            free = [name for name, pool in POOLS.items() if threads[name] < pool.threads]
-            busy = [
-                f"{pool}:{peer}" for (pool, peer), count in peers.items() if count >= POOLS[pool].per_peer
-            ]
-            if not (due := jobs.claimable(tx, now, free, busy, self._only)):
-                return claimed
-            for job in due:
-                pool = POOLS[job.pool]
-                if threads[job.pool] < pool.threads and peers[job.pool, job.peer] < pool.per_peer:
-                    job.due_at, job.leased_until, job.leased_by = None, now + LEASE, self._name
-                    threads[job.pool] += 1
-                    peers[job.pool, job.peer] += 1
-                    claimed.append(job)
+    def _claim(self, tx: Session, running: list[Job], now: datetime) -> Iterator[Job]:
+        peers = {name: Counter(job.peer for job in running if job.pool == name) for name in POOLS}
+        free = (name for name, pool in POOLS.items() if peers[name].total() < pool.threads)
+        for name in jobs.pools_with_work(tx, now, free):
+            pool, taken, more = POOLS[name], peers[name], True
+            while more and (room := pool.threads * pool.batch - taken.total()):
+                busy = [peer for peer, count in taken.items() if count >= pool.per_peer]
+                limit = min(room, max(pool.per_peer, 4))
+                due = jobs.claimable(tx, now, name, limit=limit, busy=busy, only=self._only)
+                more = len(due) == limit
+                for job in due:
+                    if taken[job.peer] < pool.per_peer:
+                        job.due_at, job.leased_until, job.leased_by = None, now + LEASE, self._name
+                        taken[job.peer] += 1
+                        yield job
 
     def _run(self, job: Job) -> None:
         result: Result
@@ -123,21 +125,22 @@ class Runner:
             result = error
             if str(error) != job.error:  # once, not at every attempt
                 log.warning("%s failed: %s", job.key, error, exc_info=not isinstance(error, OutsideError))
-        self._results[job.id] = result
-        self.wake()
+        with self._counting:
+            self._results[job.id] = result
+            self._unfinished[job.pool] -= 1
+            if self._unfinished[job.pool] < POOLS[job.pool].threads:  # else a later one of its batch will
+                self.wake()
 
-    def _record(self, tx: Session, job_id: int, result: Result, now: datetime) -> None:
-        job = tx.get(Job, job_id)
-        if job is None or job.leased_by != self._name:
-            return  # we stalled past the lease, and another runner has taken it over
-        job.leased_until = job.leased_by = None
-        if isinstance(result, Exception):
-            _back_off(tx, job, result, now)
-            return
-        job.attempts, job.failing_since, job.error = 0, None, None
-        job.due_at = min(filter(None, (job.due_at, result)), default=None)
-        if job.due_at is None:
-            tx.delete(job)
+
+def _record(tx: Session, job: Job, result: Result, now: datetime) -> None:
+    job.leased_until = job.leased_by = None
+    if isinstance(result, Exception):
+        _back_off(tx, job, result, now)
+        return
+    job.attempts, job.failing_since, job.error = 0, None, None
+    job.due_at = min(filter(None, (job.due_at, result)), default=None)
+    if job.due_at is None:
+        tx.delete(job)
 
 
 def _back_off(tx: Session, job: Job, error: Exception, now: datetime) -> None:

@@ -7,11 +7,11 @@ rows that are part of no other are the records: one for each call.
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Index, UniqueConstraint, func
-from sqlmodel import Field, Session, col, select
+from sqlalchemy import ColumnElement, Index, UniqueConstraint, func, text
+from sqlmodel import Session, col, select
 
 from watchdog.core.call import Call, Origin
-from watchdog.store.columns import json_column, word_column
+from watchdog.store.columns import json_column, partial_index, word_column
 from watchdog.store.row import Row
 
 
@@ -21,6 +21,11 @@ class StoredCall(Row, table=True):
         UniqueConstraint("account", "vendor_id"),
         Index("ix_calls_line", "line", "at"),
         Index("ix_calls_proofs", "line", "account", "proves_life", "at"),
+        # Partial, or the planner takes them for a short cut to the many rows that have no value.
+        partial_index("ix_calls_probe", "probe_id", where="probe_id IS NOT NULL"),
+        partial_index("ix_calls_part", "part_of", where="part_of IS NOT NULL"),
+        partial_index("ix_calls_blocked", "account", "at", where="account_blocked"),
+        partial_index("ix_calls_announced", "line", "account", "at", where="webhook_at IS NOT NULL"),
     )
 
     account: str
@@ -33,20 +38,13 @@ class StoredCall(Row, table=True):
     # Derived from the facts, the config and the probes.
     line: str | None = None
     origin: Origin = word_column(Origin)
-    probe_id: int | None = Field(default=None, index=True)
-    part_of: int | None = Field(default=None, index=True)
+    probe_id: int | None = None
+    part_of: int | None = None
     proves_life: bool | None = None  # None until enough of the call has arrived
     conversed: bool = False  # with a customer who rang in
     account_blocked: bool = False
 
 
-Index(
-    "ix_calls_blocked",
-    col(StoredCall.account),
-    col(StoredCall.at),
-    sqlite_where=col(StoredCall.account_blocked).is_(True),
-    postgresql_where=col(StoredCall.account_blocked).is_(True),
-)
 _NEWEST_FIRST = select(StoredCall).order_by(col(StoredCall.at).desc(), col(StoredCall.id).desc())
 _IS_RECORD = col(StoredCall.part_of).is_(None)
 
@@ -118,9 +116,7 @@ def last_conversation(tx: Session, line: str, account: str) -> StoredCall | None
 def last_blocked(tx: Session, line: str, account: str) -> StoredCall | None:
     """The last call refused for the account's sake, on this line or on none."""
     ours = (col(StoredCall.line) == line) | col(StoredCall.line).is_(None)
-    blocked = _NEWEST_FIRST.where(
-        StoredCall.account == account, col(StoredCall.account_blocked).is_(True), ours
-    )
+    blocked = _NEWEST_FIRST.where(StoredCall.account == account, text("account_blocked"), ours)
     return tx.exec(blocked.limit(1)).first()
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Column, Dialect, String, TypeDecorator
+from sqlalchemy import Column, Dialect, Index, String, TypeDecorator, text
 from sqlmodel import Field
 
 
@@ -42,3 +42,7 @@ def json_column(kind: Any, **field: Any) -> Any:
 def word_column(kind: type[str], **field: Any) -> Any:
     """A StrEnum as plain text, so that a new member needs no migration."""
     return Field(sa_column=Column(_AsWord(kind), nullable="default" in field), **field)
+
+
+def partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))

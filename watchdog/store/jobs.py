@@ -8,6 +8,7 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import aliased
 from sqlmodel import Field, Session, SQLModel, col, select
 
+from watchdog.store.columns import partial_index
 from watchdog.store.row import Row
 
 SOON = timedelta(seconds=30)
@@ -15,16 +16,19 @@ SOON = timedelta(seconds=30)
 
 class Job(Row, table=True):
     __tablename__ = "jobs"
-    __table_args__ = (Index("ix_jobs_due", "due_at", "pool", "peer"),)
+    __table_args__ = (
+        Index("ix_jobs_due", "pool", "due_at", "peer"),
+        partial_index("ix_jobs_leased", "leased_until", where="leased_until IS NOT NULL"),
+    )
 
     key: str = Field(unique=True)
-    kind: str = Field(index=True)
+    kind: str
     subject: str  # an id: the handler reads the rest, and the config, afresh
     pool: str
     peer: str  # the outside party it talks to, or ""
     lane: str | None = Field(default=None, index=True)
     due_at: datetime | None  # empty while it runs, unless it was asked for again meanwhile
-    leased_until: datetime | None = Field(default=None, index=True)
+    leased_until: datetime | None = None
     leased_by: str | None = None
     attempts: int = 0
     failing_since: datetime | None = None
@@ -56,16 +60,20 @@ _CLAIMABLE = (
     select(Job)
     .where(
         col(Job.due_at) <= bindparam("now"),
-        col(Job.leased_until).is_(None),
-        (col(Job.pool) + ":" + col(Job.peer)).not_in(bindparam("busy", expanding=True)),
-        col(Job.pool).in_(bindparam("pools", expanding=True)),
+        col(Job.pool) == bindparam("pool"),
+        col(Job.peer).not_in(bindparam("busy", expanding=True)),
         _NOT_RESTING,
+        col(Job.leased_until).is_(None),
         _FIRST_IN_LANE,
     )
     .order_by(col(Job.due_at))
-    .limit(16)
+    .limit(bindparam("limit"))
     .with_for_update(skip_locked=True)
 )
+_ANY_DUE = (
+    select(Job.id).where(col(Job.pool) == bindparam("pool"), col(Job.due_at) <= bindparam("now")).limit(1)
+)
+_BY_ID = select(Job).where(col(Job.id).in_(bindparam("ids", expanding=True)))
 
 
 def put(tx: Session, rows: Sequence[dict[str, object]]) -> None:
@@ -76,11 +84,19 @@ def put(tx: Session, rows: Sequence[dict[str, object]]) -> None:
 
 
 def claimable(
-    tx: Session, now: datetime, pools: Iterable[str], busy: Iterable[str], only: Collection[str] | None
+    tx: Session, now: datetime, pool: str, *, limit: int, busy: list[str], only: Collection[str] | None
 ) -> Sequence[Job]:
-    """The next few jobs that may start. `busy` holds "pool:peer"; `only` holds kinds or keys."""
+    """The next jobs of a pool that may start. `busy` holds peers to pass over; `only` holds kinds or keys."""
     query = _CLAIMABLE if only is None else _CLAIMABLE.where(col(Job.kind).in_(only) | col(Job.key).in_(only))
-    return tx.exec(query, params={"now": now, "pools": list(pools), "busy": list(busy)}).all()
+    return tx.exec(query, params={"now": now, "pool": pool, "limit": limit, "busy": busy}).all()
+
+
+def pools_with_work(tx: Session, now: datetime, pools: Iterable[str]) -> list[str]:
+    return [pool for pool in pools if tx.connection().scalar(_ANY_DUE, {"now": now, "pool": pool})]
+
+
+def by_id(tx: Session, ids: Collection[int]) -> Sequence[Job]:
+    return tx.exec(_BY_ID, params={"ids": list(ids)}).all() if ids else ()
 
 
 def renew_leases(tx: Session, owner: str, now: datetime, until: datetime) -> None:

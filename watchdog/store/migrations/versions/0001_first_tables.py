@@ -36,15 +36,34 @@ def upgrade() -> None:
         sa.UniqueConstraint("account", "vendor_id"),
     )
     op.create_index(
+        "ix_calls_announced",
+        "calls",
+        ["line", "account", "at"],
+        sqlite_where=sa.text("webhook_at IS NOT NULL"),
+        postgresql_where=sa.text("webhook_at IS NOT NULL"),
+    )
+    op.create_index(
         "ix_calls_blocked",
         "calls",
         ["account", "at"],
-        sqlite_where=sa.text("account_blocked IS 1"),
-        postgresql_where=sa.text("account_blocked IS 1"),
+        sqlite_where=sa.text("account_blocked"),
+        postgresql_where=sa.text("account_blocked"),
     )
     op.create_index("ix_calls_line", "calls", ["line", "at"])
-    op.create_index("ix_calls_part_of", "calls", ["part_of"])
-    op.create_index("ix_calls_probe_id", "calls", ["probe_id"])
+    op.create_index(
+        "ix_calls_part",
+        "calls",
+        ["part_of"],
+        sqlite_where=sa.text("part_of IS NOT NULL"),
+        postgresql_where=sa.text("part_of IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_calls_probe",
+        "calls",
+        ["probe_id"],
+        sqlite_where=sa.text("probe_id IS NOT NULL"),
+        postgresql_where=sa.text("probe_id IS NOT NULL"),
+    )
     op.create_index("ix_calls_proofs", "calls", ["line", "account", "proves_life", "at"])
     op.create_table(
         "checks",
@@ -98,10 +117,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("key"),
     )
-    op.create_index("ix_jobs_due", "jobs", ["due_at", "pool", "peer"])
-    op.create_index("ix_jobs_kind", "jobs", ["kind"])
+    op.create_index("ix_jobs_due", "jobs", ["pool", "due_at", "peer"])
     op.create_index("ix_jobs_lane", "jobs", ["lane"])
-    op.create_index("ix_jobs_leased_until", "jobs", ["leased_until"])
+    op.create_index(
+        "ix_jobs_leased",
+        "jobs",
+        ["leased_until"],
+        sqlite_where=sa.text("leased_until IS NOT NULL"),
+        postgresql_where=sa.text("leased_until IS NOT NULL"),
+    )
     op.create_table(
         "links",
         sa.Column("id", sa.Integer(), nullable=False),
