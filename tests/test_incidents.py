@@ -1,7 +1,9 @@
 """Incidents and their pages, as timelines."""
 
+import json
 import threading
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -86,7 +88,7 @@ def test_events_are_not_missed_where_none_are_expected(world):
     world.expect_page("post-call events have stopped", within="25m")
     world.line["agent"]["webhooks"] = False
     world.restart(after="1m")
-    world.expect_page("RECOVERED", "no longer expected")
+    world.expect_page("CLOSED", "no longer in the config", "cannot prove")
 
 
 def test_platform_and_api_down(world):
@@ -166,9 +168,7 @@ def test_alert_lost_in_blip(world):
 
 def test_back_off_is_bounded_and_a_page_is_parked_after_a_day_until_the_next_start(world):
     tries = []
-    world.config["accounts"]["platform"]["poll_every"] = world.config["accounts"]["twilio"]["poll_every"] = (
-        "1d"
-    )
+    world.poll_every("1d")
     with stub_server(
         world.clock, lambda request: tries.append(request.at - START) or ({}, 302, {"Location": "/"})
     ) as url:
@@ -225,4 +225,91 @@ def test_removing_a_line_closes_its_incident(world):
 
     del world.config["lines"]["clinic"]
     world.restart(after="2h")
+    world.expect_page("CLOSED", "The line is no longer in the config.")
     assert [each["state"] for each in world.report("incidents")] == ["closed"]
+
+
+def test_a_line_that_eases_and_goes_down_again_pages_again(world):
+    world.net.set_fault("mute-agent")
+    world.start().expect_page("DOWN", within="3m")
+    world.net.clear_fault("mute-agent")
+    world.net.set_fault("wrong-reply")
+    world.expect_no_page(during="10m")
+    assert world.status()["state"] == "degraded"
+
+    world.net.set_fault("broken-forwarding")
+    world.expect_page("DOWN", "not being forwarded", "Incident 1", within="20m")
+
+
+def test_a_small_blind_spot_does_not_hide_a_large_one(world):
+    world.line["agent"]["id"] = "agent_typo"
+    world.start().expect_page("cannot audit", within="20m")
+
+    world.net.set_fault("twilio-outbound-blocked")
+    world.expect_page("cannot place test calls", within="45m")
+
+
+def test_an_incident_is_closed_without_a_claim_when_its_check_is_switched_off(world):
+    world.net.set_fault("twilio-trial")
+    world.start().expect_page("cannot place", within="30m")
+
+    world.without_probes().restart()
+    world.expect_page("CLOSED", "no longer in the config")
+    world.ring()
+    world.wait("6m")
+    assert world.status()["state"] == "ok"
+
+
+def test_a_paid_account_recovers_where_no_transcripts_are_kept(world):
+    world.without_probes().start().post_event(unpaid_event(START))
+    world.expect_page("refusing calls")
+    world.wait("1m")
+
+    world.post_event(retell_event(world.clock.now(), call_id="fine", transcript_with_tool_calls=None))
+    world.expect_page("RECOVERED", within="3s")
+
+
+def test_a_call_dated_in_the_future_outdates_nothing(world):
+    world.without_probes().start().post_event(retell_event(START + timedelta(days=365), call_id="odd"))
+    world.wait("1m")
+
+    world.post_event(unpaid_event(world.clock.now()))
+    world.expect_page("refusing calls")
+
+
+def test_a_recovery_does_not_overtake_a_parked_alert(world):
+    world.net.set_fault("inbox-down")
+    world.poll_every("1d").without_probes().start().post_event(unpaid_event(START))
+    world.clock.move_to(START + timedelta(days=1))
+    world.wait("1m")
+    world.net.clear_fault("inbox-down")
+
+    world.post_event(retell_event(world.clock.now(), call_id="fine"))
+    world.expect_page("DOWN", "This page is late", within="3s")
+    world.expect_page("RECOVERED")
+
+
+def test_vapis_change_of_status_is_not_the_post_call_event(world):
+    def without_the_report(event):
+        if event["message"]["type"] == "end-of-call-report":
+            event["message"] |= {"type": "status-update", "status": "ended"}
+        return event
+
+    world.line["agent"]["webhooks"] = True
+    world.on("vapi", webhooks=True).alter_events(without_the_report)
+
+    world.start().expect_page("post-call events have stopped", within="7m")
+
+
+def test_pagerduty_gets_one_key_and_resolves_it(world, monkeypatch):
+    sent = []
+    accepted = SimpleNamespace(status_code=202, content=b"{}", text="{}", headers={})
+    monkeypatch.setattr("requests.post", lambda url, data, **_: sent.append(json.loads(data)) or accepted)
+    world.config["people"]["engineer"]["notify"] = "pagerduty://integration@key"
+    world.without_probes().start().post_event(unpaid_event(START))
+    world.wait("1m")
+    world.post_event(retell_event(world.clock.now(), call_id="fine"))
+    world.wait("3s")
+
+    assert [event["event_action"] for event in sent] == ["trigger", "resolve"]
+    assert sent[0]["dedup_key"] == sent[1]["dedup_key"]

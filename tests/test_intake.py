@@ -258,3 +258,23 @@ def test_calls_made_while_the_api_was_down_are_caught_up(world, platform):
     world.net.clear_fault("platform-api-down")
     world.expect_page("RECOVERED", within="3m")
     assert [(call["answered_by"], call["backfilled"]) for call in world.calls()] == [("agent", False)] * 3
+
+
+def test_a_summary_that_turns_out_to_be_another_numbers_hides_no_lost_caller(world):
+    elsewhere = world.net.add_line("+12025550130", None, "elevenlabs", world.phone.agent_id)
+    world.on("elevenlabs").start()
+    world.net.set_fault("trunk-refused", world.phone)
+    world.ring(after="60s")
+    world.net.ring(elsewhere, START + timedelta(seconds=70))
+    world.wait("10m")
+
+    assert [call["answered_by"] for call in world.report("calls", "clinic")] == ["nobody"]
+
+
+def test_a_stored_body_that_cannot_be_read_holds_up_no_other(world):
+    world.start().sql(
+        "INSERT INTO raw_events VALUES (1, 'platform', 'x', '2027-03-02 14:00:00', 0, NULL, x'5b5d')"
+    )
+    world.post_event(retell_event(START))
+
+    assert len(world.calls()) == 1

@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.world import AGENT, PLATFORMS, PUBLIC, START, post
+from watchdog.vendors.retell.api import Retell
+from watchdog.vendors.source import Listing
 
 both_ways = pytest.mark.parametrize("turns", [False, True], ids=["scripted", "taking-turns"])
 
@@ -260,9 +262,7 @@ def test_a_probe_that_sets_off_a_write_is_reported_and_a_lookup_is_not(world):
 
 def test_a_long_outage_stays_under_the_daily_cap(world):
     world.line["probe"] = {"expect": "eight", "per_day": 4}
-    world.config["accounts"]["platform"]["poll_every"] = world.config["accounts"]["twilio"]["poll_every"] = (
-        "1h"
-    )
+    world.poll_every("1h")
     world.net.set_fault("mute-agent")
     world.start().expect_page("DOWN", within="3m")
 
@@ -320,7 +320,7 @@ def test_an_answer_that_cannot_be_heard_is_not_a_pass(world):
     world.net.set_fault("broken-forwarding")
     world.start().expect_page("nobody is answering", within="35m")
     world.net.clear_fault("broken-forwarding")
-    world.expect_page("RECOVERED", within="5m")
+    world.expect_page("CLOSED", "no transcript to say by what", "check for yourself", within="5m")
 
 
 def test_status_prices_probing_with_platform_minutes(world):
@@ -329,3 +329,75 @@ def test_status_prices_probing_with_platform_minutes(world):
 
     assert world.status()["monthly_probe_cost"] == round((0.02 + 0.01 + 0.6 * 0.2) * 4 * 365 / 12, 2)
     assert "$18.25" in world.cli("status").out
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_record_that_is_listed_but_cannot_be_fetched_is_not_missing(world, status):
+    world.on("elevenlabs").refuse("/conversations/", status)
+    world.start().expect_no_page(during="10m")
+
+    assert world.status()["last_probe"]["outcome"] == "unknown"
+
+
+@pytest.mark.parametrize("transcript", [None, []])
+def test_a_webhook_that_leaves_the_transcript_out_is_not_dead_air(world, transcript):
+    world.on("elevenlabs", webhooks=True).alter_events(
+        lambda event: event | {"data": event["data"] | {"transcript": transcript}}
+    )
+    world.start().expect_no_page(during="5m")
+
+    assert (len(world.net.placed), world.status()["last_probe"]["outcome"]) == (1, "pass")
+
+
+def test_a_platform_that_lists_a_call_late_is_waited_for(world, monkeypatch):
+    list_calls = Retell.list_calls
+
+    def late(retell, since, cursor, now):
+        calls = list_calls(retell, since, cursor, now).calls
+        return Listing([call for call in calls if now - call.started_at > timedelta(minutes=2)], None)
+
+    monkeypatch.setattr(Retell, "list_calls", late)
+    world.start().expect_no_page(during="5m")
+    assert (len(world.net.placed), world.status()["last_probe"]["outcome"]) == (1, "pass")
+
+
+def test_an_unreachable_public_url_does_not_eat_the_days_probes(world):
+    world.config["public_url"] = f"{world.net.url}/nothing-here"
+    world.poll_every("1h").start().expect_page("cannot reach the watchdog", within="35m")
+    world.wait("2h")
+
+    assert ["<Gather" in call.twiml for call in world.net.placed] == [True, False] * 2 + [False] * 4
+
+
+def test_a_cap_that_trouble_has_eaten_is_reported(world):
+    world.line["probe"]["max_per_day"] = 2
+    world.net.set_fault("long-greeting")  # which costs a second call
+
+    world.start().expect_page("cannot place test calls", "its 2 probes for today", within="1h")
+
+
+def test_the_probe_command_finishes_probes_that_a_stopped_daemon_left_in_its_way(world):
+    for n in range(2):
+        world.add_line(f"line{n}", f"+1202555012{n}")
+    world.start().stop()
+    [(waiting,)] = world.sql("SELECT line FROM probes WHERE stage = 'planned'")
+
+    assert (world.cli("probe", waiting).code, len(world.net.placed)) == (0, 3)
+
+
+def test_a_failure_is_not_confirmed_by_a_call_days_later(world):
+    world.net.set_fault("mute-agent")
+    world.cli("probe", "clinic")
+    world.pass_unwatched("3d")
+
+    assert (world.cli("probe", "clinic").code, world.report("incidents")) == (1, [])
+
+
+def test_an_overflow_line_that_cannot_be_heard_still_gets_one_public_probe(world):
+    del world.line["agent"]
+    world.line["forwarding"], world.line["probe"]["when_closed"] = "overflow", True
+    world.clock.move_to(START + timedelta(hours=9))
+    world.start().expect_page("cannot hear", within="1h")
+    world.wait("1h")
+
+    assert [call.to for call in world.net.placed].count(PUBLIC) == 1

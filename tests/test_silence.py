@@ -117,3 +117,18 @@ def test_a_single_run_notices_silence(world, probes):
 
     assert result.code == 1
     world.expect_page("calls have stopped")
+
+
+def test_calls_that_are_listed_but_cannot_be_fetched_are_not_silence(world):
+    world.phone.platform, world.line["agent"] = "retell", {"account": "platform"}
+    world.add_weeks_of_calls(weeks=2, per_day=20)
+    world.poll_every("1h").without_probes().start().refuse("get-call", 403)
+    for minutes in range(5, 400, 50):
+        world.ring(after=f"{minutes}m")
+
+    world.expect_page("DEGRADED", "cannot read the call log", "403", within="90m")
+    world.expect_no_page(during="6h")
+    assert datetime.fromisoformat(world.status()["silence_page_at"]) < world.clock.now()
+    world.refuse("get-call", None)
+    world.expect_page("RECOVERED", "watched in full", within="15m")
+    world.expect_no_page(during="15m")

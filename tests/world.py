@@ -17,6 +17,7 @@ from watchdog.core.clock import SystemClock
 from watchdog.core.durations import parse_duration
 from watchdog.demo.simulation import Simulation
 from watchdog.jobs.runner import Runner
+from watchdog.sandbox.api import Refusal
 from watchdog.store import jobs
 
 ZONE = ZoneInfo("America/New_York")
@@ -85,6 +86,25 @@ class World(Simulation):
         self.net.add_history(
             self.phone, [at + timedelta(seconds=chance.randrange(9 * 3600)) for at in opening]
         )
+
+    def poll_every(self, length):
+        for account in self.config["accounts"].values():
+            account["poll_every"] = length
+        return self
+
+    def refuse(self, path, status):
+        """Have the platform's API refuse requests for one kind of path, until `status` is None."""
+
+        def admit(request):
+            if status and path in request.path:
+                raise Refusal(status, "Refused.")
+
+        self.net._platforms[self.phone.platform].admit = admit
+
+    def alter_events(self, alter):
+        platform = self.net._platforms[self.phone.platform]
+        genuine = platform.webhook_body
+        platform.webhook_body = lambda *about: (event := genuine(*about)) and alter(event)
 
     def save(self):
         self.config_file.write_text(yaml.safe_dump(self.config, sort_keys=False))

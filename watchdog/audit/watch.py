@@ -11,10 +11,12 @@ from pathlib import Path
 from watchdog.audit.report import AuditReport, Expectations, audit_paths, audit_texts
 from watchdog.config.settings import Line
 from watchdog.core.errors import OutsideError
-from watchdog.core.observation import Cause, Check, Observation, Outcome
+from watchdog.core.observation import Cause, Check, passed, unknown
 from watchdog.core.words import count
 from watchdog.incidents.observe import observe
+from watchdog.incidents.retire import checks_on
 from watchdog.jobs.context import Context, per_line
+from watchdog.store import polls
 from watchdog.store.audits import Audit
 
 log = logging.getLogger(__name__)
@@ -24,22 +26,21 @@ LOOK_EVERY = timedelta(minutes=5)
 
 @per_line
 def audit_line(context: Context, line: Line) -> datetime | None:
-    platform = context.vendors.platforms.get(line.agent.account or "")
-    if platform and not platform.auditable:
+    if Check.AUDIT not in checks_on(context, line):
         return None
-    if line.agent.exports:
-        _audit_if_changed(
-            context, line, _versions(line.agent.exports), partial(audit_paths, line.agent.exports)
-        )
-    elif platform and line.agent.id:
+    if exports := line.agent.exports:
+        _audit_if_changed(context, line, _versions(exports), partial(audit_paths, exports))
+    else:
+        assert line.agent.account and line.agent.id
         try:
-            texts = platform.fetch_agent(line.agent.id)
+            texts = context.vendors.platforms[line.agent.account].fetch_agent(line.agent.id)
         except OutsideError as error:
-            _could_not(context, line, f"Agent {line.agent.id}: {error}")
+            with context.db.read() as tx:
+                already_told = polls.is_failing(tx, line.agent.account)
+            if not already_told:
+                _could_not(context, line, f"Agent {line.agent.id}: {error}")
             raise
         _audit_if_changed(context, line, texts, partial(audit_texts, texts))
-    else:
-        return None
     return context.clock.now() + LOOK_EVERY
 
 
@@ -61,13 +62,7 @@ def _audit_if_changed(
     with context.db.write() as tx:
         now = context.clock.now()
         tx.merge(Audit(line=line.id, digest=digest, audited_at=now, findings=findings))
-        observe(
-            tx,
-            context.settings,
-            line,
-            Observation(Check.AUDIT, Outcome.PASS, now, "The agent was audited."),
-            now,
-        )
+        observe(tx, context, line, passed(Check.AUDIT, now, "The agent was audited."))
     if findings != (last.findings if last else ()):
         log.info(
             "The audit of %s has %s: see `watchdog status %s`.",
@@ -82,13 +77,7 @@ def _could_not(context: Context, line: Line, why: str) -> None:
         now = context.clock.now()
         if last := tx.get(Audit, line.id):
             last.digest = ""  # so that the same agent, once it can be read again, clears this
-        observe(
-            tx,
-            context.settings,
-            line,
-            Observation(Check.AUDIT, Outcome.UNKNOWN, now, why, Cause.CANNOT_AUDIT),
-            now,
-        )
+        observe(tx, context, line, unknown(Check.AUDIT, now, why, Cause.CANNOT_AUDIT))
 
 
 def _versions(exports: Sequence[Path]) -> list[tuple[str, int, int]]:

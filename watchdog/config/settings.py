@@ -16,6 +16,7 @@ from watchdog.core.calendar import Calendar
 Amount = Annotated[float, Field(ge=0, le=1440)]
 Words = Annotated[str, Field(min_length=1, max_length=300)]
 
+PROBES_AT_ONCE = 2
 FOLLOW_UP_ALLOWANCE = 12  # probes a day, kept back for confirming a failure and seeing it end
 
 
@@ -66,7 +67,7 @@ class TwilioAccount(Account):
 class PlatformAccount(Account):
     api_key: Credential
     webhook_secret: Credential | None = None
-    probes_at_once: Annotated[int, Field(ge=1)] = 2
+    probes_at_once: Annotated[int, Field(ge=1)] = PROBES_AT_ONCE
 
 
 class Person(Keys):
@@ -144,9 +145,18 @@ class Line(Keys):
         return self.agent_number != self.public_number
 
     @property
+    def staff_ring_first(self) -> bool:
+        return self.forwarding in (Forwarding.OVERFLOW, Forwarding.AFTER_HOURS)
+
+    @property
+    def accounts(self) -> list[str]:
+        """Those whose logs show this line's calls, the platform's first."""
+        return [name for name in (self.agent.account, self.telephony) if name]
+
+    @property
     def call_log(self) -> str | None:
         """The account whose records say whether callers get through."""
-        return self.agent.account or self.telephony
+        return next(iter(self.accounts), None)
 
 
 class Prices(Keys):
@@ -179,10 +189,8 @@ class Settings(Keys):
 
     def prober_for(self, line: Line) -> str | None:
         """The Twilio account that places this line's probes: its own if that can, else the first."""
-        rings_staff = line.forwarding is Forwarding.OVERFLOW and not (
-            line.is_forwarded or line.probe.when_closed
-        )
-        if rings_staff or not line.probe.daily_budget:
+        closes = line.hours and (line.forwarding is Forwarding.AFTER_HOURS or line.probe.when_closed)
+        if not line.probe.daily_budget or (line.staff_ring_first and not line.is_forwarded and not closes):
             return None
         return line.telephony if line.telephony in self.probers else next(iter(self.probers), None)
 
@@ -191,11 +199,11 @@ class Settings(Keys):
         return self.lines[line_id].timezone if line_id in self.lines else ZoneInfo("UTC")
 
     def lines_on(self, account: str) -> list[Line]:
-        return [line for line in self.lines.values() if account in (line.agent.account, line.telephony)]
+        return [line for line in self.lines.values() if account in line.accounts]
 
     @cached_property
     def polled_accounts(self) -> set[str]:
-        return {name for line in self.lines.values() for name in (line.agent.account, line.telephony) if name}
+        return {name for line in self.lines.values() for name in line.accounts}
 
     @cached_property
     def probers(self) -> dict[str, str]:

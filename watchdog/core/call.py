@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 from watchdog.core.layer import Layer
 
+HISTORY = timedelta(weeks=8)  # read on first start, and learnt from
+
 
 class Direction(StrEnum):
     INBOUND = "inbound"

@@ -27,6 +27,7 @@ class News(StrEnum):
     DEGRADED = "degraded"
     DOWN = "down"
     RECOVERED = "recovered"
+    CLOSED = "closed"  # without proof, because no more can be had
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Check(StrEnum):
     WEBHOOKS = "webhooks"
     PLATFORM_LOG = "platform-log"
     TWILIO_LOG = "twilio-log"
+    CALL_DETAILS = "call-details"
     PUBLIC_URL = "public-url"
     AUDIT = "audit"
 
@@ -56,3 +57,17 @@ class Observation:
     cause: Cause | None = None
     layer: Layer | None = None  # None when the evidence does not show which
     skips_forwarding: bool = False  # the call may have been dialled straight to the agent's number
+
+
+def passed(check: Check, at: datetime, evidence: str) -> Observation:
+    return Observation(check, Outcome.PASS, at, evidence)
+
+
+def failed(
+    check: Check, at: datetime, evidence: str, cause: Cause, layer: Layer | None = None
+) -> Observation:
+    return Observation(check, Outcome.FAIL, at, evidence, cause, layer)
+
+
+def unknown(check: Check, at: datetime, evidence: str, cause: Cause) -> Observation:
+    return Observation(check, Outcome.UNKNOWN, at, evidence, cause)

@@ -18,7 +18,7 @@ from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import key
 from watchdog.jobs.runner import Runner
 from watchdog.probe.start import start_probe
-from watchdog.store import jobs
+from watchdog.store import jobs, probes
 from watchdog.store.database import Database
 from watchdog.store.probes import Probe
 from watchdog.vendors.accounts import Vendors
@@ -81,12 +81,12 @@ class Daemon:
                 fix="See docs/probes.md for what a line needs.",
             )
         with context.db.write() as tx:
-            for account in filter(None, (line.agent.account, line.telephony)):
+            for account in line.accounts:
                 polling.begin(tx, account, context.clock.now())
-            probe = start_probe(tx, context.settings, line, Purpose.MANUAL, context.clock.now())
-        with self._running(
-            only=[key(Kind.STEP_PROBE, probe.id), Kind.POLL, Kind.FETCH_CALL, Kind.READ_EVENTS]
-        ):
+            probe = start_probe(tx, context, line, Purpose.MANUAL)
+            # Those that a stopped daemon left in flight would otherwise keep this one waiting for ever.
+            steps = [key(Kind.STEP_PROBE, each) for each in (probe.id, *probes.in_flight(tx, probe.crowd))]
+        with self._running(only=[*steps, Kind.POLL, Kind.FETCH_CALL, Kind.READ_EVENTS]):
             log.info("Ringing %s. This takes about a minute.", line.name)
             current: Probe | None = probe
             while current and not current.done_at:

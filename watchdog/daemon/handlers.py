@@ -5,9 +5,10 @@ from sqlmodel import Session
 from watchdog.audit.watch import audit_line
 from watchdog.daemon.heartbeat import send_heartbeat
 from watchdog.health.review import review_calls
-from watchdog.incidents.observe import close_unwatched
 from watchdog.incidents.paging import escalate
+from watchdog.incidents.retire import retire_checks
 from watchdog.intake import polling
+from watchdog.intake.details import fetch_call, rematch
 from watchdog.intake.webhooks import read_events
 from watchdog.jobs.context import Context, Handler
 from watchdog.jobs.kinds import Kind
@@ -21,10 +22,10 @@ from watchdog.volume.watch import judge_silence
 HANDLERS: dict[Kind, Handler] = {
     Kind.READ_EVENTS: read_events,
     Kind.POLL: polling.poll,
-    Kind.FETCH_CALL: polling.fetch_call,
+    Kind.FETCH_CALL: fetch_call,
     Kind.BACKFILL: polling.backfill,
-    Kind.FETCH_OLD_CALL: polling.fetch_call,
-    Kind.REMATCH: polling.rematch,
+    Kind.FETCH_OLD_CALL: fetch_call,
+    Kind.REMATCH: rematch,
     Kind.REVIEW_CALLS: review_calls,
     Kind.JUDGE_SILENCE: judge_silence,
     Kind.PLAN_PROBE: plan_probe,
@@ -40,7 +41,7 @@ def ask_for_first_jobs(tx: Session, context: Context) -> None:
     """Each of these works out from stored facts what is due, so asking again repeats nothing."""
     settings, now = context.settings, context.clock.now()
     jobs.retry_failed(tx, now)  # whatever made them fail may be what was just put right
-    close_unwatched(tx, settings, now)
+    retire_checks(tx, context)
     for account in settings.polled_accounts:
         polling.begin(tx, account, now)
     enqueue(tx, Kind.REMATCH, 0, now)

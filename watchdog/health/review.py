@@ -1,12 +1,13 @@
 """Look at a line's latest calls."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
 from watchdog.core.layer import Layer
-from watchdog.core.observation import Cause, Check, Observation, Outcome
+from watchdog.core.observation import Cause, Check, Observation, failed, passed
 from watchdog.core.words import clock_time
 from watchdog.health.webhooks import check_webhooks
 from watchdog.incidents.observe import observe
@@ -21,27 +22,23 @@ def review_calls(context: Context, line: Line) -> datetime | None:
     if not (account := line.agent.account):
         return None
     with context.db.write() as tx:
-        now = context.clock.now()
-        webhooks, look_again_at = check_webhooks(tx, context, line, account, now)
-        for seen in filter(None, (_latest_word(tx, line, account, now), webhooks)):
-            observe(tx, context.settings, line, seen, now)
+        webhooks, look_again_at = check_webhooks(tx, context, line, account)
+        for seen in filter(None, (_latest_word(tx, line, account, context.clock.now()), webhooks)):
+            observe(tx, context, line, seen)
     return look_again_at
 
 
 def _latest_word(tx: Session, line: Line, account: str, now: datetime) -> Observation | None:
     """A refusal for the account's sake needs no second call to confirm it; a conversation outdates it."""
-    talk, refused = calls.last_conversation(tx, line.id, account), calls.last_blocked(tx, line.id, account)
-    if refused and refused.facts.end and (talk is None or refused.at >= talk.at):
-        if (refused.backfilled or refused.line is None) and now - (
-            refused.webhook_at or refused.at
-        ) > STILL_CURRENT:
+    talked_at, refused = calls.last_proof_at(tx, line.id, account), calls.last_blocked(tx, line.id, account)
+    if refused and refused.facts.end and (talked_at is None or refused.at >= talked_at):
+        old = now - (refused.webhook_at or refused.at) > STILL_CURRENT
+        if old and (refused.backfilled or refused.line is None):
             return None
         when, reason = clock_time(refused.at, line.timezone), refused.facts.end.reason
         evidence = f"Account {account} ended a call at {when} with {reason!r}."
-        return Observation(
-            Check.CALLS, Outcome.FAIL, refused.at, evidence, Cause.ACCOUNT_BLOCKED, Layer.PLATFORM
-        )
-    if talk is None:
+        return failed(Check.CALLS, refused.at, evidence, Cause.ACCOUNT_BLOCKED, Layer.PLATFORM)
+    if talked_at is None:
         return None
-    evidence = f"A caller spoke with the agent at {clock_time(talk.at, line.timezone)}."
-    return Observation(Check.CALLS, Outcome.PASS, talk.at, evidence, skips_forwarding=line.is_forwarded)
+    evidence = f"A caller spoke with the agent at {clock_time(talked_at, line.timezone)}."
+    return replace(passed(Check.CALLS, talked_at, evidence), skips_forwarding=line.is_forwarded)

@@ -9,7 +9,7 @@ from sqlmodel import Session
 
 from watchdog.config.settings import Line
 from watchdog.core.layer import Layer
-from watchdog.core.observation import Cause, Check, Observation, Outcome
+from watchdog.core.observation import Cause, Check, Observation, failed, passed
 from watchdog.core.words import clock_time, span
 from watchdog.jobs.context import Context
 from watchdog.store import calls, probes
@@ -19,38 +19,28 @@ EXPECTED_FOR = timedelta(days=30)  # after the last one that came
 
 
 def check_webhooks(
-    tx: Session, context: Context, line: Line, account: str, now: datetime
+    tx: Session, context: Context, line: Line, account: str
 ) -> tuple[Observation | None, datetime | None]:
     """What can be said now, and when more can."""
     if line.agent.webhooks is False:
-        return Observation(
-            Check.WEBHOOKS, Outcome.PASS, now, "Post-call events are no longer expected."
-        ), None
-    announced = calls.last_with_webhook(tx, line.id, account, since=now - EXPECTED_FOR)
-    arrived = None
-    if announced and announced.webhook_at:
-        evidence = f"An event arrived at {clock_time(announced.webhook_at, line.timezone)}."
-        arrived = Observation(Check.WEBHOOKS, Outcome.PASS, announced.webhook_at, evidence)
+        return None, None
+    now, arrived = context.clock.now(), None
+    last = calls.last_with_webhook(tx, line.id, account, since=now - EXPECTED_FOR)
+    if last and last.webhook_at:
+        evidence = f"An event arrived at {clock_time(last.webhook_at, line.timezone)}."
+        arrived = passed(Check.WEBHOOKS, last.webhook_at, evidence)
 
-    probe = probes.latest(tx, line.id, done=True)
+    probe = probes.latest(tx, line.id, done=True) if line.agent.webhooks or line.relay_to or last else None
     if not (probe and probe.passed and probe.dialled_at and probe.ended_at):
         return arrived, None
-    expected = line.agent.webhooks or line.relay_to or announced
     listening = context.serving and context.started_at <= probe.dialled_at
     record = calls.of_probe(tx, probe.id).get(account)
-    if (
-        not (expected and listening and record)
-        or record.webhook_at
-        or (announced and announced.at > probe.ended_at)
-    ):
+    if not listening or record is None or (last and last.at >= record.at):
         return arrived, None
-    if now < probe.ended_at + GRACE:
-        return arrived, probe.ended_at + GRACE
+    if now < (due_at := probe.ended_at + GRACE):
+        return arrived, due_at
     evidence = (
         f"The agent answered a test call at {clock_time(probe.dialled_at, line.timezone)}, but no event"
         f" followed in {span(GRACE)}. Calls are still being found by polling."
     )
-    due_at = probe.ended_at + GRACE
-    return Observation(
-        Check.WEBHOOKS, Outcome.FAIL, due_at, evidence, Cause.NO_POST_CALL_EVENT, Layer.PLATFORM
-    ), None
+    return failed(Check.WEBHOOKS, due_at, evidence, Cause.NO_POST_CALL_EVENT, Layer.PLATFORM), None

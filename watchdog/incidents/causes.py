@@ -19,6 +19,7 @@ class Case:
     next_step: str
     concern: Concern = Concern.ANSWERING
     cleared_by: tuple[Check, ...] = ()  # besides a pass of the check that found it
+    unanswered: bool = False  # so on a line that we cannot hear, a probe being picked up ends it
 
 
 CASES = {
@@ -28,12 +29,14 @@ CASES = {
         "The call drops at once, on every line of this account.",
         f"Fix the payment or top up the credit in the platform's billing page. {_DIVERT}",
         cleared_by=_ANY_CALL,
+        unanswered=True,
     ),
     Cause.BROKEN_FORWARDING: Case(
         DOWN,
         "calls are not being forwarded to the agent",
         "Ringing, a busy tone or the carrier's voicemail.",
         "Ask the phone company to restore forwarding, and have staff answer the line meanwhile.",
+        unanswered=True,
     ),
     Cause.REFUSED_BEFORE_PLATFORM: Case(
         DOWN,
@@ -41,6 +44,7 @@ CASES = {
         "An error message, a busy tone or a dropped call.",
         f"Check the number's trunk or voice URL in Twilio, and that the platform is up. {_DIVERT}",
         cleared_by=_ANY_CALL,
+        unanswered=True,
     ),
     Cause.CALL_ERROR: Case(
         DOWN,
@@ -48,6 +52,7 @@ CASES = {
         "Silence, then the call drops.",
         f"Look up the last call in the platform's call log. {_DIVERT}",
         cleared_by=_ANY_CALL,
+        unanswered=True,
     ),
     Cause.NO_ANSWER: Case(
         DOWN,
@@ -55,6 +60,7 @@ CASES = {
         "Ringing or a busy tone.",
         f"Check the forwarding, then that the number is bound to the agent. {_DIVERT}",
         cleared_by=_ANY_CALL,
+        unanswered=True,
     ),
     Cause.AGENT_NOT_REACHED: Case(
         DOWN,
@@ -62,6 +68,7 @@ CASES = {
         "Probably a voicemail or an announcement.",
         "Ring the number and listen. Check the forwarding, and agent_number in the watchdog's config.",
         cleared_by=_ANY_CALL,
+        unanswered=True,
     ),
     # A transcript cannot clear these two: it shows speech even when none reaches the caller.
     Cause.MUTE_AGENT: Case(

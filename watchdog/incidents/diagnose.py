@@ -3,24 +3,29 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from watchdog.core.incident import Concern, Diagnosis
+from watchdog.core.incident import Concern, Diagnosis, Severity
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Cause, Check, Observation, Outcome
-from watchdog.incidents.causes import CASES
+from watchdog.incidents.causes import CASES, Case
 
 BLIND_AFTER = timedelta(minutes=15)
-_UNANSWERED = (Cause.NO_ANSWER, Cause.BROKEN_FORWARDING, Cause.REFUSED_BEFORE_PLATFORM, Cause.CALL_ERROR)
 
 
 def diagnose(symptoms: Sequence[Observation]) -> Diagnosis:
     """Name the cause, the layer and the severity, from the most telling symptom."""
     ranked = sorted(symptoms, key=lambda symptom: list(CASES).index(_cause(symptom)))
-    cause = _cause(ranked[0])
-    case = CASES[cause]
+    cause, layer, case = _cause(ranked[0]), ranked[0].layer, _case(ranked[0])
     evidence = " ".join(symptom.evidence for symptom in ranked)
-    return Diagnosis(
-        cause, ranked[0].layer, case.severity, case.summary, evidence, case.callers_hear, case.next_step
-    )
+    return Diagnosis(cause, layer, case.severity, case.summary, evidence, case.callers_hear, case.next_step)
+
+
+def is_worse(before: Sequence[Observation], after: Sequence[Observation]) -> bool:
+    """Whether those who were told of the old symptoms must be told of the new."""
+    if _case(after[0]).concern is Concern.BLINDNESS:  # a small blind spot must not hide a large one
+        return not {(each.check, each.cause) for each in after} <= {
+            (each.check, each.cause) for each in before
+        }
+    return (diagnose(before).severity, diagnose(after).severity) == (Severity.DEGRADED, Severity.DOWN)
 
 
 def symptoms_after(
@@ -29,30 +34,32 @@ def symptoms_after(
     """A concern's symptoms after an observation whose outcome has held for `lasted`. None is recovery."""
     left = tuple(symptom for symptom in symptoms if not _disproves(seen, symptom))
     counts = seen.outcome is Outcome.FAIL or (seen.outcome is Outcome.UNKNOWN and lasted >= BLIND_AFTER)
-    if counts and CASES[_cause(seen)].concern is concern:
+    if counts and _case(seen).concern is concern:
         return (*(symptom for symptom in left if not _same_test(symptom, seen)), seen)
     # An outage explains the silence that came with it, so its end need not wait for the next caller.
-    outage_ended = len(left) < len(symptoms) and all(symptom.check is Check.SILENCE for symptom in left)
-    return () if outage_ended else left
+    outage_ended = any(
+        _case(symptom).severity is Severity.DOWN for symptom in symptoms if symptom not in left
+    )
+    return () if outage_ended and all(symptom.check is Check.SILENCE for symptom in left) else left
 
 
 def _disproves(seen: Observation, symptom: Observation) -> bool:
     if symptom.outcome is Outcome.UNKNOWN:  # any verdict, even a bad one, shows that we can see again
         return seen.check is symptom.check and seen.outcome is not Outcome.UNKNOWN
-    if seen.at <= symptom.at:
-        return False
     may_be_forwarding = not symptom.skips_forwarding and symptom.layer in (None, Layer.CARRIER)
-    if seen.skips_forwarding and may_be_forwarding:
+    if seen.at <= symptom.at or (seen.skips_forwarding and may_be_forwarding):
         return False
-    if (
-        seen.cause is Cause.CANNOT_HEAR
-    ):  # on a line that we cannot hear, being answered is all the proof there is
-        return symptom.check is seen.check and symptom.cause in _UNANSWERED
-    return seen.outcome is Outcome.PASS and seen.check in (symptom.check, *CASES[_cause(symptom)].cleared_by)
+    if seen.cause is Cause.CANNOT_HEAR:
+        return _case(symptom).unanswered
+    return seen.outcome is Outcome.PASS and seen.check in (symptom.check, *_case(symptom).cleared_by)
 
 
 def _same_test(one: Observation, other: Observation) -> bool:
     return (one.check, one.skips_forwarding) == (other.check, other.skips_forwarding)
+
+
+def _case(observation: Observation) -> Case:
+    return CASES[_cause(observation)]
 
 
 def _cause(observation: Observation) -> Cause:

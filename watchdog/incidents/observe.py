@@ -5,11 +5,12 @@ from datetime import datetime
 
 from sqlmodel import Session
 
-from watchdog.config.settings import Line, Settings
-from watchdog.core.incident import Concern, Severity
-from watchdog.core.observation import Observation
-from watchdog.incidents.diagnose import diagnose, symptoms_after
-from watchdog.incidents.paging import page_on_call, page_recovery
+from watchdog.config.settings import Line
+from watchdog.core.incident import Concern, News
+from watchdog.core.observation import Observation, Outcome
+from watchdog.incidents.diagnose import diagnose, is_worse, symptoms_after
+from watchdog.incidents.paging import page_on_call, page_the_end
+from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
 from watchdog.store import checks, incidents
@@ -17,77 +18,82 @@ from watchdog.store.checks import Standing
 from watchdog.store.incidents import Incident
 
 log = logging.getLogger(__name__)
+Symptoms = tuple[Observation, ...]
 
 
-def observe(tx: Session, settings: Settings, line: Line, seen: Observation, now: datetime) -> None:
+def observe(tx: Session, context: Context, line: Line, seen: Observation) -> None:
     """Safe to repeat: an observation that is old news changes nothing."""
-    standing = checks.standing(tx, line.id, seen.check)
-    if standing is None:
-        tx.add(standing := Standing(line=line.id, name=seen.check, latest=seen, since=seen.at))
-    elif _is_old_news(seen, standing.latest):
+    if (since := _stand(tx, line, seen)) is None:
         return
-    elif seen.outcome is not standing.latest.outcome:
-        standing.since = seen.at
-    standing.latest = seen
-
-    ongoing = incidents.open_on(tx, line.id)
+    now, ongoing = context.clock.now(), incidents.open_on(tx, line.id)
     for concern in Concern:
         incident = ongoing.get(concern)
         before = incident.symptoms if incident else ()
-        symptoms = symptoms_after(before, concern, seen, seen.at - standing.since)
+        symptoms = symptoms_after(before, concern, seen, lasted=seen.at - since)
         if symptoms == before:
             continue
         if incident is None:
-            diagnosis = diagnose(symptoms)
-            since = standing.since if concern is Concern.BLINDNESS else seen.at
-            incident = Incident(
-                line=line.id,
-                concern=concern,
-                symptoms=symptoms,
-                diagnosis=diagnosis,
-                since=since,
-                opened_at=now,
-            )
-            incident.insert(tx)
-            _announce(tx, settings, incident, now)
+            _open(tx, context, line, concern, symptoms, since if concern is Concern.BLINDNESS else seen.at)
         elif symptoms:
-            earlier = incident.diagnosis
-            incident.symptoms, incident.diagnosis = symptoms, diagnose(symptoms)
-            if (earlier.cause, earlier.layer) != (incident.diagnosis.cause, incident.diagnosis.layer):
-                _announce(tx, settings, incident, now)
+            revise(tx, context, incident, symptoms)
         else:
-            close(tx, incident, seen.evidence, now)
-            page_recovery(tx, incident, now)
+            close(tx, incident, seen.evidence, now, proven=seen.outcome is not Outcome.UNKNOWN)
         if concern is Concern.ANSWERING:
             enqueue(tx, Kind.PLAN_PROBE, line.id, now)  # only fresh proof closes it
 
 
-def close(tx: Session, incident: Incident, proof: str, now: datetime) -> None:
-    incident.closed_at, incident.proof = now, proof
-    incidents.note(tx, incident.id, now, f"Closed. {proof}")
-    log.info("Incident %d on %s is closed. %s", incident.id, incident.line, proof)
+def revise(tx: Session, context: Context, incident: Incident, symptoms: Symptoms) -> None:
+    before, diagnosis = incident.diagnosis, diagnose(symptoms)
+    if worse := is_worse(incident.symptoms, symptoms):
+        incident.round += 1
+        incident.round_severity, incident.round_began_at = diagnosis.severity, context.clock.now()
+    incident.symptoms, incident.diagnosis = symptoms, diagnosis
+    if worse or (before.cause, before.layer) != (diagnosis.cause, diagnosis.layer):
+        _announce(tx, context, incident)
 
 
-def close_unwatched(tx: Session, settings: Settings, now: datetime) -> None:
-    for incident in incidents.all_open(tx):
-        if incident.line not in settings.lines:
-            close(tx, incident, "The line is no longer in the config.", now)
+def close(tx: Session, incident: Incident, why: str, now: datetime, *, proven: bool) -> None:
+    news = News.RECOVERED if proven else News.CLOSED
+    incident.closed_at, incident.proof = now, why
+    incidents.note(tx, incident.id, now, f"{news.capitalize()}. {why}")
+    log.info("Incident %d on %s. %s. %s", incident.id, incident.line, news.capitalize(), why)
+    page_the_end(tx, incident, news, now)
 
 
-def _announce(tx: Session, settings: Settings, incident: Incident, now: datetime) -> None:
-    diagnosis = incident.diagnosis
+def _stand(tx: Session, line: Line, seen: Observation) -> datetime | None:
+    """Make this the check's latest word, and return since when it has said the same. None for old news."""
+    if (standing := checks.standing(tx, line.id, seen.check)) is None:
+        tx.add(Standing(line=line.id, name=seen.check, latest=seen, since=seen.at))
+        return seen.at
+    same = (seen.outcome, seen.cause) == (standing.latest.outcome, standing.latest.cause)
+    if seen.at < standing.latest.at or (same and seen.at == standing.latest.at):
+        return None
+    standing.latest, standing.since = seen, standing.since if same else seen.at
+    return standing.since
+
+
+def _open(
+    tx: Session, context: Context, line: Line, concern: Concern, symptoms: Symptoms, since: datetime
+) -> None:
+    now, diagnosis = context.clock.now(), diagnose(symptoms)
+    incident = Incident(
+        line=line.id,
+        concern=concern,
+        symptoms=symptoms,
+        diagnosis=diagnosis,
+        since=since,
+        opened_at=now,
+        round_severity=diagnosis.severity,
+        round_began_at=now,
+    )
+    incident.insert(tx)
+    _announce(tx, context, incident)
+
+
+def _announce(tx: Session, context: Context, incident: Incident) -> None:
+    now, diagnosis = context.clock.now(), incident.diagnosis
     told = f"{diagnosis.severity.capitalize()}: {diagnosis.summary}. {diagnosis.evidence}"
     incidents.note(tx, incident.id, now, told)
     log.warning("Incident %d on %s. %s", incident.id, incident.line, told)
-    if diagnosis.severity is Severity.DOWN:
-        incident.down_at = incident.down_at or now
-    if next_step_at := page_on_call(tx, settings, incident, now):
+    if next_step_at := page_on_call(tx, context.settings, incident, now):
         enqueue(tx, Kind.ESCALATE, incident.id, next_step_at)
-
-
-def _is_old_news(seen: Observation, latest: Observation) -> bool:
-    return seen.at < latest.at or (seen.at, seen.outcome, seen.cause) == (
-        latest.at,
-        latest.outcome,
-        latest.cause,
-    )

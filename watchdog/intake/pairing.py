@@ -45,9 +45,13 @@ def _matches(
         if leg := by_sid.get(record.facts.twilio_sid or ""):
             yield 0, timedelta(0), record.vendor_id, leg.vendor_id, record.id, leg.id
             continue
-        for leg in legs[
-            bisect_left(times, record.at - LONGEST_RING) : bisect_right(times, record.at + LONGEST_RING)
-        ]:
+        if record.facts.business_number is None:
+            continue  # it is on this line only by its agent, and may yet turn out to be another's
+        first, last = (
+            bisect_left(times, record.at - LONGEST_RING),
+            bisect_right(times, record.at + LONGEST_RING),
+        )
+        for leg in legs[first:last]:
             both = numbers.get(record.id), numbers.get(leg.id)
             if both[0] == both[1] or None in both:
                 weakness = 1 if both[0] == both[1] else 2

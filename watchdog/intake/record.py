@@ -13,10 +13,10 @@ from watchdog.intake import pairing, recognition
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue_each
 from watchdog.store import callers, calls, probes
-from watchdog.store.callers import StoredCaller
 from watchdog.store.calls import StoredCall
 
 GATHER_FOR = timedelta(seconds=3)  # so that a burst of ordinary events costs each line one look
+CLOCK_SKEW = timedelta(minutes=2)
 SHORTEST_CONVERSATION = timedelta(seconds=5)
 
 
@@ -32,17 +32,13 @@ def record_calls(
 ) -> dict[str, StoredCall]:
     """Merge the reports into the account's rows, and return those by the vendor's id."""
     rows = calls.by_vendor_id(tx, account, [report.vendor_id for report in reports])
-    people = {
-        call_id: row.details
-        for call_id, row in callers.of_calls(tx, (row.id for row in rows.values())).items()
-    }
-    known = {
-        vendor_id: replace(row.facts, caller=people.get(row.id, Caller())) for vendor_id, row in rows.items()
-    }
+    people = callers.of_calls(tx, (row.id for row in rows.values()))
+    known = {key: replace(row.facts, caller=people.get(row.id, Caller())) for key, row in rows.items()}
     merged = known.copy()
     for report in reports:
         merged[report.vendor_id] = merge(merged.get(report.vendor_id, report), report)
-    announced = {report.vendor_id for report in reports if by_webhook and report.finished}
+    # A bare change of status does not say who answered, and is not the event that follow-ups wait for.
+    announced = {report.vendor_id for report in reports if by_webhook and report.answered_by}
 
     changed = []
     for vendor_id, call in merged.items():
@@ -53,7 +49,9 @@ def record_calls(
             tx.add(rows[vendor_id])
         row = rows[vendor_id]
         before = (known.get(vendor_id), row.backfilled, row.webhook_at)
-        row.facts, row.at = replace(call, caller=Caller()), call.began_at or row.at
+        row.facts = replace(call, caller=Caller())
+        if call.began_at and call.began_at <= now + CLOCK_SKEW:  # one from the future would outdate all news
+            row.at = call.began_at
         row.backfilled = row.backfilled and history_before is not None and row.at < history_before
         row.webhook_at = row.webhook_at or (now if vendor_id in announced else None)
         if (call, row.backfilled, row.webhook_at) != before:
@@ -61,8 +59,7 @@ def record_calls(
     tx.flush()
     for row in changed:
         if (caller := merged[row.vendor_id].caller) != people.get(row.id, Caller()):
-            details = StoredCaller(call_id=row.id, number=caller.number, details=caller)
-            tx.merge(details) if row.id in people else tx.add(details)
+            callers.put(tx, row.id, caller, known=row.id in people)
     interpret(tx, settings, changed, now, unhurried=by_webhook)
     return rows
 
@@ -133,7 +130,7 @@ def _derive(row: StoredCall, *, is_probe: bool) -> None:
     call = row.facts
     row.origin = Origin.WEB_TEST if call.on_web else Origin.PROBE if is_probe else Origin.CUSTOMER
     rang_in = row.origin is Origin.CUSTOMER and call.direction is not Direction.OUTBOUND
-    row.conversed = rang_in and call.conversed
+    row.unfetched = row.lacks_details and not row.fetched
     row.proves_life = rang_in and _proves_life(call, backfilled=row.backfilled)
     row.account_blocked = call.ending is Ending.ACCOUNT_BLOCKED and row.origin is not Origin.PROBE
 
@@ -141,7 +138,7 @@ def _derive(row: StoredCall, *, is_probe: bool) -> None:
 def _proves_life(call: Call, *, backfilled: bool) -> bool | None:
     if call.turns is not None:
         return call.conversed
-    if not call.finished or not (call.detailed or backfilled):
+    if not (call.detailed or (backfilled and call.finished)):
         return None
     # A carrier's log, or a platform that keeps no transcripts: go by how the call went.
     answered = call.answered_by is not AnsweredBy.NOBODY and call.ending.layer is None

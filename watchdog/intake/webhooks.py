@@ -2,13 +2,14 @@
 
 from datetime import datetime
 
-from watchdog.intake.polling import fetch_missing
+from watchdog.core.call import Call
+from watchdog.intake.details import fetch_missing
 from watchdog.intake.record import record_calls
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
 from watchdog.store import events
-from watchdog.vendors.source import Delivery
+from watchdog.vendors.source import CallSource, Delivery, MalformedEvent
 
 BATCH = 100
 
@@ -32,7 +33,7 @@ def read_events(context: Context, account: str) -> datetime | None:
     if (source := context.vendors.sources.get(account)) is None:
         return None
     with context.db.read() as tx:
-        reports = {event.id: source.read_event(event.body) for event in events.unread(tx, account, BATCH)}
+        reports = {event.id: _read(source, event.body) for event in events.unread(tx, account, BATCH)}
     with context.db.write() as tx:
         now = context.clock.now()
         rows = record_calls(
@@ -43,3 +44,10 @@ def read_events(context: Context, account: str) -> datetime | None:
         )
         fetch_missing(tx, rows.values(), now, patient=True)
     return now if len(reports) == BATCH else None
+
+
+def _read(source: CallSource, body: bytes) -> Call | None:
+    try:
+        return source.read_event(body)
+    except MalformedEvent:  # the account has changed its provider since; the rest must not wait for this one
+        return None

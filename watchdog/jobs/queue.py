@@ -20,6 +20,8 @@ def enqueue(
 
     `peer` names the outside party that it talks to. Jobs in one `lane` run one by one, in order.
     """
+    if lane:
+        jobs.unpark(tx, lane, due_at)  # or this one would overtake it
     enqueue_each(tx, kind, [subject], due_at, peer=peer, lane=lane)
 
 

@@ -13,6 +13,7 @@ _TYPES = {
     News.DOWN: NotifyType.FAILURE,
     News.DEGRADED: NotifyType.WARNING,
     News.RECOVERED: NotifyType.SUCCESS,
+    News.CLOSED: NotifyType.SUCCESS,
 }
 
 
@@ -35,11 +36,9 @@ def notify(address: str, message: Message, *, to: str) -> str:
     if result.status is not AppriseResultStatus.SUCCESS:
         # Only the status is taken from Apprise's log, whose lines may quote the address's token.
         status = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
+        why = f" (HTTP {status[1]})" if status else ""
         # Even a 404 is tried again: an inactive workflow answers so, and a lost page costs more than a retry.
-        raise OutsideError(
-            f"{service} did not take the page for {to}{f' (HTTP {status[1]})' if status else ''}.",
-            temporary=True,
-        )
+        raise OutsideError(f"{service} did not take the page for {to}{why}.", temporary=True)
     return service
 
 

@@ -5,7 +5,6 @@ from datetime import datetime
 from sqlmodel import Session
 
 from watchdog.core.errors import OutsideError
-from watchdog.core.incident import News
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
@@ -16,12 +15,11 @@ from watchdog.store.incidents import Incident
 from watchdog.store.pages import Page
 
 
-def owe(tx: Session, incident_id: int, person: str, destination: int, news: News, now: datetime) -> None:
-    page = Page(incident_id=incident_id, person=person, destination=destination, news=news)
+def owe(tx: Session, page: Page, now: datetime) -> None:
     page.insert(tx)
     # The lane keeps a recovery behind its alert, while a message that is refused holds up no other incident.
-    peer = f"{person}/{destination}"
-    enqueue(tx, Kind.SEND_PAGE, page.id, now, peer=peer, lane=f"{incident_id}/{peer}")
+    peer = f"{page.person}/{page.destination}"
+    enqueue(tx, Kind.SEND_PAGE, page.id, now, peer=peer, lane=f"{page.incident_id}/{peer}")
 
 
 def send_page(context: Context, page_id: str) -> None:

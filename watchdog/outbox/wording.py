@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from watchdog.config.settings import Line
@@ -27,29 +28,31 @@ class Message:
 
 
 def word(news: News, incident: Incident, line: Line | None, now: datetime) -> Message:
-    name, zone = (printable(line.name, 60), line.timezone) if line else (incident.line, ZoneInfo("UTC"))
-    diagnosis, since = incident.diagnosis, local_time(incident.since, zone, now=now)
-    if news is News.RECOVERED:
-        lasted = f"{span((incident.closed_at or now) - incident.since)} from {since}"
-        title = f"RECOVERED: {name} {_RECOVERIES[incident.concern]}"
-        lines = [incident.proof or "", f"It lasted {lasted}. The alert was: {diagnosis.summary}."]
-        if diagnosis.cause in (Cause.SILENCE, Cause.UNPROBED_SILENCE):  # which may span an ordinary night
-            title, lines[1] = f"RECOVERED: {name} is getting calls again", f"The line was quiet for {lasted}."
-    else:
-        title = f"{news.upper()}: {name}: {diagnosis.summary}"
-        lines = [diagnosis.evidence, f"Callers hear: {diagnosis.callers_hear}"]
-        if incident.closed_at:
-            lines.append(
-                f"This page is late: it recovered at {local_time(incident.closed_at, zone, now=now)}."
-            )
-        else:
-            lines.append(f"Next: {diagnosis.next_step}")
+    name = printable(line.name, 60) if line else incident.line
+    when = partial(local_time, zone=line.timezone if line else ZoneInfo("UTC"), now=now)
+    diagnosis, since = incident.diagnosis, when(incident.since)
+    title = f"{news.upper()}: {name}: {diagnosis.summary}"
     facts = [
         f"Incident {incident.id}",
         f"line {incident.line}" + (f" ({line.public_number})" if line else ""),
     ]
-    if news is not News.RECOVERED:
-        facts += [f"layer: {diagnosis.layer}"] if diagnosis.layer else []
-        facts.append(f"since {since}")
-    thread = f"watchdog-{incident.id}-{incident.opened_at:%Y%m%d%H%M%S}"
-    return Message(news, title, "\n".join([*lines, ", ".join(facts) + "."]), thread)
+    match news:
+        case News.RECOVERED:
+            lasted = f"{span((incident.closed_at or now) - incident.since)} from {since}"
+            if diagnosis.cause in (Cause.SILENCE, Cause.UNPROBED_SILENCE):  # which may span an ordinary night
+                recovery, history = "is getting calls again", f"The line was quiet for {lasted}."
+            else:
+                recovery = _RECOVERIES[incident.concern]
+                history = f"It lasted {lasted}. The alert was: {diagnosis.summary}."
+            title, lines = f"RECOVERED: {name} {recovery}", [incident.proof, history]
+        case News.CLOSED:
+            lines = [incident.proof, "The watchdog cannot prove that it is fixed: check for yourself."]
+        case _:
+            late = (
+                incident.closed_at and f"This page is late: the incident ended at {when(incident.closed_at)}."
+            )
+            lines = [diagnosis.evidence, f"Callers hear: {diagnosis.callers_hear}"]
+            lines.append(late or f"Next: {diagnosis.next_step}")
+            facts += [f"layer: {diagnosis.layer}"] * bool(diagnosis.layer) + [f"since {since}"]
+    body = "\n".join(filter(None, [*lines, ", ".join(facts) + "."]))
+    return Message(news, title, body, thread=f"watchdog-{incident.id}-{incident.opened_at:%Y%m%d%H%M%S}")

@@ -1,14 +1,16 @@
 """Our side of the call: a fixed script, or turns taken over the public URL."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Line, Settings
+from watchdog.core.observation import Check, Outcome
 from watchdog.core.probe import Stage
+from watchdog.incidents.diagnose import BLIND_AFTER
 from watchdog.jobs.context import Context
 from watchdog.probe.replies import is_expected
-from watchdog.store import links
+from watchdog.store import checks, links, probes
 from watchdog.store.probes import Probe
 from watchdog.vendors.source import Delivery
 from watchdog.vendors.twilio import twiml
@@ -18,16 +20,18 @@ GREETING_WAIT, LONGEST_GREETING_WAIT = timedelta(seconds=10), timedelta(seconds=
 REPLY_WAIT = timedelta(seconds=20)
 SHORTEST_PATIENCE = timedelta(seconds=8)  # a slow agent is not a dead one
 MOST_REPLIES = 3  # the answer may come after a "let me check" or two
+TRY_TURNS_EVERY = timedelta(hours=6)
 LONGEST_CALL = timedelta(seconds=90)
 
 
-def opening(
-    tx: Session, settings: Settings, line: Line, probe: Probe, previous: Probe | None, now: datetime
-) -> str:
-    language = line.probe.language
+def opening(tx: Session, context: Context, line: Line, probe: Probe) -> str:
+    """Settle how this probe asks its question, and return its first TwiML."""
+    language, now = line.probe.language, context.clock.now()
+    probe.scripted = probe.scripted or not _can_take_turns(tx, context, line)
     if not probe.scripted:
         token = links.issue(tx, SCOPE, str(probe.id), expires_at=now + timedelta(minutes=10))
-        return twiml.listen(_action(settings, token, 0), language, patience=GREETING_WAIT)
+        return twiml.listen(_action(context.settings, token, 0), language, patience=GREETING_WAIT)
+    previous = probes.latest(tx, line.id, done=True)
     # A script cannot hear the greeting end, so it goes by how long the last one took.
     greeting_ms = previous.verdict.greeting_ended_ms if previous and previous.verdict else None
     wait = max(GREETING_WAIT, timedelta(milliseconds=(greeting_ms or 0) + 2000))
@@ -66,6 +70,18 @@ def take_turn(context: Context, token: str, turn: int, delivery: Delivery) -> st
         patience=max(line.caller_patience, SHORTEST_PATIENCE),
         say_first=None if turn else probe.question,
     )
+
+
+def _can_take_turns(tx: Session, context: Context, line: Line) -> bool:
+    """Once Twilio is known not to reach us, try only now and then: each try costs a second call."""
+    standing = checks.standing(tx, line.id, Check.PUBLIC_URL)
+    if standing and standing.latest.outcome is Outcome.UNKNOWN:
+        tried_at, now = standing.latest.at, context.clock.now()
+        if tried_at - standing.since >= BLIND_AFTER and tried_at > max(
+            context.started_at, now - TRY_TURNS_EVERY
+        ):
+            return False
+    return context.serving and context.settings.public_url is not None
 
 
 def _action(settings: Settings, token: str, turn: int) -> str:

@@ -12,7 +12,8 @@ from watchdog.probe.replies import is_expected
 from watchdog.store import callers, calls, polls
 from watchdog.store.probes import Probe
 
-SLACK = timedelta(seconds=20)
+DROPPED_WITHIN_SECONDS = 12  # our script lasts over thirty, and asks its question at ten
+SLACK = timedelta(seconds=30)
 TRANSCRIBED_WITHIN = timedelta(minutes=5)
 
 
@@ -21,52 +22,61 @@ class Evidence:
     dialled_at: datetime
     number: str
     pickup: Pickup
-    seconds: int | None
+    dropped: bool  # hung up on before we could ask
     heard: tuple[str, ...] | None  # the greeting, then each reply; None for a script, which hears nothing
     record: Call | None  # the platform's
-    platform_missed_it: bool  # its log was read well after the call, which is not in it
+    platform_missed_it: bool  # its log was read in full well after the call, which is not in it
     reached_twilio: bool | None  # None when the line's Twilio log cannot say
-    complete: bool  # the logs will add nothing
+    worth_waiting: timedelta  # after the end, for the logs to add to this
 
 
 def gather_evidence(tx: Session, line: Line, probe: Probe) -> Evidence:
-    assert probe.dialled_at and probe.to_number and probe.pickup and probe.ended_at
-    rows, listed_by = calls.of_probe(tx, probe.id), probe.ended_at + _listed_within(line, probe)
-    accounts = [account for account in (line.agent.account, line.telephony) if account]
-    lacking = [
-        account
-        for account in accounts
-        if account not in rows and (synced_at := polls.synced_at(tx, account)) and synced_at >= listed_by
-    ]
-    row = rows.get(line.agent.account or "")
-    reached_twilio = True if rows else None
-    if not rows and line.telephony in lacking and line.is_forwarded and probe.to_number == line.public_number:
-        reached_twilio = False
+    dialled_at, ended_at = probe.dialled_at, probe.ended_at
+    assert dialled_at and ended_at and probe.to_number and probe.pickup
+    rows = calls.of_probe(tx, probe.id)
+
+    def lacks_it(account: str | None, after: timedelta) -> bool:
+        synced_at = polls.synced_at(tx, account) if account and account not in rows else None
+        if not (account and synced_at and synced_at >= ended_at + after):
+            return False
+        return not calls.any_unfetched(tx, line.id, account, dialled_at - SLACK, ended_at)
+
+    dropped = probe.seconds is not None and probe.seconds < DROPPED_WITHIN_SECONDS
+    briefly, at_most = _listed_within(line, probe, dropped)
+    forwarded = line.is_forwarded and probe.to_number == line.public_number
+    never_arrived = forwarded and not rows and lacks_it(line.telephony, briefly)
+    listed_within = (
+        briefly if never_arrived else at_most
+    )  # two logs that agree need less benefit of the doubt
+
+    if row := rows.get(line.agent.account or ""):
+        awaits_words = probe.scripted and probe.pickup is Pickup.ANSWERED
+        complete, patience = (
+            row.facts.detailed or bool(row.facts.turns),
+            TRANSCRIBED_WITHIN if awaits_words else briefly,
+        )
+    else:
+        complete, patience = (
+            all(each in rows or lacks_it(each, listed_within) for each in line.accounts),
+            listed_within,
+        )
     return Evidence(
-        dialled_at=probe.dialled_at,
+        dialled_at=dialled_at,
         number=probe.to_number,
         pickup=probe.pickup,
-        seconds=probe.seconds,
+        dropped=dropped,
         heard=None if probe.scripted else probe.heard,
         record=replace(row.facts, caller=callers.details(tx, row.id)) if row else None,
-        platform_missed_it=line.agent.account in lacking,
-        reached_twilio=reached_twilio,
-        complete=(row.facts.detailed or bool(row.facts.turns))
-        if row
-        else all(each in rows or each in lacking for each in accounts),
+        platform_missed_it=lacks_it(line.agent.account, listed_within),
+        reached_twilio=True if rows else False if never_arrived else None,
+        worth_waiting=timedelta(0) if complete else patience + SLACK,
     )
 
 
-def worth_waiting(line: Line, probe: Probe, evidence: Evidence) -> timedelta:
-    """How long after its end a probe is judged on what there is."""
-    if evidence.record and probe.scripted and probe.pickup is Pickup.ANSWERED:
-        return TRANSCRIBED_WITHIN
-    return _listed_within(line, probe) + SLACK
-
-
-def _listed_within(line: Line, probe: Probe) -> timedelta:
-    """The better the call went, the longer we wait before believing that a vendor never saw it."""
-    if probe.pickup is not Pickup.ANSWERED:
-        return timedelta(seconds=15)
-    convincing = line.probe.expect and is_expected(probe.heard[1:], line.probe)
-    return timedelta(minutes=5) if convincing else timedelta(seconds=45)
+def _listed_within(line: Line, probe: Probe, dropped: bool) -> tuple[timedelta, timedelta]:
+    """How long before we believe that two logs, or one, lack the call: the better it went, the longer."""
+    if probe.pickup is not Pickup.ANSWERED or dropped:
+        return timedelta(seconds=15), timedelta(seconds=15)
+    if line.probe.expect and is_expected(probe.heard[1:], line.probe):
+        return timedelta(minutes=5), timedelta(minutes=5)
+    return timedelta(seconds=45), timedelta(seconds=150)

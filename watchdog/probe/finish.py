@@ -1,17 +1,19 @@
 """What follows from a verdict: a second call, or an observation."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
 from sqlmodel import Session
 
-from watchdog.config.settings import Line, Settings
+from watchdog.config.settings import Line
 from watchdog.core.call import Call
 from watchdog.core.incident import Concern
 from watchdog.core.layer import Layer
-from watchdog.core.observation import Cause, Check, Observation, Outcome
+from watchdog.core.observation import Cause, Check, Observation, Outcome, failed, passed, unknown
 from watchdog.core.probe import Purpose, Stage, Verdict
 from watchdog.incidents.observe import observe
+from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, enqueue_each
 from watchdog.probe.conversation import SCOPE
@@ -22,43 +24,35 @@ from watchdog.store.probes import Probe
 
 
 def finish(
-    tx: Session,
-    settings: Settings,
-    line: Line,
-    probe: Probe,
-    verdict: Verdict,
-    record: Call | None,
-    now: datetime,
+    tx: Session, context: Context, line: Line, probe: Probe, verdict: Verdict, record: Call | None
 ) -> None:
     if probe.done_at:
         return
-    _close(tx, probe, verdict, now)
+    _close(tx, probe, verdict, context.clock.now())
     seen, earlier = verdict.observation, _earlier(tx, probe)
-    observations = _about_ourselves(probe, seen, earlier, record)
+    observations = list(_about_ourselves(probe, seen, earlier, record))
     failed_first = next((each for each in earlier if each.outcome is Outcome.FAIL), None)
 
     if seen.cause is Cause.CANNOT_BE_REACHED:
-        start_probe(tx, settings, line, probe.purpose, now, follows=probe, scripted=True)
+        start_probe(tx, context, line, probe.purpose, follows=probe).scripted = True
     elif seen.outcome is Outcome.FAIL and failed_first:
         observations.append(replace(seen, evidence=f"{seen.evidence} The one before it failed too."))
     elif seen.outcome is Outcome.FAIL and _needs_confirming(tx, line, seen):
-        start_probe(tx, settings, line, Purpose.CONFIRMATION, now, follows=probe)
+        start_probe(tx, context, line, Purpose.CONFIRMATION, follows=probe)
     else:
         if failed_first and seen.cause is Cause.CANNOT_PROBE:
             evidence = f"{failed_first.evidence} This is unconfirmed. {seen.evidence}"
             observations.append(replace(failed_first, evidence=evidence))
         observations.append(seen)
     for observation in observations:
-        observe(tx, settings, line, observation, now)
+        observe(tx, context, line, observation)
 
 
-def give_up(tx: Session, settings: Settings, line: Line, probe: Probe, why: str, now: datetime) -> None:
+def give_up(tx: Session, context: Context, line: Line, probe: Probe, why: str) -> None:
     """Our own trouble, which says nothing about the line."""
-    verb = "followed" if probe.dialled_at else "placed"
-    seen = Observation(
-        Check.PROBE, Outcome.UNKNOWN, now, f"A test call could not be {verb}. {why}", Cause.CANNOT_PROBE
-    )
-    finish(tx, settings, line, probe, Verdict(seen), None, now)
+    evidence = f"A test call could not be {'followed' if probe.dialled_at else 'placed'}. {why}"
+    seen = unknown(Check.PROBE, context.clock.now(), evidence, Cause.CANNOT_PROBE)
+    finish(tx, context, line, probe, Verdict(seen), record=None)
 
 
 def abandon(tx: Session, probe: Probe, now: datetime) -> None:
@@ -70,9 +64,7 @@ def abandon(tx: Session, probe: Probe, now: datetime) -> None:
 
 def make_room(tx: Session, probe: Probe, now: datetime) -> None:
     """This probe is off the agent's lines, so those that wait may dial."""
-    enqueue_each(
-        tx, Kind.STEP_PROBE, probes.next_in_queue(tx, probe.crowd or ""), now, peer=probe.account or ""
-    )
+    enqueue_each(tx, Kind.STEP_PROBE, probes.next_in_queue(tx, probe.crowd), now, peer=probe.account or "")
 
 
 def _close(tx: Session, probe: Probe, verdict: Verdict | None, now: datetime) -> None:
@@ -99,26 +91,13 @@ def _needs_confirming(tx: Session, line: Line, seen: Observation) -> bool:
 
 def _about_ourselves(
     probe: Probe, seen: Observation, earlier: list[Observation], record: Call | None
-) -> list[Observation]:
+) -> Iterator[Observation]:
     """What the probe showed of our own set-up, apart from the line."""
-    found = []
     if probe.heard:
-        found.append(Observation(Check.PUBLIC_URL, Outcome.PASS, seen.at, "Twilio reached the watchdog."))
+        yield passed(Check.PUBLIC_URL, seen.at, "Twilio reached the watchdog.")
     elif seen.outcome is not Outcome.FAIL and earlier and earlier[0].cause is Cause.CANNOT_BE_REACHED:
-        found.append(replace(earlier[0], check=Check.PUBLIC_URL))
+        yield replace(earlier[0], check=Check.PUBLIC_URL)
     if side_effects(record):
-        found.append(
-            Observation(
-                Check.PROBE_EFFECTS,
-                Outcome.FAIL,
-                seen.at,
-                seen.evidence,
-                Cause.PROBE_SIDE_EFFECT,
-                Layer.TOOLS,
-            )
-        )
+        yield failed(Check.PROBE_EFFECTS, seen.at, seen.evidence, Cause.PROBE_SIDE_EFFECT, Layer.TOOLS)
     elif record and seen.outcome is Outcome.PASS:
-        found.append(
-            Observation(Check.PROBE_EFFECTS, Outcome.PASS, seen.at, "The last test call set nothing off.")
-        )
-    return found
+        yield passed(Check.PROBE_EFFECTS, seen.at, "The last test call set nothing off.")

@@ -1,4 +1,4 @@
-"""The verdict on a finished probe. A plain function of the evidence."""
+"""The verdict on a finished probe: first whether it reached the agent, then what was said. No I/O."""
 
 from dataclasses import dataclass
 
@@ -13,21 +13,31 @@ from watchdog.probe.evidence import Evidence
 from watchdog.probe.replies import is_expected
 from watchdog.probe.transcript import agent_words, timings
 
-DROPPED_WITHIN_SECONDS = 12  # our script lasts over thirty, and asks its question at ten
+PASS, FAIL, UNKNOWN = Outcome.PASS, Outcome.FAIL, Outcome.UNKNOWN
 
 
 @dataclass(frozen=True)
-class _Finding:
+class _Found:
     outcome: Outcome
     words: str  # what follows "A test call at 09:00"
     cause: Cause | None = None
     layer: Layer | None = None
 
 
+@dataclass(frozen=True)
+class _Said:
+    greeting: str
+    reply: str
+    as_expected: bool
+
+
 def judge(line: Line, evidence: Evidence) -> Verdict:
-    found, direct = _find(line, evidence), evidence.number != line.public_number
+    said = _said(line, evidence)
+    found = _not_reached(line, evidence, said) or (
+        _spoken(line, evidence, said) if said else _unheard(line, evidence)
+    )
     told = f"A test call at {clock_time(evidence.dialled_at, line.timezone)} {found.words}"
-    if direct:
+    if direct := evidence.number != line.public_number:
         told += " It dialled the agent's own number, so forwarding was not tested."
     if effects := side_effects(evidence.record):
         told += f" It set off {effects}."
@@ -37,91 +47,81 @@ def judge(line: Line, evidence: Evidence) -> Verdict:
     return Verdict(seen, *timings(evidence.record))
 
 
-def _find(line: Line, evidence: Evidence) -> _Finding:
-    record, heard = evidence.record, evidence.heard
-    transcribed = agent_words(record)
-    # What we heard is what a caller would have: a transcript can show speech that never left the platform.
-    greeting, *replies = (transcribed if heard is None else heard) or ("",)
-    replied = any(replies)
-    answered_well = replied and (
-        is_expected(replies, line.probe) or is_expected((transcribed or ())[1:], line.probe)
-    )
-    unseen = evidence.platform_missed_it or (not line.agent.account and evidence.reached_twilio is False)
+def _said(line: Line, evidence: Evidence) -> _Said | None:
+    """Our own ears come first, since a transcript can show speech that never left the platform."""
+    transcribed = agent_words(evidence.record)
+    words = transcribed if evidence.heard is None else evidence.heard if evidence.heard[1:] else None
+    if words is None:
+        return None
+    reply = " ".join(words[1:]).strip()
+    # Provided that we heard something, either transcriber may be the one that got it right.
+    as_expected = bool(reply) and is_expected([reply, *(transcribed or ())[1:]], line.probe)
+    return _Said(words[0], reply, as_expected)
 
-    if record and record.end and record.ending.layer not in (None, Layer.FALLBACK) and not answered_well:
+
+def _not_reached(line: Line, evidence: Evidence, said: _Said | None) -> _Found | None:
+    record, as_expected = evidence.record, said is not None and said.as_expected
+    if record and record.end and record.ending.layer not in (None, Layer.FALLBACK) and not as_expected:
         cause = Cause.ACCOUNT_BLOCKED if record.ending is Ending.ACCOUNT_BLOCKED else Cause.CALL_ERROR
-        return _Finding(Outcome.FAIL, f"was ended with {record.end.reason!r}.", cause, record.ending.layer)
+        return _Found(FAIL, f"was ended with {record.end.reason!r}.", cause, record.ending.layer)
     if evidence.pickup is Pickup.CANCELLED:
-        return _Finding(
-            Outcome.UNKNOWN, "was cancelled at Twilio before it was answered.", Cause.CANNOT_PROBE
-        )
+        return _Found(UNKNOWN, "was cancelled at Twilio before it was answered.", Cause.CANNOT_PROBE)
     if evidence.pickup is not Pickup.ANSWERED:
-        return _lost(evidence, evidence.pickup, Cause.NO_ANSWER)
-    if unseen and answered_well and line.probe.expect:
-        return _Finding(Outcome.FAIL, "got the right answer, but it is not in the call log.", Cause.NO_RECORD)
-    if unseen:
-        return _lost(evidence, "was picked up", Cause.AGENT_NOT_REACHED)
-    if heard is not None and len(heard) < 2:
-        return _Finding(
-            Outcome.UNKNOWN,
-            "was answered, but Twilio did not pass on what was said.",
-            Cause.CANNOT_BE_REACHED,
-        )
-    if heard is None and transcribed is None:
-        return _unheard(line, evidence)
-
-    if answered_well:
-        if line.agent.account and record is None and not line.probe.expect:
-            return _unheard(line, evidence)  # any voicemail has words in it
-        notes = "" if greeting else " There was no greeting."
-        notes += " The platform's log could not be checked." if line.agent.account and record is None else ""
-        return _Finding(Outcome.PASS, f"was answered as expected.{notes}")
-    if replied:
-        cause, layer = (
-            (Cause.WRONG_REPLY, Layer.MODELS)
-            if record or evidence.reached_twilio
-            else (Cause.AGENT_NOT_REACHED, None)
-        )
-        wanted = " or ".join(map(repr, line.probe.expect))
-        return _Finding(
-            Outcome.FAIL,
-            f'got the reply "{printable(" ".join(replies), 100)}", without {printable(wanted, 80)}.',
-            cause,
-            layer,
-        )
-    layer = Layer.MODELS if record else None
-    if greeting:
-        return _Finding(Outcome.FAIL, "was greeted, but its question got no reply.", Cause.NO_REPLY, layer)
-    contrast = (
-        ", although the platform's transcript shows the agent speaking" if any(transcribed or ()) else ""
-    )
-    return _Finding(Outcome.FAIL, f"was picked up and heard nothing{contrast}.", Cause.MUTE_AGENT, layer)
+        return _how_far(evidence, evidence.pickup, Cause.NO_ANSWER)
+    if not (evidence.platform_missed_it if line.agent.account else evidence.reached_twilio is False):
+        return None
+    if as_expected and line.probe.expect:
+        return _Found(FAIL, "got the right answer, but it is not in the call log.", Cause.NO_RECORD)
+    return _how_far(evidence, "was picked up", Cause.AGENT_NOT_REACHED)
 
 
-def _lost(evidence: Evidence, happened: str, otherwise: Cause) -> _Finding:
-    """Place a call that the agent did not take by how far it got."""
+def _how_far(evidence: Evidence, happened: str, otherwise: Cause) -> _Found:
+    """Place a call that the agent did not take by the last log that has it."""
     if evidence.record:
-        return _Finding(
-            Outcome.FAIL, f"{happened}, although it reached the platform.", otherwise, Layer.PLATFORM
-        )
+        return _Found(FAIL, f"{happened}, although it reached the platform.", otherwise, Layer.PLATFORM)
     if evidence.reached_twilio is False:
         words = f"{happened} and never reached the agent's number at Twilio."
-        return _Finding(Outcome.FAIL, words, Cause.BROKEN_FORWARDING, Layer.CARRIER)
+        return _Found(FAIL, words, Cause.BROKEN_FORWARDING, Layer.CARRIER)
     if evidence.platform_missed_it and evidence.reached_twilio:
         words = f"{happened}. It is in Twilio's log but not in the platform's."
-        return _Finding(Outcome.FAIL, words, Cause.REFUSED_BEFORE_PLATFORM, Layer.TELEPHONY)
+        return _Found(FAIL, words, Cause.REFUSED_BEFORE_PLATFORM, Layer.TELEPHONY)
     missed = ", and the platform has no record of it" if evidence.platform_missed_it else ""
-    return _Finding(Outcome.FAIL, f"{happened}{missed}.", otherwise)
+    return _Found(FAIL, f"{happened}{missed}.", otherwise)
 
 
-def _unheard(line: Line, evidence: Evidence) -> _Finding:
-    if evidence.heard is None and evidence.seconds is not None and evidence.seconds < DROPPED_WITHIN_SECONDS:
-        return _Finding(
-            Outcome.FAIL, f"was picked up and dropped after {evidence.seconds} s.", Cause.CALL_ERROR
+def _spoken(line: Line, evidence: Evidence, said: _Said) -> _Found:
+    layer = Layer.MODELS if evidence.record else None
+    unchecked = line.agent.account is not None and evidence.record is None
+    if said.as_expected and unchecked and not line.probe.expect:  # any voicemail has words in it
+        return _Found(
+            UNKNOWN, "got a reply, but the platform's log could not be read.", Cause.CANNOT_READ_CALLS
         )
+    if said.as_expected:
+        notes = (
+            " There was no greeting." * (not said.greeting)
+            + " The platform's log could not be read." * unchecked
+        )
+        return _Found(PASS, f"was answered as expected.{notes}")
+    if said.reply:
+        wanted = printable(" or ".join(map(repr, line.probe.expect)), 80)
+        cause = Cause.WRONG_REPLY if evidence.reached_twilio else Cause.AGENT_NOT_REACHED
+        return _Found(FAIL, f'got the reply "{printable(said.reply, 100)}", without {wanted}.', cause, layer)
+    if said.greeting:
+        return _Found(FAIL, "was greeted, but its question got no reply.", Cause.NO_REPLY, layer)
+    contrast = ", although the platform's transcript shows the agent speaking"
+    spoke = any(agent_words(evidence.record) or ())
+    return _Found(FAIL, f"was picked up and heard nothing{contrast * spoke}.", Cause.MUTE_AGENT, layer)
+
+
+def _unheard(line: Line, evidence: Evidence) -> _Found:
+    if evidence.heard is not None:
+        return _Found(
+            UNKNOWN, "was answered, but Twilio did not pass on what was said.", Cause.CANNOT_BE_REACHED
+        )
+    if evidence.dropped:
+        return _Found(FAIL, "was picked up and dropped within seconds.", Cause.CALL_ERROR)
     if line.agent.account and not (evidence.record and evidence.record.detailed):
-        words = "was answered, but the platform's record of it could not be read."
-        return _Finding(Outcome.UNKNOWN, words, Cause.CANNOT_READ_CALLS)
-    return _Finding(
-        Outcome.UNKNOWN, "was answered, but there is no transcript to say by what.", Cause.CANNOT_HEAR
-    )
+        return _Found(
+            UNKNOWN, "was answered, but the platform's record could not be read.", Cause.CANNOT_READ_CALLS
+        )
+    return _Found(UNKNOWN, "was answered, but there is no transcript to say by what.", Cause.CANNOT_HEAR)

@@ -7,14 +7,15 @@ from sqlmodel import Session
 
 from watchdog.config.settings import Line
 from watchdog.core.incident import Concern
-from watchdog.core.observation import Cause, Check, Outcome
+from watchdog.core.observation import Cause, Check, unknown
 from watchdog.core.probe import Purpose
+from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
-from watchdog.probe.start import start_probe, within_cap
-from watchdog.probe.target import forwarding_test_is_due, number_to_dial, staff_ring_first
-from watchdog.store import calls, checks, incidents, probes
+from watchdog.probe.start import cap_reached, placed_today, start_probe, within_cap
+from watchdog.probe.target import forwarding_test_is_due, number_to_dial
+from watchdog.store import calls, checks, deadlines, incidents, probes
 from watchdog.store.deadlines import LineDeadlines
 from watchdog.store.probes import Probe
 
@@ -27,63 +28,71 @@ def plan_probe(context: Context, line: Line) -> datetime | None:
     if context.settings.prober_for(line) is None:
         return None
     with context.db.write() as tx:
-        now, last = context.clock.now(), probes.latest(tx, line.id)
+        now, last, stored = context.clock.now(), probes.latest(tx, line.id), deadlines.of_line(tx, line.id)
         if last and not last.done_at:
             return None  # its end asks for a new plan
+        last_public = probes.latest(tx, line.id, to_number=line.public_number, done=True)
+        number, plans = number_to_dial(line, last_public, now), dict(_plans(tx, line, last, stored, now))
+        if (
+            line.staff_ring_first
+            and number == line.public_number
+            and forwarding_test_is_due(last_public, now)
+        ):
+            plans[Purpose.ROUTINE] = now
+        stored.planned_probe_at = min(plans.values(), default=None)
         if last and last.created_at >= context.started_at and not context.serving:
             return None  # a single run must come to an end, however short the interval
-        last_public = probes.latest(tx, line.id, to_number=line.public_number, done=True)
-        number = number_to_dial(line, last_public, now)
-        plans = list(_plans(tx, line, last, now))
-        if staff_ring_first(line):
-            untested = number == line.public_number and forwarding_test_is_due(last_public, now)
-            plans.append((now if untested else now + LOOK_AGAIN, Purpose.ROUTINE))
-        for due_at, purpose in plans:
-            if due_at <= now and number and within_cap(tx, line, purpose, now):
-                start_probe(tx, context.settings, line, purpose, now)
-                return None
-        if any(due_at <= now for due_at, _ in plans):
-            _hold(tx, line, now)
-    return min((due_at if due_at > now else now + LOOK_AGAIN for due_at, _ in plans), default=None)
+
+        due = [purpose for purpose, due_at in plans.items() if due_at <= now]
+        if due and number and _start_one(tx, context, line, due):
+            return None
+        if due and not stored.probe_held:
+            stored.probe_held = True
+            enqueue(tx, Kind.JUDGE_SILENCE, line.id, now)
+    later = [due_at for due_at in plans.values() if due_at > now]
+    return min([*later, now + LOOK_AGAIN] if due or line.staff_ring_first else later, default=None)
 
 
-def _hold(tx: Session, line: Line, now: datetime) -> None:
-    if (due := tx.get(LineDeadlines, line.id)) and not due.probe_held:
-        due.probe_held = True
-        enqueue(tx, Kind.JUDGE_SILENCE, line.id, now)
+def _start_one(tx: Session, context: Context, line: Line, due: list[Purpose]) -> bool:
+    now = context.clock.now()
+    placed = placed_today(tx, line, now)
+    for purpose in due:
+        if within_cap(line, purpose, placed):
+            start_probe(tx, context, line, purpose)
+            return True
+    # A cap that the routine probes have met is the user's own choice. One that trouble has eaten is news.
+    if Purpose.ROUTINE in due and placed[Purpose.ROUTINE] < min(
+        line.probe.daily_budget, line.probe.daily_cap
+    ):
+        observe(tx, context, line, unknown(Check.PROBE, now, cap_reached(line), Cause.CANNOT_PROBE))
+    return False
 
 
-def _plans(tx: Session, line: Line, last: Probe | None, now: datetime) -> Iterator[tuple[datetime, Purpose]]:
+def _plans(
+    tx: Session, line: Line, last: Probe | None, stored: LineDeadlines, now: datetime
+) -> Iterator[tuple[Purpose, datetime]]:
     if last is None or last.done_at is None:
-        yield now, Purpose.ROUTINE
+        yield Purpose.ROUTINE, now
         return
     if line.probe.every:
-        yield last.created_at + line.probe.every, Purpose.ROUTINE
-    elif (due := tx.get(LineDeadlines, line.id)) and due.next_probe_at and due.next_probe_at > last.done_at:
-        yield due.next_probe_at, Purpose.ROUTINE
+        yield Purpose.ROUTINE, last.created_at + line.probe.every
+    elif stored.next_probe_at and stored.next_probe_at > last.done_at:  # else it has yet to hear of that one
+        yield Purpose.ROUTINE, stored.next_probe_at
 
     if trouble_since := _trouble_since(tx, line):
         # The wait doubles while the trouble lasts, but a caller who got through is a reason to look sooner.
-        wait = last.done_at - trouble_since
-        if line.call_log and (calls.last_proof_at(tx, line.id, line.call_log) or last.done_at) > last.done_at:
-            wait /= 4
+        rang_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
+        wait = (last.done_at - trouble_since) / (4 if rang_at and rang_at > last.done_at else 1)
         yield (
-            max(last.done_at, trouble_since) + min(max(wait, SHORTEST_RETRY), LONGEST_RETRY),
             Purpose.RECOVERY,
+            max(last.done_at, trouble_since) + min(max(wait, SHORTEST_RETRY), LONGEST_RETRY),
         )
 
 
 def _trouble_since(tx: Session, line: Line) -> datetime | None:
-    """The start of an outage that a probe could close, or of our own failure to probe."""
+    """The start of our own failure to probe, or of a fault that a probe could close."""
     standing = checks.standing(tx, line.id, Check.PROBE)
-    # Ringing again would not help with a line that we have no way to hear.
-    if (
-        standing
-        and standing.latest.outcome is Outcome.UNKNOWN
-        and standing.latest.cause is not Cause.CANNOT_HEAR
-    ):
+    if standing and standing.latest.cause in (Cause.CANNOT_PROBE, Cause.CANNOT_READ_CALLS):
         return standing.since
-    outage = incidents.open_on(tx, line.id).get(Concern.ANSWERING)
-    if outage and any(symptom.check is not Check.SILENCE for symptom in outage.symptoms):
-        return outage.down_at or outage.opened_at
-    return None
+    incident = incidents.open_on(tx, line.id).get(Concern.ANSWERING)
+    return incident.round_began_at if incident and incident.is_fault else None

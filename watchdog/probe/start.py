@@ -1,11 +1,14 @@
 """Store a probe before anything is dialled, so that any later run can adopt it."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
-from watchdog.config.settings import FOLLOW_UP_ALLOWANCE, Line, Settings
+from watchdog.config.settings import FOLLOW_UP_ALLOWANCE, Line
 from watchdog.core.probe import Purpose, Stage
+from watchdog.core.words import count
+from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
 from watchdog.store import probes
@@ -15,26 +18,18 @@ PAUSE_BEFORE_FOLLOW_UP = timedelta(seconds=10)
 
 
 def start_probe(
-    tx: Session,
-    settings: Settings,
-    line: Line,
-    purpose: Purpose,
-    now: datetime,
-    *,
-    follows: Probe | None = None,
-    scripted: bool = False,
+    tx: Session, context: Context, line: Line, purpose: Purpose, follows: Probe | None = None
 ) -> Probe:
     """A line has one probe at a time: if one is under way, that one is returned."""
     if (latest := probes.latest(tx, line.id)) and not latest.done_at:
         return latest
-    prober = settings.prober_for(line) or ""
+    now, prober = context.clock.now(), context.settings.prober_for(line) or ""
     probe = Probe(
         line=line.id,
         purpose=purpose,
         stage=Stage.PLANNED,
         created_at=now,
         follows=follows.id if follows else None,
-        scripted=scripted,
         crowd=line.agent.account or prober,
     )
     probe.insert(tx)
@@ -42,10 +37,17 @@ def start_probe(
     return probe
 
 
-def within_cap(tx: Session, line: Line, purpose: Purpose, now: datetime) -> bool:
-    """Whether the line may place another probe today. What a person asks for is theirs to spend."""
+def placed_today(tx: Session, line: Line, now: datetime) -> Counter[Purpose]:
     midnight = line.calendar.start_of(line.calendar.day_of(now))
-    placed = [probe.purpose for probe in probes.dialled_between(tx, line.id, midnight, now)]
-    if purpose is Purpose.RECOVERY and placed.count(purpose) >= FOLLOW_UP_ALLOWANCE - 2:
+    return Counter(probe.purpose for probe in probes.dialled_between(tx, line.id, midnight, now))
+
+
+def within_cap(line: Line, purpose: Purpose, placed: Counter[Purpose]) -> bool:
+    """Whether the line may place another probe today. What a person asks for is theirs to spend."""
+    if purpose is Purpose.RECOVERY and placed[purpose] >= FOLLOW_UP_ALLOWANCE - 2:
         return False  # leave the routine probes, and a confirmation or two, their room
-    return purpose is Purpose.MANUAL or len(placed) - placed.count(Purpose.MANUAL) < line.probe.daily_cap
+    return purpose is Purpose.MANUAL or placed.total() - placed[Purpose.MANUAL] < line.probe.daily_cap
+
+
+def cap_reached(line: Line) -> str:
+    return f"The line has had its {count(line.probe.daily_cap, 'probe')} for today."

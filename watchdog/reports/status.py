@@ -10,7 +10,6 @@ from sqlmodel import Session, select
 
 from watchdog.config.settings import Line, Settings
 from watchdog.core.finding import Finding
-from watchdog.core.incident import Severity
 from watchdog.core.observation import Outcome
 from watchdog.core.words import span
 from watchdog.probe.cost import monthly_cost
@@ -60,55 +59,53 @@ class Status:
 
 
 def status(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime) -> Status:
-    ongoing, unknowns = defaultdict(list), defaultdict(list)
-    for incident in incidents.all_open(tx):
-        ongoing[incident.line].append(describe(tx, incident))
-    for standing in checks.every(tx):
-        if standing.latest.outcome is Outcome.UNKNOWN:
-            unknowns[standing.line].append(standing.latest)
-    deadlines = {row.line: row for row in tx.exec(select(LineDeadlines))}
-    audits = {row.line: row.findings for row in tx.exec(select(Audit))}
-    stale = dict(_stale_logs(tx, settings, now))
-    last_probes = probes.latest_verdicts(tx)
-
-    def of(line: Line) -> LineStatus:
-        last_call_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
-        verdict, due = last_probes.get(line.id), deadlines.get(line.id)
-        next_probe_at = due.next_probe_at if due else None
-        probe = describe_probe(verdict) if verdict else None
-        doubts = [seen.evidence for seen in unknowns[line.id]] or list(
-            _doubts(line, probe, last_call_at, stale, now)
-        )
-        severities = {incident.severity for incident in ongoing[line.id]}
-        state = State.UNKNOWN if doubts else State.OK
-        return LineStatus(
-            line=line.id,
-            name=line.name,
-            state=State.DOWN if Severity.DOWN in severities else State.DEGRADED if severities else state,
-            doubts=[] if severities else doubts,
-            blind=bool(unknowns[line.id]),
-            incidents=ongoing[line.id],
-            last_call_at=last_call_at,
-            last_probe=probe,
-            next_probe_at=probe.at + line.probe.every if probe and line.probe.every else next_probe_at,
-            silence_page_at=due.silence_page_at if due else None,
-            learning=due is None or due.learning,
-            monthly_probe_cost=monthly_cost(settings, line),
-            findings=audits.get(line.id),
-        )
-
-    shown = sorted(map(of, lines), key=lambda each: list(State).index(each.state))
+    shown = sorted(_line_statuses(tx, settings, lines, now), key=lambda each: list(State).index(each.state))
+    failing = (f"{job.kind}{' (parked)' if job.parked_at else ''}: {job.error}" for job in jobs.failing(tx))
     return Status(
         lines=shown,
         monthly_probe_cost=round(sum(each.monthly_probe_cost for each in shown), 2),
         unmatched_calls=calls.count_unmatched(tx),
         pages_owed=pages.count_unsent(tx),
-        failing_work=list(
-            dict.fromkeys(
-                f"{job.kind}{' (parked)' if job.parked_at else ''}: {job.error}" for job in jobs.failing(tx)
-            )
-        ),
+        failing_work=list(dict.fromkeys(failing)),
     )
+
+
+def _line_statuses(
+    tx: Session, settings: Settings, lines: Sequence[Line], now: datetime
+) -> Iterator[LineStatus]:
+    ongoing, unknowns = defaultdict(list), defaultdict(list)
+    for incident in incidents.all_open(tx):
+        ongoing[incident.line].append(describe(tx, incident))
+    for standing in checks.every(tx):
+        if standing.latest.outcome is Outcome.UNKNOWN:
+            unknowns[standing.line].append(standing.latest.evidence)
+    deadlines = {row.line: row for row in tx.exec(select(LineDeadlines))}
+    audits = {row.line: row.findings for row in tx.exec(select(Audit))}
+    stale, verdicts = dict(_stale_logs(tx, settings, now)), probes.latest_verdicts(tx)
+
+    for line in lines:
+        last_call_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
+        probe = describe_probe(verdict) if (verdict := verdicts.get(line.id)) else None
+        doubts = unknowns[line.id] or list(_doubts(line, probe, last_call_at, stale, now))
+        states = {State(each.severity) for each in ongoing[line.id]} or {
+            State.UNKNOWN if doubts else State.OK
+        }
+        due = deadlines.get(line.id)
+        yield LineStatus(
+            line=line.id,
+            name=line.name,
+            state=min(states, key=list(State).index),
+            doubts=[] if ongoing[line.id] else doubts,
+            blind=bool(unknowns[line.id]),
+            incidents=ongoing[line.id],
+            last_call_at=last_call_at,
+            last_probe=probe,
+            next_probe_at=due.planned_probe_at if due else None,
+            silence_page_at=due.silence_page_at if due else None,
+            learning=due is None or due.learning,
+            monthly_probe_cost=monthly_cost(settings, line),
+            findings=audits.get(line.id),
+        )
 
 
 def _stale_logs(tx: Session, settings: Settings, now: datetime) -> Iterator[tuple[str, str]]:

@@ -16,9 +16,14 @@ class StoredCaller(SQLModel, table=True):
     details: Caller = json_column(Caller)
 
 
-def of_calls(tx: Session, call_ids: Iterable[int]) -> dict[int, StoredCaller]:
+def of_calls(tx: Session, call_ids: Iterable[int]) -> dict[int, Caller]:
     rows = tx.exec(select(StoredCaller).where(col(StoredCaller.call_id).in_(list(call_ids))))
-    return {row.call_id: row for row in rows}
+    return {row.call_id: row.details for row in rows}
+
+
+def put(tx: Session, call_id: int, caller: Caller, *, known: bool) -> None:
+    row = StoredCaller(call_id=call_id, number=caller.number, details=caller)
+    tx.add(tx.merge(row) if known else row)
 
 
 def details(tx: Session, call_id: int) -> Caller:

@@ -25,6 +25,7 @@ class StoredCall(Row, table=True):
         partial_index("ix_calls_probe", "probe_id", where="probe_id IS NOT NULL"),
         partial_index("ix_calls_part", "part_of", where="part_of IS NOT NULL"),
         partial_index("ix_calls_blocked", "account", "at", where="account_blocked"),
+        partial_index("ix_calls_unfetched", "account", "at", where="unfetched"),
         partial_index("ix_calls_announced", "line", "account", "at", where="webhook_at IS NOT NULL"),
     )
 
@@ -33,6 +34,7 @@ class StoredCall(Row, table=True):
     facts: Call = json_column(Call)
     at: datetime  # when it began, or failing that when we first saw it
     backfilled: bool
+    fetched: bool = False
     webhook_at: datetime | None = None  # when its first post-call event came
 
     # Derived from the facts, the config and the probes.
@@ -41,8 +43,13 @@ class StoredCall(Row, table=True):
     probe_id: int | None = None
     part_of: int | None = None
     proves_life: bool | None = None  # None until enough of the call has arrived
-    conversed: bool = False  # with a customer who rang in
+    unfetched: bool = False  # listed, perhaps ours, and not yet looked at by itself
     account_blocked: bool = False
+
+    @property
+    def lacks_details(self) -> bool:
+        """Those of a call to a number that nobody watches are not wanted."""
+        return not self.facts.detailed and (self.line is not None or self.facts.business_number is None)
 
 
 _NEWEST_FIRST = select(StoredCall).order_by(col(StoredCall.at).desc(), col(StoredCall.id).desc())
@@ -107,16 +114,19 @@ def last_proof_at(tx: Session, line: str, account: str, *, proves: bool | None =
     return tx.exec(select(func.max(StoredCall.at)).where(*_proofs(line, account, proves))).one()
 
 
-def last_conversation(tx: Session, line: str, account: str) -> StoredCall | None:
-    return tx.exec(
-        _NEWEST_FIRST.where(*_proofs(line, account, True), col(StoredCall.conversed)).limit(1)
-    ).first()
+def any_unfetched(tx: Session, line: str, account: str, start: datetime, end: datetime) -> bool:
+    """Whether a call of that time, which is or may be this line's, is known only from a list."""
+    query = select(StoredCall.id).where(
+        StoredCall.account == account, text("unfetched"), _on_or_unmatched(line)
+    )
+    return tx.exec(query.where(col(StoredCall.at).between(start, end)).limit(1)).first() is not None
 
 
 def last_blocked(tx: Session, line: str, account: str) -> StoredCall | None:
     """The last call refused for the account's sake, on this line or on none."""
-    ours = (col(StoredCall.line) == line) | col(StoredCall.line).is_(None)
-    blocked = _NEWEST_FIRST.where(StoredCall.account == account, text("account_blocked"), ours)
+    blocked = _NEWEST_FIRST.where(
+        StoredCall.account == account, text("account_blocked"), _on_or_unmatched(line)
+    )
     return tx.exec(blocked.limit(1)).first()
 
 
@@ -125,6 +135,10 @@ def last_with_webhook(tx: Session, line: str, account: str, since: datetime) -> 
         StoredCall.line == line, StoredCall.at >= since, col(StoredCall.webhook_at).is_not(None)
     )
     return tx.exec(announced.where(StoredCall.account == account).limit(1)).first()
+
+
+def _on_or_unmatched(line: str) -> ColumnElement[bool]:
+    return (col(StoredCall.line) == line) | col(StoredCall.line).is_(None)
 
 
 def _proofs(line: str, account: str, proves: bool | None) -> tuple[ColumnElement[bool], ...]:

@@ -13,7 +13,14 @@ class LineDeadlines(SQLModel, table=True):
     next_probe_at: datetime | None = None
     silence_page_at: datetime | None = Field(default=None, index=True)
     learning: bool = True
-    probe_held: bool = False  # that probe is due but may not be placed, so silence must not wait for it
+    planned_probe_at: datetime | None = None  # the next probe of any kind, as `status` shows it
+    probe_held: bool = False  # a probe is due but may not be placed, so silence must not wait for it
+
+
+def of_line(tx: Session, line: str) -> LineDeadlines:
+    if (row := tx.get(LineDeadlines, line)) is None:
+        tx.add(row := LineDeadlines(line=line))
+    return row
 
 
 def silent_lines(tx: Session, now: datetime) -> Sequence[str]:

@@ -6,8 +6,8 @@ from datetime import datetime
 from sqlalchemy import Index
 from sqlmodel import Field, Session, col, select
 
-from watchdog.core.incident import Concern, Diagnosis
-from watchdog.core.observation import Observation
+from watchdog.core.incident import Concern, Diagnosis, Severity
+from watchdog.core.observation import Check, Observation
 from watchdog.store.columns import json_column, word_column
 from watchdog.store.row import Row
 
@@ -22,9 +22,19 @@ class Incident(Row, table=True):
     diagnosis: Diagnosis = json_column(Diagnosis)
     since: datetime  # of the first evidence
     opened_at: datetime
-    down_at: datetime | None = None
+    # People are told afresh, in a new round, when it gets worse.
+    round: int = 1
+    round_severity: Severity = word_column(Severity)
+    round_began_at: datetime
     closed_at: datetime | None = None
-    proof: str | None = None  # of recovery
+    proof: str | None = None  # or why it was closed without any
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether a call has shown that the line fails, as opposed to its merely being quiet."""
+        return self.concern is Concern.ANSWERING and any(
+            each.check is not Check.SILENCE for each in self.symptoms
+        )
 
 
 class Entry(Row, table=True):

@@ -121,6 +121,11 @@ def retry_failed(tx: Session, now: datetime) -> None:
     tx.exec(failed.values(due_at=now, attempts=0, parked_at=None))
 
 
+def unpark(tx: Session, lane: str, now: datetime) -> None:
+    parked = update(Job).where(col(Job.lane) == lane, col(Job.parked_at).is_not(None))
+    tx.exec(parked.values(due_at=now, parked_at=None, failing_since=None))
+
+
 def next_due_at(tx: Session, after: datetime) -> datetime | None:
     times = (
         tx.exec(select(func.min(column)).where(col(column) > after)).one()

@@ -13,9 +13,10 @@ from watchdog.store.row import Row
 
 class Page(Row, table=True):
     __tablename__ = "pages"
-    __table_args__ = (UniqueConstraint("incident_id", "person", "destination", "news"),)
+    __table_args__ = (UniqueConstraint("incident_id", "person", "destination", "news", "round"),)
 
     incident_id: int = Field(foreign_key="incidents.id", ondelete="CASCADE")
+    round: int
     person: str
     destination: int  # a place in the person's `notify` list, so that a corrected address takes effect
     news: News = word_column(News)

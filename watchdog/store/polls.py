@@ -16,6 +16,7 @@ class Poll(SQLModel, table=True):
     history_cursor: str | None = None
     history_done: bool = False
     failing: bool = False
+    fetch_failing: bool = False
 
 
 def synced_at(tx: Session, account: str) -> datetime | None:
@@ -28,6 +29,11 @@ def watching_since(tx: Session, account: str) -> datetime | None:
     return poll.watching_since if poll else None
 
 
-def has_history(tx: Session, account: str) -> bool:
+def is_failing(tx: Session, account: str) -> bool:
     poll = tx.get(Poll, account)
-    return poll is not None and poll.history_done
+    return poll is not None and poll.failing
+
+
+def has_history(tx: Session, account: str, or_tried_since: datetime) -> bool:
+    poll = tx.get(Poll, account)
+    return poll is not None and (poll.history_done or poll.watching_since <= or_tried_since)

@@ -23,11 +23,11 @@ class Probe(Row, table=True):
     purpose: Purpose = word_column(Purpose)
     stage: Stage = word_column(Stage)
     created_at: datetime
+    crowd: str  # the account whose probes in flight are counted together
     follows: int | None = None  # the probe that this one confirms or repeats
     scripted: bool = False  # inline TwiML, rather than turns taken over the public URL
 
     # Fixed when it is dialled.
-    crowd: str | None = None  # the account whose probes in flight are counted together
     account: str | None = None
     from_number: str | None = None
     to_number: str | None = None
@@ -58,7 +58,7 @@ _IN_FLIGHT = col(Probe.stage).in_([Stage.DIALLING, Stage.CALLING])
 def latest(tx: Session, line: str, *, to_number: str | None = None, done: bool = False) -> Probe | None:
     query = select(Probe).where(Probe.line == line)
     if to_number:
-        query = query.where(Probe.to_number == to_number)
+        query = query.where(Probe.to_number == to_number, col(Probe.dialled_at).is_not(None))
     if done:
         query = query.where(col(Probe.done_at).is_not(None))
     return tx.exec(query.order_by(col(Probe.id).desc()).limit(1)).first()
@@ -69,8 +69,8 @@ def dialled_between(tx: Session, line: str, start: datetime, end: datetime) -> S
     return tx.exec(query.order_by(col(Probe.id))).all()
 
 
-def count_in_flight(tx: Session, crowd: str) -> int:
-    return tx.exec(select(func.count()).where(_IN_FLIGHT, Probe.crowd == crowd)).one()
+def in_flight(tx: Session, crowd: str) -> Sequence[int]:
+    return tx.exec(select(Probe.id).where(_IN_FLIGHT, Probe.crowd == crowd)).all()
 
 
 def next_in_queue(tx: Session, crowd: str) -> Sequence[int]:

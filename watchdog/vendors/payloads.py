@@ -81,7 +81,10 @@ def outcome_of_reply(reply: str | None, otherwise: ToolOutcome = ToolOutcome.OK)
 def as_text(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return loose.text(value)
-    return loose.text(json.dumps(value, ensure_ascii=False, sort_keys=True))
+    try:
+        return loose.text(json.dumps(value, ensure_ascii=False, sort_keys=True))
+    except RecursionError:
+        return None
 
 
 def shortened(text: str | None) -> str | None:

@@ -8,13 +8,13 @@ from datetime import date, datetime, timedelta
 import numpy as np
 
 from watchdog.core.calendar import Calendar
+from watchdog.core.call import HISTORY
 from watchdog.volume.curve import SLOTS_PER_DAY, Curve, Floats
 from watchdog.volume.pattern import fit, open_week
 from watchdog.volume.probes import ProbePlanner
 from watchdog.volume.surprise import rate_and_surprise, surprise_limit
 from watchdog.volume.timeline import Timeline
 
-HISTORY = timedelta(weeks=8)
 FEWEST_DAYS, FEWEST_CALLS = 9, 20  # before silence may page
 DAYS_BEHIND, DAYS_AHEAD = 28, 15  # that a model can speak of
 

@@ -34,7 +34,7 @@ class ElevenLabs(Platform):
         event = payloads.envelope(body)
         if payloads.required(event, "type") != "post_call_transcription":
             return None
-        return read_call(mapping(event, "data"))
+        return read_call(mapping(event, "data"), fetched=False)
 
     def list_calls(self, since: datetime, cursor: str | None, now: datetime) -> Listing:
         query = {"page_size": PAGE_SIZE, "call_start_after_unix": int(since.timestamp())}

@@ -51,7 +51,7 @@ def read_summary(summary: Json) -> Call:
     )
 
 
-def read_call(record: Json) -> Call:
+def read_call(record: Json, *, fetched: bool = True) -> Call:
     metadata, phone = mapping(record, "metadata"), mapping(record, "metadata", "phone_call")
     theirs = reported_number(text(phone, "external_number"))
     call = Call(
@@ -72,8 +72,10 @@ def read_call(record: Json) -> Call:
     if status == "failed" and (end is None or end.kind.layer is None):
         end = payloads.classify(error, ENDINGS) or end or End("failed", Ending.PLATFORM_FAILED)
         end = end if end.kind.layer else End(end.reason, Ending.PLATFORM_FAILED)
-    kept, entries = isinstance(record.get("transcript"), list), mappings(record, "transcript")
+    entries = mappings(record, "transcript")
     speech, tools = list(_speech(entries)), list(_tools(entries))
+    # A webhook can be set to leave the transcript out, so there an empty one means nothing.
+    kept = bool(speech) or (fetched and isinstance(record.get("transcript"), list))
     duration_ms = payloads.millis(number(metadata, "call_duration_secs"), 1000)
     collected = mapping(record, "analysis", "data_collection_results")
     analysis = {name: at(result, "value") for name, result in collected.items()}
@@ -81,7 +83,7 @@ def read_call(record: Json) -> Call:
         call,
         on_web=not phone,
         finished=True,
-        detailed=True,
+        detailed=fetched or kept,
         duration_ms=duration_ms,
         answered_by=AnsweredBy.NOBODY if unanswered or not (duration_ms or speech) else AnsweredBy.AGENT,
         end=end,

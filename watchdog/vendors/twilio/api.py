@@ -67,7 +67,7 @@ class Twilio:
         with self._reading():
             return read_log_entry(self._sdk.calls(vendor_id).fetch())
 
-    def dial(self, *, to: str, from_: str, twiml: str, ring_for: timedelta, at_most: timedelta) -> str:
+    def dial(self, to: str, from_: str, twiml: str, ring_for: timedelta, at_most: timedelta) -> str:
         """Place a call and return its id. Twilio has no idempotency key, so never repeat this blindly."""
         with self._reading():
             call = self._sdk.calls.create(

@@ -24,13 +24,14 @@ def upgrade() -> None:
         sa.Column("facts", sa.String(), nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("backfilled", sa.Boolean(), nullable=False),
+        sa.Column("fetched", sa.Boolean(), nullable=False),
         sa.Column("webhook_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("line", sa.String(), nullable=True),
         sa.Column("origin", sa.String(), nullable=False),
         sa.Column("probe_id", sa.Integer(), nullable=True),
         sa.Column("part_of", sa.Integer(), nullable=True),
         sa.Column("proves_life", sa.Boolean(), nullable=True),
-        sa.Column("conversed", sa.Boolean(), nullable=False),
+        sa.Column("unfetched", sa.Boolean(), nullable=False),
         sa.Column("account_blocked", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("account", "vendor_id"),
@@ -65,6 +66,13 @@ def upgrade() -> None:
         postgresql_where=sa.text("probe_id IS NOT NULL"),
     )
     op.create_index("ix_calls_proofs", "calls", ["line", "account", "proves_life", "at"])
+    op.create_index(
+        "ix_calls_unfetched",
+        "calls",
+        ["account", "at"],
+        sqlite_where=sa.text("unfetched"),
+        postgresql_where=sa.text("unfetched"),
+    )
     op.create_table(
         "checks",
         sa.Column("line", sa.String(), nullable=False),
@@ -79,6 +87,7 @@ def upgrade() -> None:
         sa.Column("next_probe_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("silence_page_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("learning", sa.Boolean(), nullable=False),
+        sa.Column("planned_probe_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("probe_held", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("line"),
     )
@@ -92,7 +101,9 @@ def upgrade() -> None:
         sa.Column("diagnosis", sa.String(), nullable=False),
         sa.Column("since", sa.DateTime(timezone=True), nullable=False),
         sa.Column("opened_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("down_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("round", sa.Integer(), nullable=False),
+        sa.Column("round_severity", sa.String(), nullable=False),
+        sa.Column("round_began_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("closed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("proof", sa.String(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
@@ -146,6 +157,7 @@ def upgrade() -> None:
         sa.Column("history_cursor", sa.String(), nullable=True),
         sa.Column("history_done", sa.Boolean(), nullable=False),
         sa.Column("failing", sa.Boolean(), nullable=False),
+        sa.Column("fetch_failing", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("account"),
     )
     op.create_table(
@@ -155,9 +167,9 @@ def upgrade() -> None:
         sa.Column("purpose", sa.String(), nullable=False),
         sa.Column("stage", sa.String(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("crowd", sa.String(), nullable=False),
         sa.Column("follows", sa.Integer(), nullable=True),
         sa.Column("scripted", sa.Boolean(), nullable=False),
-        sa.Column("crowd", sa.String(), nullable=True),
         sa.Column("account", sa.String(), nullable=True),
         sa.Column("from_number", sa.String(), nullable=True),
         sa.Column("to_number", sa.String(), nullable=True),
@@ -194,13 +206,14 @@ def upgrade() -> None:
         "pages",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("incident_id", sa.Integer(), nullable=False),
+        sa.Column("round", sa.Integer(), nullable=False),
         sa.Column("person", sa.String(), nullable=False),
         sa.Column("destination", sa.Integer(), nullable=False),
         sa.Column("news", sa.String(), nullable=False),
         sa.Column("sent_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["incident_id"], ["incidents.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("incident_id", "person", "destination", "news"),
+        sa.UniqueConstraint("incident_id", "person", "destination", "news", "round"),
     )
     op.create_index("ix_pages_sent_at", "pages", ["sent_at"])
     op.create_table(

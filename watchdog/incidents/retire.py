@@ -1,0 +1,41 @@
+"""Forget what was found by checks that the config no longer makes, since they can never pass again."""
+
+from sqlmodel import Session
+
+from watchdog.config.settings import Line
+from watchdog.core.observation import Check
+from watchdog.incidents.observe import close, revise
+from watchdog.jobs.context import Context
+from watchdog.store import checks, incidents
+
+
+def checks_on(context: Context, line: Line) -> set[Check]:
+    agent, prober = line.agent, context.settings.prober_for(line)
+    platform = context.vendors.platforms.get(agent.account or "")
+    needs = {
+        Check.PROBE: prober,
+        Check.PROBE_EFFECTS: prober and platform,
+        Check.PUBLIC_URL: prober and context.settings.public_url,
+        Check.WEBHOOKS: platform and agent.webhooks is not False,
+        Check.CALLS: platform,
+        Check.PLATFORM_LOG: platform,
+        Check.TWILIO_LOG: line.telephony,
+        Check.CALL_DETAILS: line.call_log,
+        Check.SILENCE: line.call_log,
+        Check.AUDIT: platform.auditable and (agent.exports or agent.id) if platform else agent.exports,
+    }
+    return {check for check, needed in needs.items() if needed}
+
+
+def retire_checks(tx: Session, context: Context) -> None:
+    made = {line.id: checks_on(context, line) for line in context.settings.lines.values()}
+    for standing in checks.every(tx):
+        if standing.latest.check not in made.get(standing.line, ()):
+            tx.delete(standing)
+    for incident in incidents.all_open(tx):
+        left = tuple(symptom for symptom in incident.symptoms if symptom.check in made.get(incident.line, ()))
+        if not left:
+            gone = "check that found this" if incident.line in made else "line"
+            close(tx, incident, f"The {gone} is no longer in the config.", context.clock.now(), proven=False)
+        elif left != incident.symptoms:
+            revise(tx, context, incident, left)
