@@ -95,7 +95,7 @@ lines:
     timezone: America/New_Yrok
     country: UK
     country: GB
-    public_number: 555-0100
+    public_number: +1 555-0100
     hours: weekdays 9 to 5
     forwarding: always
     telephony: twillio
@@ -112,7 +112,7 @@ lines:
     found = re.findall(rf"{re.escape(str(config))}:(\d+): (.+)\n  fix: (.+)", result.err)
     expected = [
         (1, "lisen is not a key", "listen?"),
-        (4, "not a known provider", "retell"),
+        (4, "provider cannot take", "retell"),
         (6, "no auth_token", "TWILIO_AUTH_TOKEN"),
         (8, "NOT_SET_ANYWHERE is not set", ".env"),
         (11, "Apprise cannot send", "slack://"),
@@ -123,7 +123,7 @@ lines:
         (20, "already set on line 19", "Keep one"),
         (21, "not a whole phone number", "+1 202"),
         (22, "opening hours", "Mo-Fr 08:00-17:00"),
-        (23, "not a known forwarding", "all-calls"),
+        (23, "forwarding cannot take", "all-calls"),
         (24, "'twillio'", "twilio?"),
         (25, "per_day", "number"),
         (25, "qestion is not a key", "question?"),
@@ -141,7 +141,7 @@ lines:
         ("", "no line to watch"),
         ("- a\n- b\n", "not a list of keys"),
         (LINE + "\tname: hunter2\n", ":6: This is not valid YAML"),
-        (LINE + 'api_token: "hunter2\n', "not valid YAML"),
+        ('api_token: "hunter2\n' + LINE, ":1: This is not valid YAML"),
         (LINE + "database: postgresql://user:hunter2@db/x\n", ":6: This release keeps its data in an SQLite"),
         (LINE + "heartbeat: ping.example.com/hunter2\n", ":6: This is not a web address"),
         (LINE + "    hours: ${MISPLACED}\n", ":6: '${MISPLACED}' cannot be read"),
@@ -153,6 +153,13 @@ lines:
         ),
         (LINE + "people: {a: {notify: 'json://127.0.0.1'}, b: {notify: 'json://127.0.0.1'}}", "whom to page"),
         (LINE + "on_call: {default: [{after: 5m}]}", "reaches nobody"),
+        (LINE.replace("US", "USA").replace("+1", ""), "has 1 mistake"),
+        (LINE + "accounts: {retell: {provider: retell, api_key: $KEY}}", ":6: A variable needs braces"),
+        (
+            LINE
+            + "accounts: {t: {provider: twilio, account_sid: AC1, auth_token: x, probe_from: 2025550100}}",
+            "taken for probes",
+        ),
         (LINE + "defaults:\n  caller_patience: -8s\n", ":7: '-8s' is not a length"),
     ],
 )
@@ -166,7 +173,7 @@ def test_a_broken_config_names_its_cause_and_no_secret(write, monkeypatch, text,
 def test_defaults_and_anchors_fill_in_what_a_line_leaves_out(write):
     config = write(
         """
-defaults: {timezone: europe/berlin, country: de, probe: {expect: acht, every: 1h}}
+defaults: {timezone: europe/berlin, country: de, probe: {expect: "acht, neun", every: 1h}}
 lines:
   one: &one {public_number: 030 1234567, caller_patience: 5s}
   two: {<<: *one, public_number: 030 7654321, probe: {per_day: 8}}
@@ -175,7 +182,11 @@ lines:
     one, two = load_settings(config).lines.values()
 
     assert (str(one.timezone), one.probe.daily_budget, one.name) == ("Europe/Berlin", 24, "one")
-    assert (two.agent_number, two.probe.expect, two.probe.daily_budget) == ("+49307654321", ("acht",), 8)
+    assert (two.agent_number, two.probe.expect, two.probe.daily_budget) == (
+        "+49307654321",
+        ("acht", "neun"),
+        8,
+    )
     assert two.caller_patience == timedelta(seconds=5)
 
 
@@ -186,6 +197,7 @@ def test_the_config_is_found_by_variable_and_its_paths_start_beside_it(write, tm
     monkeypatch.setenv("WATCHDOG_CONFIG", str(config))
 
     assert cli("incidents", "--json").json() == []
+    assert "other.yaml" in cli("--config", tmp_path / "other.yaml", "incidents").err
     assert (tmp_path / "data/kept.db").stat().st_mode & 0o777 == 0o600
 
 

@@ -124,8 +124,10 @@ def test_a_degraded_line_that_goes_down_is_one_incident_with_a_second_page(world
     world.net.set_fault("mute-agent")
     world.expect_page("DOWN", "Incident 1", within="10m")
 
-    timeline = [event["text"].split(":")[0] for event in world.report("incidents", 1)[0]["timeline"]]
-    assert timeline == ["Degraded", "Paged engineer by JSON", "Down", "Paged engineer by JSON"]
+    timeline = [
+        event["text"].split(": ")[0].split(" at ")[0] for event in world.report("incidents", 1)[0]["timeline"]
+    ]
+    assert timeline == ["Degraded", "Paged engineer (degraded)", "Down", "Paged engineer (down)"]
     assert "Callers hear: Dead air." in world.cli("incidents", 1).out
 
 
@@ -158,7 +160,7 @@ def test_alert_lost_in_blip(world):
         world.expect_page("RECOVERED", within="3s")
         status = world.cli("status").out
         assert "2 pages not delivered" in status
-        assert "did not take the page for engineer (HTTP 503)" in status
+        assert "The json:// address of engineer did not take the page (HTTP 503)" in status
         assert "token" not in status
         world.wait("3m")
 
@@ -180,7 +182,7 @@ def test_back_off_is_bounded_and_a_page_is_parked_after_a_day_until_the_next_sta
         world.clock.move_to(START + timedelta(days=1))
         world.wait("10m")
         assert len(tries) == 9
-        assert "(parked)" in world.cli("status").out
+        assert "Parked until" in world.cli("status").out
 
     world.config["people"]["engineer"]["notify"] = world.net.inbox_url("engineer")
     world.restart()

@@ -318,7 +318,7 @@ def test_an_answer_that_cannot_be_heard_is_not_a_pass(world):
     assert world.report("probe", "clinic")["outcome"] == "unknown"
 
     world.net.set_fault("broken-forwarding")
-    world.start().expect_page("nobody is answering", within="35m")
+    world.start().expect_page("nobody is answering", within="20m")
     world.net.clear_fault("broken-forwarding")
     world.expect_page("CLOSED", "no transcript to say by what", "check for yourself", within="5m")
 
@@ -401,3 +401,41 @@ def test_an_overflow_line_that_cannot_be_heard_still_gets_one_public_probe(world
     world.wait("1h")
 
     assert [call.to for call in world.net.placed].count(PUBLIC) == 1
+
+
+def test_a_transcript_cannot_close_dead_air_that_only_listening_found(world):
+    world.net.set_fault("one-way-audio")
+    world.taking_turns().start().expect_page("says nothing", within="3m")
+    world.stop()
+
+    assert world.report("probe", "clinic")["outcome"] == "pass"
+    assert world.status()["state"] == "down"
+    world.net.clear_fault("one-way-audio")
+    world.start().expect_page("RECOVERED", within="5m")
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_a_mistyped_agent_number_is_our_mistake_and_not_the_carriers(world, platform):
+    world.line["agent_number"] = "+12025550109"
+    world.on(platform).start()
+
+    world.expect_page("DEGRADED", f"reached the agent at {AGENT}", "Set agent_number", within="17m")
+
+
+def test_a_line_that_cannot_be_heard_is_reported_after_one_more_call(world):
+    del world.line["agent"]
+    world.line["probe"] = {"per_day": 1}
+    world.start().expect_page("cannot hear", "public_url", within="17m")
+
+    world.wait("2h")
+    assert len(world.net.placed) == 2
+
+
+def test_the_probe_command_sends_the_pages_that_it_gives_rise_to(world):
+    world.net.set_fault("unpaid")
+    assert "Next: Fix the payment" in world.cli("probe", "clinic").out
+    world.expect_page("DOWN", "since 09:00 EST")
+
+    world.net.clear_fault("unpaid")
+    world.cli("probe", "clinic")
+    world.expect_page("RECOVERED")

@@ -195,7 +195,9 @@ class World(Simulation):
             return self.interrupted()
 
         self.interrupted = lambda: False
-        monkeypatch.setattr("watchdog.cli.run.stop_on_signal", lambda: SimpleNamespace(wait=wait))
+        monkeypatch.setattr(
+            "watchdog.cli.run.stop_on_signal", lambda: SimpleNamespace(wait=wait, is_set=self.interrupted)
+        )
 
 
 _client = httpx.Client(trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))

@@ -43,6 +43,8 @@ def run(
     if once:
         with closing(Daemon(settings, clock, serving=False)) as daemon:
             daemon.watch_once(lambda: not stopped.wait(GLANCE_SECONDS))
+        if stopped.is_set():
+            log.info("Stopped early. The next run finishes what is under way.")
         with reading(settings) as tx:
             report = status(tx, settings, list(settings.lines.values()), clock.now())
         print_json(report) if as_json else show_status(report, settings, clock.now())
@@ -92,6 +94,8 @@ def probe(
         print_json(report)
     else:
         print(f"{report.outcome}{f' ({report.layer})' if report.layer else ''}: {report.reason}")
+        if report.next_step:
+            print(f"Next: {report.next_step}")
         waits = {
             "greeting": report.greeting_ms,
             "reply": report.reply_ms,

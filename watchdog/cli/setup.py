@@ -18,7 +18,18 @@ if TYPE_CHECKING:
     from watchdog.config.settings import Line, Settings
 
 DEFAULT_CONFIG = Path("watchdog.yaml")
-ConfigOption = Annotated[Path, typer.Option("--config", envvar="WATCHDOG_CONFIG", help="The config file.")]
+
+
+def _unless_given_earlier(context: typer.Context, path: Path) -> Path:
+    return context.obj if isinstance(context.obj, Path) else path
+
+
+ConfigOption = Annotated[
+    Path,
+    typer.Option(
+        "--config", envvar="WATCHDOG_CONFIG", callback=_unless_given_earlier, help="The config file."
+    ),
+]
 
 
 def settings_from(path: Path) -> "Settings":

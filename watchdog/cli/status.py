@@ -29,12 +29,13 @@ def status(
     with reading(settings) as tx:
         report = reports.status(tx, settings, lines, now)
     print_json(report) if as_json else show_status(report, settings, now, findings=bool(line))
-    raise typer.Exit(
-        Exit.FINE if all(each.state is reports.State.OK for each in report.lines) else Exit.PROBLEM
-    )
+    fine = all(each.state is reports.State.OK for each in report.lines) and not report.pages_owed
+    raise typer.Exit(Exit.FINE if fine else Exit.PROBLEM)
 
 
 def show_status(report: "Status", settings: "Settings", now: datetime, *, findings: bool = False) -> None:
+    from watchdog.config.settings import PAGES_NOBODY
+
     headers = [
         "LINE",
         "STATE",
@@ -65,7 +66,10 @@ def show_status(report: "Status", settings: "Settings", now: datetime, *, findin
         )
     if report.pages_owed:
         notes.append(f"{count(report.pages_owed, 'page')} not delivered yet.")
-    notes += [f"Failing: {work}" for work in report.failing_work[:10]]
+    told = " ".join(notes)
+    notes += [f"Failing: {why}" for why in report.failing_work if why not in told][:10]
+    if settings.pages_nobody:
+        notes.append(PAGES_NOBODY)
     if notes:
         print("", *notes, sep="\n")
 
@@ -76,6 +80,9 @@ def _row(each: "LineStatus", settings: "Settings", now: datetime) -> list[str]:
     def when(moment: datetime | None) -> str:
         return local_time(moment, line.timezone, now=now) if moment else "-"
 
+    def due(moment: datetime | None) -> str:
+        return "now" if moment and moment <= now else when(moment)
+
     levels = Counter(finding.level for finding in each.findings or ())
     audit = ", ".join(count(amount, level) for level, amount in levels.items()) or "clean"
     return [
@@ -83,8 +90,8 @@ def _row(each: "LineStatus", settings: "Settings", now: datetime) -> list[str]:
         each.state,
         when(each.last_call_at),
         f"{each.last_probe.outcome} {when(each.last_probe.at)}" if each.last_probe else "-",
-        when(each.next_probe_at) if settings.prober_for(line) else "off",
-        "off" if not line.call_log else "learning" if each.learning else when(each.silence_page_at),
+        due(each.next_probe_at) if settings.prober_for(line) else "off",
+        "off" if not line.call_log else "learning" if each.learning else due(each.silence_page_at),
         "not audited" if each.findings is None else audit,
         f"${each.monthly_probe_cost:,.2f}",
     ]

@@ -149,8 +149,11 @@ def _syntax_mistake(error: yaml.YAMLError) -> Mistake:
     # Never str(error): it quotes the line, which may hold a secret.
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         return Mistake(1, "The file is not UTF-8 text.", "Save it as UTF-8.")
-    return Mistake(
-        error.problem_mark.line + 1,
-        f"This is not valid YAML: {error.problem}.",
-        'Indent with spaces, and quote a value that holds ": " or, inside [ ], a ${VARIABLE}.',
-    )
+    fix = 'Indent with spaces, and leave one after each colon. Quote text that holds ": " or a ${NAME}.'
+    if "quoted scalar" in (error.context or "") and error.context_mark:  # noticed only at the end of the file
+        return Mistake(
+            error.context_mark.line + 1,
+            f"This is not valid YAML: {error.problem} in quotes.",
+            "Close the quotes.",
+        )
+    return Mistake(error.problem_mark.line + 1, f"This is not valid YAML: {error.problem}.", fix)

@@ -33,9 +33,9 @@ def explain(problem: ErrorDetails, kind: type[BaseModel], within: Sequence[str])
         case "extra_forbidden":
             return f"{key} is not a key here.", did_you_mean(key, _keys(kind, problem["loc"][:-1]))
         case "enum":
-            return f"This is not a known {key}.", f"Use {details['expected']}."
+            return f"{key} cannot take this value.", f"Use {details['expected']}."
         case "string_pattern_mismatch":
-            return f"This does not look like a {key}.", example
+            return f"{key} does not have the right form.", example
         case "string_type":
             return f"{key} takes a single value here.", "Put the text in quotes, without [ ] or { }."
         case "model_type" | "dict_type":

@@ -102,28 +102,33 @@ class _Reader:
             key: self.validate(_account_kind(raw), raw, ("accounts", key), around)
             for key, raw in raw_accounts.items()
         }
-        lines = {
-            key: line
-            for key, raw in raw_lines.items()
-            if (line := self.validate(Line, raw, ("lines", key), replace(around, country=_country(raw))))
-        }
+        lines = {}
+        for key, raw in raw_lines.items():
+            there = replace(around, country=_country(raw), country_is_wrong=_country(raw) is None)
+            if line := self.validate(Line, raw, ("lines", key), there):
+                lines[key] = line
         if not root.get("lines"):
             self.note(("lines",), "There is no line to watch.", "Add one under `lines:`.")
-        self.check_numbers(lines)
+        self.check_numbers(lines, accounts)
         self.check_paging(settings, raw_lines, around)
         return settings and settings.model_copy(update={"accounts": accounts, "lines": lines})
 
-    def check_numbers(self, lines: dict[str, Line]) -> None:
+    def check_numbers(self, lines: dict[str, Line], accounts: dict[str, Account | None]) -> None:
         owners: dict[tuple[str, str], str] = {}
         for key, line in lines.items():
             for role in ("public_number", "agent_number"):
-                if (owner := owners.setdefault((role, getattr(line, role)), key)) != key:
-                    cause = f"{key} has the same {role} as {owner}, so their calls cannot be told apart."
+                if (first := owners.setdefault((role, getattr(line, role)), key)) != key:
+                    cause = f"{key} has the same {role} as {first}, so their calls cannot be told apart."
                     self.note(("lines", key, role), cause, "Give each line a number of its own.")
                     break
             if line.forwarding is Forwarding.NONE and line.is_forwarded:
                 cause = "forwarding is none, yet agent_number differs from public_number."
                 self.note(("lines", key, "forwarding"), cause, "Say all-calls, overflow or after-hours.")
+        for key, account in accounts.items():
+            number = account.probe_from if isinstance(account, TwilioAccount) else None
+            if number and (owner := owners.get(("public_number", number))):
+                cause = f"probe_from is the number of {owner}, whose customers could be taken for probes."
+                self.note(("accounts", key, "probe_from"), cause, "Use a number that does nothing else.")
 
     def check_paging(self, settings: Settings | None, raw: dict[str, Section], around: Surroundings) -> None:
         reachable = around.names["person with a notify address"]

@@ -7,7 +7,7 @@ from math import ceil
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from watchdog.config import values
 from watchdog.config.values import Credential, Duration, Phone, SecretUrl, Several
@@ -16,6 +16,7 @@ from watchdog.core.calendar import Calendar
 Amount = Annotated[float, Field(ge=0, le=1440)]
 Words = Annotated[str, Field(min_length=1, max_length=300)]
 
+PAGES_NOBODY = "Nobody will be paged: add a person with a notify address to the config."
 PROBES_AT_ONCE = 2
 FOLLOW_UP_ALLOWANCE = 12  # probes a day, kept back for confirming a failure and seeing it end
 
@@ -97,7 +98,7 @@ class Fallback(Keys):
 
 class Probing(Keys):
     question: Words = "What are your opening hours?"
-    expect: Several[Words] = ()
+    expect: Annotated[tuple[Words, ...], BeforeValidator(values.split_at_commas)] = ()
     language: Annotated[str, Field(pattern=r"^[a-z]{2,3}-[A-Z]{2}$")] = "en-US"
     per_day: Amount = 4
     every: Duration | None = None
@@ -187,16 +188,27 @@ class Settings(Keys):
             return tuple(sorted(policy, key=lambda step: step.after))
         return (Step.model_construct(notify=tuple(self.people)),)
 
+    def why_not_probed(self, line: Line) -> str | None:
+        closes = line.hours and (line.forwarding is Forwarding.AFTER_HOURS or line.probe.when_closed)
+        if not self.probers:
+            return "No Twilio account has a probe_from."
+        if line.staff_ring_first and not line.is_forwarded and not closes:
+            return "Its only number rings staff first."
+        return None if line.probe.daily_budget else "Its probe.per_day is 0."
+
     def prober_for(self, line: Line) -> str | None:
         """The Twilio account that places this line's probes: its own if that can, else the first."""
-        closes = line.hours and (line.forwarding is Forwarding.AFTER_HOURS or line.probe.when_closed)
-        if not line.probe.daily_budget or (line.staff_ring_first and not line.is_forwarded and not closes):
+        if self.why_not_probed(line):
             return None
-        return line.telephony if line.telephony in self.probers else next(iter(self.probers), None)
+        return line.telephony if line.telephony in self.probers else next(iter(self.probers))
+
+    @property
+    def pages_nobody(self) -> bool:
+        return not any(person.notify for person in self.people.values())
 
     def zone_of(self, line_id: str | None) -> ZoneInfo:
-        """UTC for what belongs to no line, or to one that has left the config."""
-        return self.lines[line_id].timezone if line_id in self.lines else ZoneInfo("UTC")
+        """The first line's, for what belongs to no line or to one that has left the config."""
+        return (self.lines.get(line_id or "") or next(iter(self.lines.values()))).timezone
 
     def lines_on(self, account: str) -> list[Line]:
         return [line for line in self.lines.values() if account in line.accounts]

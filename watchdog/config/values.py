@@ -28,6 +28,7 @@ class Surroundings:
     folder: Path
     names: dict[str, list[str]]  # by kind: "person", "Twilio account" and so on
     country: str | None  # of the line being read, else the one that all lines share
+    country_is_wrong: bool = False
 
 
 def _from_text(read: Callable[[str, Surroundings], object]) -> PlainValidator:
@@ -69,6 +70,8 @@ def _web_address(url: str) -> str:
 
 
 def _credential(secret: str, _: Surroundings) -> SecretStr:
+    if re.fullmatch(r"\$[A-Z_]+", secret):
+        raise UserError("A variable needs braces.", fix="Write it like ${NAME}.")
     if not re.fullmatch(r"[!-~]+", secret):
         raise UserError("This is empty, or has a space or a stray character in it.", fix="Copy it again.")
     return SecretStr(secret)
@@ -106,12 +109,22 @@ def _subdivision(code: str, around: Surroundings) -> str:
     return parse_subdivision(code, around.country) if around.country else code
 
 
+def split_at_commas(value: Any) -> Any:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _phone(typed: str, around: Surroundings) -> str:
+    if around.country_is_wrong and not typed.startswith("+"):
+        return typed  # it cannot be judged until that mistake is put right
+    return parse_number(typed, around.country)
+
+
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
 Several = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]
-Phone = Annotated[str, _from_text(lambda text, around: parse_number(text, around.country))]
+Phone = Annotated[str, _from_text(_phone)]
 Duration = Annotated[timedelta, _from_text(lambda text, _: parse_duration(text))]
 Delay = Annotated[timedelta, _from_text(lambda text, _: parse_duration(text, zero_allowed=True))]
 Zone = Annotated[ZoneInfo, _from_text(lambda text, _: parse_zone(text))]

@@ -42,6 +42,7 @@ class Cause(StrEnum):
     NO_POST_CALL_EVENT = "no-post-call-event"
     PROBE_SIDE_EFFECT = "probe-side-effect"
     CANNOT_PROBE = "cannot-probe"
+    WRONG_AGENT_NUMBER = "wrong-agent-number"
     CANNOT_HEAR = "cannot-hear"
     CANNOT_BE_REACHED = "cannot-be-reached"
     CANNOT_READ_CALLS = "cannot-read-calls"
@@ -57,6 +58,7 @@ class Observation:
     cause: Cause | None = None
     layer: Layer | None = None  # None when the evidence does not show which
     skips_forwarding: bool = False  # the call may have been dialled straight to the agent's number
+    by_ear: bool = False  # it rests on what we heard, which a transcript could not have shown
 
 
 def passed(check: Check, at: datetime, evidence: str) -> Observation:

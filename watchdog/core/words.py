@@ -24,7 +24,8 @@ def local_time(moment: datetime, zone: ZoneInfo, *, now: datetime) -> str:
     local = moment.astimezone(zone)
     if local.date() == now.astimezone(zone).date():
         return f"{local:%H:%M}"
-    return f"{local:%a} {local.day} {local:%b %H:%M}"
+    year = f" {local.year}" if abs(now - moment) > timedelta(days=180) else ""
+    return f"{local:%a} {local.day} {local:%b}{year} {local:%H:%M}"
 
 
 def count(amount: int, noun: str) -> str:

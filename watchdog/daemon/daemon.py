@@ -7,7 +7,7 @@ from datetime import UTC, timedelta
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from watchdog.config.settings import Line, Settings
+from watchdog.config.settings import PAGES_NOBODY, Line, Settings
 from watchdog.core.clock import Clock
 from watchdog.core.errors import UserError
 from watchdog.core.probe import Purpose, Verdict
@@ -72,28 +72,24 @@ class Daemon:
                 pass
 
     def probe_now(self, line: Line, wait: Wait) -> Verdict | None:
-        """One probe, and no other work but reading calls. Adopts one that is under way. None if stopped."""
+        """One probe, with only the work that goes with it. Adopts one that is under way. None if stopped."""
         context = self.context
-        if context.settings.prober_for(line) is None:
-            raise UserError(
-                f"{line.id} cannot be probed.",
-                cause="No Twilio account has probe_from, probe.per_day is 0, or a probe would ring staff.",
-                fix="See docs/probes.md for what a line needs.",
-            )
+        if why_not := context.settings.why_not_probed(line):
+            raise UserError(f"{line.id} cannot be probed.", cause=why_not, fix="See docs/probes.md.")
         with context.db.write() as tx:
             for account in line.accounts:
                 polling.begin(tx, account, context.clock.now())
             probe = start_probe(tx, context, line, Purpose.MANUAL)
             # Those that a stopped daemon left in flight would otherwise keep this one waiting for ever.
             steps = [key(Kind.STEP_PROBE, each) for each in (probe.id, *probes.in_flight(tx, probe.crowd))]
-        with self._running(only=[*steps, Kind.POLL, Kind.FETCH_CALL, Kind.READ_EVENTS]):
-            log.info("Ringing %s. This takes about a minute.", line.name)
+        with self._running(only=[*steps, Kind.POLL, Kind.FETCH_CALL, Kind.READ_EVENTS, Kind.SEND_PAGE]):
             current: Probe | None = probe
             while current and not current.done_at:
                 if not wait():
                     return None
                 with context.db.read() as tx:
                     current = tx.get(Probe, probe.id)
+            self.runner.settle()  # for the pages of an incident that it opened or closed
         if current and current.verdict and current.verdict.observation.at >= context.started_at - STALE_PROBE:
             return current.verdict
         return self.probe_now(line, wait)  # the adopted one was dropped, or is old news
@@ -120,8 +116,8 @@ class Daemon:
 
 def _warn_of_gaps(settings: Settings) -> None:
     lines = settings.lines.values()
-    if not any(person.notify for person in settings.people.values()):
-        log.warning("Nobody will be paged: add a person with a notify address to the config.")
+    if settings.pages_nobody:
+        log.warning(PAGES_NOBODY)
     if any(line.relay_to for line in lines):
         log.warning(
             "Events are stored but not yet passed on to relay_to: leave the webhook with your automation."

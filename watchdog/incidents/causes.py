@@ -41,7 +41,7 @@ CASES = {
     Cause.REFUSED_BEFORE_PLATFORM: Case(
         DOWN,
         "calls reach Twilio but not the agent",
-        "An error message, a busy tone or a dropped call.",
+        "An error message, silence, a busy tone or a dropped call.",
         f"Check the number's trunk or voice URL in Twilio, and that the platform is up. {_DIVERT}",
         cleared_by=_ANY_CALL,
         unanswered=True,
@@ -133,6 +133,13 @@ CASES = {
         "the watchdog cannot read the call log",
         _UNSEEN,
         "Check the account's key in the watchdog's config, and the vendor's status page.",
+        Concern.BLINDNESS,
+    ),
+    Cause.WRONG_AGENT_NUMBER: Case(
+        DEGRADED,
+        "the watchdog is watching the wrong number",
+        _UNSEEN,
+        "Set agent_number in the watchdog's config to the number that the call arrived at.",
         Concern.BLINDNESS,
     ),
     Cause.CANNOT_HEAR: Case(

@@ -35,7 +35,7 @@ def symptoms_after(
     left = tuple(symptom for symptom in symptoms if not _disproves(seen, symptom))
     counts = seen.outcome is Outcome.FAIL or (seen.outcome is Outcome.UNKNOWN and lasted >= BLIND_AFTER)
     if counts and _case(seen).concern is concern:
-        return (*(symptom for symptom in left if not _same_test(symptom, seen)), seen)
+        return (*(symptom for symptom in left if not _replaces(seen, symptom)), seen)
     # An outage explains the silence that came with it, so its end need not wait for the next caller.
     outage_ended = any(
         _case(symptom).severity is Severity.DOWN for symptom in symptoms if symptom not in left
@@ -49,13 +49,16 @@ def _disproves(seen: Observation, symptom: Observation) -> bool:
     may_be_forwarding = not symptom.skips_forwarding and symptom.layer in (None, Layer.CARRIER)
     if seen.at <= symptom.at or (seen.skips_forwarding and may_be_forwarding):
         return False
+    if symptom.by_ear and not seen.by_ear:
+        return False
     if seen.cause is Cause.CANNOT_HEAR:
         return _case(symptom).unanswered
     return seen.outcome is Outcome.PASS and seen.check in (symptom.check, *_case(symptom).cleared_by)
 
 
-def _same_test(one: Observation, other: Observation) -> bool:
-    return (one.check, one.skips_forwarding) == (other.check, other.skips_forwarding)
+def _replaces(seen: Observation, symptom: Observation) -> bool:
+    same_test = (seen.check, seen.skips_forwarding) == (symptom.check, symptom.skips_forwarding)
+    return same_test and (seen.by_ear or not symptom.by_ear)
 
 
 def _case(observation: Observation) -> Case:

@@ -33,7 +33,12 @@ def retire_checks(tx: Session, context: Context) -> None:
         if standing.latest.check not in made.get(standing.line, ()):
             tx.delete(standing)
     for incident in incidents.all_open(tx):
-        left = tuple(symptom for symptom in incident.symptoms if symptom.check in made.get(incident.line, ()))
+        checked = made.get(incident.line, set())
+        left = tuple(
+            symptom
+            for symptom in incident.symptoms
+            if symptom.check in checked and (Check.PUBLIC_URL in checked or not symptom.by_ear)
+        )
         if not left:
             gone = "check that found this" if incident.line in made else "line"
             close(tx, incident, f"The {gone} is no longer in the config.", context.clock.now(), proven=False)

@@ -18,14 +18,14 @@ _TYPES = {
 
 
 def notify(address: str, message: Message, *, to: str) -> str:
-    """Returns the name of the service that took the message."""
+    """Returns the address's scheme, which is the only part of it that is safe to show."""
     # Without this, a redirect to a login page would count as delivered.
     options = "redirect=no"
     if address.lower().startswith("pagerduty:"):  # where a recovery would open a second incident
         options += f"&action=map&dedup={message.thread}"
     sender = Apprise()  # one for each send, so that threads share nothing
     sender.add(address + ("&" if "?" in address else "?") + options)
-    service = str(sender[0].service_name)
+    service = f"{address.partition(':')[0].lower()}://"
     result = sender.notify(
         title=_no_mentions(message.title),
         body=_no_mentions(message.body),
@@ -38,7 +38,7 @@ def notify(address: str, message: Message, *, to: str) -> str:
         status = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
         why = f" (HTTP {status[1]})" if status else ""
         # Even a 404 is tried again: an inactive workflow answers so, and a lost page costs more than a retry.
-        raise OutsideError(f"{service} did not take the page for {to}{why}.", temporary=True)
+        raise OutsideError(f"The {service} address of {to} did not take the page{why}.", temporary=True)
     return service
 
 

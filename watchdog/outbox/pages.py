@@ -36,4 +36,4 @@ def send_page(context: Context, page_id: str) -> None:
     service = notify(address.get_secret_value(), message, to=page.person)
     with context.db.write() as tx:
         now = tx.get_one(Page, page.id).sent_at = context.clock.now()
-        incidents.note(tx, incident.id, now, f"Paged {page.person} by {service}: {page.news}.")
+        incidents.note(tx, incident.id, now, f"Paged {page.person} ({page.news}) at their {service} address.")

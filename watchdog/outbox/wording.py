@@ -29,8 +29,9 @@ class Message:
 
 def word(news: News, incident: Incident, line: Line | None, now: datetime) -> Message:
     name = printable(line.name, 60) if line else incident.line
-    when = partial(local_time, zone=line.timezone if line else ZoneInfo("UTC"), now=now)
-    diagnosis, since = incident.diagnosis, when(incident.since)
+    zone = line.timezone if line else ZoneInfo("UTC")
+    when = partial(local_time, zone=zone, now=now)
+    diagnosis, since = incident.diagnosis, f"{when(incident.since)} {incident.since.astimezone(zone):%Z}"
     title = f"{news.upper()}: {name}: {diagnosis.summary}"
     facts = [
         f"Incident {incident.id}",

@@ -1,5 +1,6 @@
 """Place a probe's call exactly once, or find the one that may have been placed."""
 
+import logging
 from datetime import datetime, timedelta
 
 from sqlmodel import Session
@@ -15,6 +16,8 @@ from watchdog.probe.target import number_to_dial
 from watchdog.store import probes
 from watchdog.store.probes import Probe
 from watchdog.vendors.twilio.api import Twilio
+
+log = logging.getLogger(__name__)
 
 RING_FOR, RING_PAST_STAFF_FOR = timedelta(seconds=25), timedelta(seconds=60)
 CLOCK_SKEW = timedelta(seconds=30)
@@ -41,6 +44,7 @@ def dial(context: Context, twilio: Twilio, line: Line, probe: Probe) -> datetime
     ring_for = (
         RING_PAST_STAFF_FOR if line.staff_ring_first and probe.to_number == line.public_number else RING_FOR
     )
+    log.info("Ringing %s at %s (%s probe).", line.id, probe.to_number, probe.purpose)
     try:
         sid = twilio.dial(probe.to_number, probe.from_number, script, ring_for, conversation.LONGEST_CALL)
     except OutsideError as error:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
-from watchdog.core.call import Call
+from watchdog.core.call import Call, Origin
 from watchdog.core.probe import Pickup
 from watchdog.probe.replies import is_expected
 from watchdog.store import callers, calls, polls
@@ -27,6 +27,7 @@ class Evidence:
     record: Call | None  # the platform's
     platform_missed_it: bool  # its log was read in full well after the call, which is not in it
     reached_twilio: bool | None  # None when the line's Twilio log cannot say
+    arrived_at: str | None  # a number other than agent_number at which the right agent took it
     worth_waiting: timedelta  # after the end, for the logs to add to this
 
 
@@ -60,6 +61,9 @@ def gather_evidence(tx: Session, line: Line, probe: Probe) -> Evidence:
             all(each in rows or lacks_it(each, listed_within) for each in line.accounts),
             listed_within,
         )
+    strays = [] if row else calls.between(tx, None, dialled_at - SLACK, ended_at, line.agent.account)
+    ours = (each.facts for each in strays if each.origin is Origin.PROBE and each.facts.agent_id)
+    arrived_at = next((call.business_number for call in ours if call.agent_id == line.agent.id), None)
     return Evidence(
         dialled_at=dialled_at,
         number=probe.to_number,
@@ -69,7 +73,8 @@ def gather_evidence(tx: Session, line: Line, probe: Probe) -> Evidence:
         record=replace(row.facts, caller=callers.details(tx, row.id)) if row else None,
         platform_missed_it=lacks_it(line.agent.account, listed_within),
         reached_twilio=True if rows else False if never_arrived else None,
-        worth_waiting=timedelta(0) if complete else patience + SLACK,
+        arrived_at=arrived_at,
+        worth_waiting=timedelta(0) if complete or arrived_at else patience + SLACK,
     )
 
 

@@ -1,6 +1,6 @@
 """The verdict on a finished probe: first whether it reached the agent, then what was said. No I/O."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from watchdog.config.settings import Line
 from watchdog.core.call import Ending
@@ -22,6 +22,7 @@ class _Found:
     words: str  # what follows "A test call at 09:00"
     cause: Cause | None = None
     layer: Layer | None = None
+    by_ear: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,8 @@ def judge(line: Line, evidence: Evidence) -> Verdict:
         told += " It dialled the agent's own number, so forwarding was not tested."
     if effects := side_effects(evidence.record):
         told += f" It set off {effects}."
-    seen = Observation(
-        Check.PROBE, found.outcome, evidence.dialled_at, told, found.cause, found.layer, direct
-    )
+    seen = Observation(Check.PROBE, found.outcome, evidence.dialled_at, told, found.cause, found.layer)
+    seen = replace(seen, skips_forwarding=direct, by_ear=found.by_ear)
     return Verdict(seen, *timings(evidence.record))
 
 
@@ -68,6 +68,9 @@ def _not_reached(line: Line, evidence: Evidence, said: _Said | None) -> _Found |
         return _Found(UNKNOWN, "was cancelled at Twilio before it was answered.", Cause.CANNOT_PROBE)
     if evidence.pickup is not Pickup.ANSWERED:
         return _how_far(evidence, evidence.pickup, Cause.NO_ANSWER)
+    if evidence.arrived_at:
+        words = f"reached the agent at {evidence.arrived_at}, but the config says {line.agent_number}."
+        return _Found(UNKNOWN, words, Cause.WRONG_AGENT_NUMBER)
     if not (evidence.platform_missed_it if line.agent.account else evidence.reached_twilio is False):
         return None
     if as_expected and line.probe.expect:
@@ -101,16 +104,20 @@ def _spoken(line: Line, evidence: Evidence, said: _Said) -> _Found:
             " There was no greeting." * (not said.greeting)
             + " The platform's log could not be read." * unchecked
         )
-        return _Found(PASS, f"was answered as expected.{notes}")
+        return _Found(PASS, f"was answered as expected.{notes}", by_ear=evidence.heard is not None)
     if said.reply:
         wanted = printable(" or ".join(map(repr, line.probe.expect)), 80)
         cause = Cause.WRONG_REPLY if evidence.reached_twilio else Cause.AGENT_NOT_REACHED
         return _Found(FAIL, f'got the reply "{printable(said.reply, 100)}", without {wanted}.', cause, layer)
-    if said.greeting:
-        return _Found(FAIL, "was greeted, but its question got no reply.", Cause.NO_REPLY, layer)
-    contrast = ", although the platform's transcript shows the agent speaking"
-    spoke = any(agent_words(evidence.record) or ())
-    return _Found(FAIL, f"was picked up and heard nothing{contrast * spoke}.", Cause.MUTE_AGENT, layer)
+    words = (
+        "was greeted, but its question got no reply" if said.greeting else "was picked up and heard nothing"
+    )
+    transcribed = agent_words(evidence.record) or ()
+    if one_way := any(transcribed[1:] if said.greeting else transcribed):
+        words += ", although the platform's transcript shows the agent speaking"
+    return _Found(
+        FAIL, f"{words}.", Cause.NO_REPLY if said.greeting else Cause.MUTE_AGENT, layer, by_ear=one_way
+    )
 
 
 def _unheard(line: Line, evidence: Evidence) -> _Found:

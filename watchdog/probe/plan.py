@@ -9,6 +9,7 @@ from watchdog.config.settings import Line
 from watchdog.core.incident import Concern
 from watchdog.core.observation import Cause, Check, unknown
 from watchdog.core.probe import Purpose
+from watchdog.incidents.diagnose import BLIND_AFTER
 from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
@@ -16,11 +17,13 @@ from watchdog.jobs.queue import enqueue
 from watchdog.probe.start import cap_reached, placed_today, start_probe, within_cap
 from watchdog.probe.target import forwarding_test_is_due, number_to_dial
 from watchdog.store import calls, checks, deadlines, incidents, probes
+from watchdog.store.checks import Standing
 from watchdog.store.deadlines import LineDeadlines
 from watchdog.store.probes import Probe
 
 LOOK_AGAIN = timedelta(minutes=10)  # while staff are in, or the day's cap is reached
 SHORTEST_RETRY, LONGEST_RETRY = timedelta(minutes=3), timedelta(hours=4)
+_SET_UP_WRONGLY = (Cause.CANNOT_HEAR, Cause.WRONG_AGENT_NUMBER)
 
 
 @per_line
@@ -79,7 +82,15 @@ def _plans(
     elif stored.next_probe_at and stored.next_probe_at > last.done_at:  # else it has yet to hear of that one
         yield Purpose.ROUTINE, stored.next_probe_at
 
-    if trouble_since := _trouble_since(tx, line):
+    standing = checks.standing(tx, line.id, Check.PROBE)
+    if (
+        standing
+        and standing.latest.cause in _SET_UP_WRONGLY
+        and standing.latest.at < standing.since + BLIND_AFTER
+    ):
+        # One more, to see that it lasts; further calls would only cost money.
+        yield Purpose.RECOVERY, max(standing.since + BLIND_AFTER, last.done_at + SHORTEST_RETRY)
+    elif trouble_since := _trouble_since(tx, line, standing):
         # The wait doubles while the trouble lasts, but a caller who got through is a reason to look sooner.
         rang_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
         wait = (last.done_at - trouble_since) / (4 if rang_at and rang_at > last.done_at else 1)
@@ -89,9 +100,8 @@ def _plans(
         )
 
 
-def _trouble_since(tx: Session, line: Line) -> datetime | None:
+def _trouble_since(tx: Session, line: Line, standing: Standing | None) -> datetime | None:
     """The start of our own failure to probe, or of a fault that a probe could close."""
-    standing = checks.standing(tx, line.id, Check.PROBE)
     if standing and standing.latest.cause in (Cause.CANNOT_PROBE, Cause.CANNOT_READ_CALLS):
         return standing.since
     incident = incidents.open_on(tx, line.id).get(Concern.ANSWERING)

@@ -6,6 +6,7 @@ from datetime import datetime
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Cause, Outcome
 from watchdog.core.probe import Verdict
+from watchdog.incidents.causes import CASES
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class ProbeReport:
     layer: Layer | None
     cause: Cause | None
     reason: str
+    next_step: str | None
     at: datetime
     greeting_ms: int | None
     reply_ms: int | None
@@ -23,4 +25,5 @@ class ProbeReport:
 def describe_probe(verdict: Verdict) -> ProbeReport:
     seen = verdict.observation
     timings = verdict.greeting_ms, verdict.reply_ms, verdict.longest_silence_ms
-    return ProbeReport(seen.outcome, seen.layer, seen.cause, seen.evidence, seen.at, *timings)
+    next_step = CASES[seen.cause].next_step if seen.cause else None
+    return ProbeReport(seen.outcome, seen.layer, seen.cause, seen.evidence, next_step, seen.at, *timings)

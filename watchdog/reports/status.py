@@ -60,7 +60,9 @@ class Status:
 
 def status(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime) -> Status:
     shown = sorted(_line_statuses(tx, settings, lines, now), key=lambda each: list(State).index(each.state))
-    failing = (f"{job.kind}{' (parked)' if job.parked_at else ''}: {job.error}" for job in jobs.failing(tx))
+    failing = (
+        f"{job.error}{' Parked until the next start.' * bool(job.parked_at)}" for job in jobs.failing(tx)
+    )
     return Status(
         lines=shown,
         monthly_probe_cost=round(sum(each.monthly_probe_cost for each in shown), 2),

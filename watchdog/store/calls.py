@@ -62,7 +62,7 @@ def by_vendor_id(tx: Session, account: str, vendor_ids: Sequence[str]) -> dict[s
 
 
 def between(
-    tx: Session, line: str, start: datetime, end: datetime, account: str | None = None
+    tx: Session, line: str | None, start: datetime, end: datetime, account: str | None = None
 ) -> Sequence[StoredCall]:
     query = select(StoredCall).where(StoredCall.line == line, col(StoredCall.at).between(start, end))
     query = query.where(StoredCall.account == account) if account else query

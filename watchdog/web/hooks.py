@@ -1,5 +1,7 @@
 """What vendors post to us."""
 
+import logging
+
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -9,9 +11,19 @@ from watchdog.probe.conversation import take_turn
 from watchdog.vendors.source import MalformedEvent
 from watchdog.web.requests import read_delivery
 
+log = logging.getLogger(__name__)
+
 
 def hooks(context: Context) -> APIRouter:
     router, public_url = APIRouter(), context.settings.public_url
+
+    logged: set[tuple[str, int]] = set()
+
+    def refuse(account: str, status: int, why: str) -> HTTPException:
+        if (account, status) not in logged:  # once, since anybody can make this happen
+            logged.add((account, status))
+            log.warning("An event for account %s was refused. %s", account, why)
+        return HTTPException(status, why)
 
     @router.post("/hooks/{account}")
     async def call_event(account: str, request: Request) -> Response:
@@ -20,11 +32,10 @@ def hooks(context: Context) -> APIRouter:
         try:
             await run_in_threadpool(receive, context, account, await read_delivery(request, public_url))
         except NotAuthentic:
-            raise HTTPException(
-                401, "The signature is missing, stale or wrong. Check the account's secret."
-            ) from None
+            why = "The signature is missing, stale or wrong, or the account has no webhook_secret."
+            raise refuse(account, 401, why) from None
         except MalformedEvent as error:
-            raise HTTPException(400, str(error)) from None
+            raise refuse(account, 400, str(error)) from None
         # Exactly 200, for ElevenLabs; an empty object, so that a live Retell call goes on unchanged.
         return Response(b"{}", media_type="application/json")
 
