@@ -66,3 +66,13 @@ def test_a_link_opens_one_thing_until_it_expires_or_is_revoked(db):
         links.revoke(tx, "probe", "7")
         links.issue(tx, "probe", "8", expires_at=START + timedelta(hours=1))  # takes the same id
         assert links.subject_of(tx, "probe", token, START) is None
+
+
+def test_a_locked_database_is_a_clear_error(world, monkeypatch):
+    monkeypatch.setattr("watchdog.store.database.BUSY_SECONDS", 0)
+    world.cli("incidents")
+    with closing(sqlite3.connect(world.folder / "watchdog.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        result = world.cli("run", "--once")
+
+    assert (result.code, "database is locked" in result.err) == (2, True)

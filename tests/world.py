@@ -196,7 +196,7 @@ class World(Simulation):
 
         self.interrupted = lambda: False
         monkeypatch.setattr(
-            "watchdog.cli.run.stop_on_signal", lambda: SimpleNamespace(wait=wait, is_set=self.interrupted)
+            "watchdog.cli.setup.stop_on_signal", lambda: SimpleNamespace(wait=wait, is_set=self.interrupted)
         )
 
 

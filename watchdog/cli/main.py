@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from watchdog.cli import audit, backtest, calls, demo, incidents, run, sandbox, status
+from watchdog.cli import audit, backtest, calls, demo, incidents, probe, run, sandbox, status
 from watchdog.cli.output import Exit
 from watchdog.core.errors import UserError
 
@@ -21,7 +21,7 @@ app = typer.Typer(
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Try": [demo.demo, audit.audit, backtest.backtest, sandbox.sandbox],
-    "Set up": [run.probe],
+    "Set up": [probe.probe],
     "Watch": [run.run, status.status, calls.calls],
     "Respond": [incidents.incidents],
 }

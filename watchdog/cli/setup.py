@@ -3,19 +3,21 @@
 import logging
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from watchdog.core.clock import SystemClock
 from watchdog.core.errors import UserError, did_you_mean
 
 if TYPE_CHECKING:
     from sqlmodel import Session
 
     from watchdog.config.settings import Line, Settings
+    from watchdog.daemon.daemon import Daemon
 
 DEFAULT_CONFIG = Path("watchdog.yaml")
 
@@ -46,15 +48,24 @@ def line_named(settings: "Settings", name: str) -> "Line":
 
 @contextmanager
 def reading(settings: "Settings") -> Iterator["Session"]:
-    from watchdog.store.database import Database
+    from watchdog.store.database import Database, failures_explained
 
-    with closing(Database(settings.database)) as db, db.read() as tx:
+    with failures_explained(settings.database), closing(Database(settings.database)) as db, db.read() as tx:
         yield tx
 
 
-def log_to_stderr() -> None:
+@contextmanager
+def opened_daemon(settings: "Settings", *, serving: bool) -> Iterator["Daemon"]:
+    from watchdog.daemon.daemon import Daemon
+    from watchdog.store.database import failures_explained
+
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     logging.getLogger("watchdog").setLevel(logging.INFO)  # only ours: libraries log whole URLs at this level
+    with (
+        failures_explained(settings.database),
+        closing(Daemon(settings, SystemClock(), serving=serving)) as daemon,
+    ):
+        yield daemon
 
 
 def stop_on_signal() -> threading.Event:
@@ -63,3 +74,8 @@ def stop_on_signal() -> threading.Event:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopped.set())
     return stopped
+
+
+def glancing(stopped: threading.Event) -> Callable[[], bool]:
+    """How a command that will end by itself waits between looks at its work."""
+    return lambda: not stopped.wait(0.1)

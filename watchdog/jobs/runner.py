@@ -76,6 +76,8 @@ class Runner:
                     self._dispatch()
                 except DBAPIError as error:
                     log.error("The database refused a write, and will be tried again: %s", error.orig)
+                except Exception:
+                    log.exception("Jobs could not be dispatched, and will be tried again.")
 
     def _dispatch(self) -> None:
         """Record what has finished and claim what is due, in one transaction."""

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event
@@ -32,15 +32,8 @@ class Database:
         event.listen(self._engine, "begin", _begin)
         self._writer = self._engine.execution_options(writes=True)
         self._turn = threading.Lock()  # fairer and quicker than SQLite's own sleep-and-retry
-        try:
-            with _set_up_alone(path):
-                migrate(self._writer)
-        except (OSError, DBAPIError, sqlite3.Error) as error:
-            raise UserError(
-                f"Could not open the database {path}.",
-                cause=f"{getattr(error, 'strerror', None) or getattr(error, 'orig', error)}.",
-                fix="Check `database` in the config, and that this user may write to its folder.",
-            ) from None
+        with failures_explained(path), _set_up_alone(path):
+            migrate(self._writer)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -61,17 +54,34 @@ class Database:
 
 
 @contextmanager
+def failures_explained(path: Path) -> Iterator[None]:
+    """A locked, full or damaged database is the user's to mend, and no bug of ours."""
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error) as error:
+        raise _unusable(path, getattr(error, "orig", error)) from None
+
+
+def _unusable(path: Path, why: object) -> UserError:
+    fix = (
+        "Check `database` in the config, that its folder is writable and has room, and that nothing locks it."
+    )
+    return UserError(f"Could not use the database {path}.", cause=f"{why}.", fix=fix)
+
+
+@contextmanager
 def _set_up_alone(path: Path) -> Iterator[None]:
     """Two first runs at once would trip over each other's switch to write-ahead logging."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        if not path.exists():
-            path.touch(mode=0o600)  # SQLite gives its side files the same mode
+    with ExitStack() as locked:
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            locked.callback(os.close, folder := os.open(path.parent, os.O_RDONLY))
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            if not path.exists():
+                path.touch(mode=0o600)  # SQLite gives its side files the same mode
+        except OSError as error:
+            raise _unusable(path, error.strerror) from None
         yield
-    finally:
-        os.close(folder)
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
