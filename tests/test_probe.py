@@ -1,10 +1,15 @@
 """Probes: what they catch, whom they blame, and what they never do."""
 
+from dataclasses import replace
 from datetime import timedelta
+from urllib.parse import parse_qs
 from xml.etree import ElementTree
 
 import pytest
+from openapi_core.exceptions import OpenAPIError
 
+from tests import twilio_spec
+from tests.support import needs_shared
 from tests.world import AGENT, PLATFORMS, PUBLIC, START, post
 from watchdog.vendors.retell.api import Retell
 from watchdog.vendors.source import Listing
@@ -439,3 +444,33 @@ def test_the_probe_command_sends_the_pages_that_it_gives_rise_to(world):
     world.net.clear_fault("unpaid")
     world.cli("probe", "clinic")
     world.expect_page("RECOVERED")
+
+
+def test_a_throttled_call_was_not_placed_and_is_dialled_later(world):
+    world.refuse("Calls.json", 429)
+    world.start().wait("5s")
+    world.refuse("Calls.json", None)
+    world.wait("2m")
+
+    assert (len(world.net.placed), world.status()["last_probe"]["outcome"]) == (1, "pass")
+
+
+def test_a_call_that_never_ends_is_hung_up_and_blamed_on_nobody(world):
+    world.start().clock.move_to(START + timedelta(minutes=6))  # while the phone network stands still
+    world.daemon.runner.settle()
+
+    assert [request.params["Status"] for request in world.net.requests if "Status" in request.params] == [
+        "completed"
+    ]
+    assert world.status()["last_probe"]["outcome"] == "unknown"
+
+
+@needs_shared
+@pytest.mark.parametrize(("right", "wrong"), [(b"Timeout=25", b"Timeout=soon"), (b"TimeLimit", b"TimeLimt")])
+def test_the_check_against_twilios_spec_catches_a_wrong_request(world, right, wrong):
+    create = next(request for request in world.start().net.requests if "Twiml" in request.params)
+    body = create.body.replace(right, wrong)
+    twilio_spec.check(create)
+
+    with pytest.raises((OpenAPIError, AssertionError)):
+        twilio_spec.check(replace(create, body=body, form=parse_qs(body.decode())))

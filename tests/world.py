@@ -93,13 +93,14 @@ class World(Simulation):
         return self
 
     def refuse(self, path, status):
-        """Have the platform's API refuse requests for one kind of path, until `status` is None."""
+        """Have the vendors' APIs refuse requests for one kind of path, until `status` is None."""
 
         def admit(request):
             if status and path in request.path:
                 raise Refusal(status, "Refused.")
 
-        self.net._platforms[self.phone.platform].admit = admit
+        for vendor in self.net._vendors:
+            vendor.admit = admit
 
     def alter_events(self, alter):
         platform = self.net._platforms[self.phone.platform]

@@ -1,7 +1,7 @@
 """What a page says: what is wrong, what callers hear, and what to do next."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from zoneinfo import ZoneInfo
 
@@ -39,7 +39,8 @@ def word(news: News, incident: Incident, line: Line | None, now: datetime) -> Me
     ]
     match news:
         case News.RECOVERED:
-            lasted = f"{span((incident.closed_at or now) - incident.since)} from {since}"
+            seconds = round(((incident.closed_at or now) - incident.since).total_seconds())
+            lasted = f"{span(timedelta(seconds=seconds))} from {since}"
             if diagnosis.cause in (Cause.SILENCE, Cause.UNPROBED_SILENCE):  # which may span an ordinary night
                 recovery, history = "is getting calls again", f"The line was quiet for {lasted}."
             else:

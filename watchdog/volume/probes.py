@@ -57,7 +57,8 @@ class ProbePlanner:
 
         def oldest_proof(log_patience: float) -> Floats:
             calls_to_miss = np.arcsinh(math.exp(log_patience) * demand)  # flattens, as long gaps get rare
-            return np.maximum.accumulate(times - np.maximum(SLOT * calls_to_miss / rate, SHORTEST_WAIT))
+            oldest: Floats = times - np.maximum(SLOT * calls_to_miss / rate, SHORTEST_WAIT)
+            return np.maximum.accumulate(oldest)
 
         def overspend(log_patience: float) -> float:
             oldest = oldest_proof(log_patience)
