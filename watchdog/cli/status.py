@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from watchdog.config.settings import Settings
     from watchdog.reports.status import LineStatus, Status
 
+HEADERS = ["LINE", "STATE", "LAST CALL", "LAST PROBE", "NEXT PROBE", "SILENCE PAGES", "AUDIT", "COST A MONTH"]
+
 
 def status(
     line: Annotated[str | None, typer.Argument(help="Show only this line, with its audit findings.")] = None,
@@ -28,7 +30,10 @@ def status(
 
     with reading(settings) as tx:
         report = reports.status(tx, settings, lines, now)
-    print_json(report) if as_json else show_status(report, settings, now, findings=bool(line))
+    if as_json:
+        print_json(report)
+    else:
+        show_status(report, settings, now, findings=bool(line))
     fine = all(each.state is reports.State.OK for each in report.lines) and not report.pages_owed
     raise typer.Exit(Exit.FINE if fine else Exit.PROBLEM)
 
@@ -36,17 +41,7 @@ def status(
 def show_status(report: "Status", settings: "Settings", now: datetime, *, findings: bool = False) -> None:
     from watchdog.config.settings import PAGES_NOBODY
 
-    headers = [
-        "LINE",
-        "STATE",
-        "LAST CALL",
-        "LAST PROBE",
-        "NEXT PROBE",
-        "SILENCE PAGES",
-        "AUDIT",
-        "PROBING A MONTH",
-    ]
-    print_table(headers, (_row(each, settings, now) for each in report.lines))
+    print_table(HEADERS, (_row(each, settings, now) for each in report.lines))
     notes = []
     for each in report.lines:
         notes += [f"{each.line}: incident {one.id}, {one.summary}. {one.evidence}" for one in each.incidents]
@@ -56,7 +51,7 @@ def show_status(report: "Status", settings: "Settings", now: datetime, *, findin
                 f"{finding.file}:{finding.lineno}: {finding.level} {finding.rule}: {finding.message}"
                 f"\n  fix: {finding.fix}"
             )
-    if len(report.lines) > 1:
+    if report.monthly_probe_cost:
         notes.append(
             f"Probing costs about ${report.monthly_probe_cost:,.2f} a month, platform minutes included."
         )

@@ -59,9 +59,7 @@ def take_turn(context: Context, token: str, turn: int, delivery: Delivery) -> st
         if probe.stage is Stage.DIALLING and sid:  # the reply to our request was lost, or is still on its way
             probe.sid, probe.stage = sid, Stage.CALLING
 
-    if line is None or (
-        turn and (not words or turn >= MOST_REPLIES or is_expected(probe.heard[1:], line.probe))
-    ):
+    if line is None or (turn and _has_heard_enough(line, probe.heard[1:])):
         return twiml.hang_up()
     # Ask even when there was no greeting: some agents wait for the caller to speak.
     return twiml.listen(
@@ -72,14 +70,16 @@ def take_turn(context: Context, token: str, turn: int, delivery: Delivery) -> st
     )
 
 
+def _has_heard_enough(line: Line, replies: tuple[str, ...]) -> bool:
+    return not all(replies) or len(replies) >= MOST_REPLIES or is_expected(replies, line.probe)
+
+
 def _can_take_turns(tx: Session, context: Context, line: Line) -> bool:
     """Once Twilio is known not to reach us, try only now and then: each try costs a second call."""
     standing = checks.standing(tx, line.id, Check.PUBLIC_URL)
     if standing and standing.latest.outcome is Outcome.UNKNOWN:
-        tried_at, now = standing.latest.at, context.clock.now()
-        if tried_at - standing.since >= BLIND_AFTER and tried_at > max(
-            context.started_at, now - TRY_TURNS_EVERY
-        ):
+        tried_lately = standing.latest.at > max(context.started_at, context.clock.now() - TRY_TURNS_EVERY)
+        if tried_lately and standing.latest.at - standing.since >= BLIND_AFTER:
             return False
     return context.serving and context.settings.public_url is not None
 

@@ -16,17 +16,15 @@ def is_expected(replies: Iterable[str], probing: Probing) -> bool:
     if not probing.expect:
         return bool(reply.strip())
     heard = _plain(reply, probing.language)
-    return any(re.search(_pattern(_plain(phrase, probing.language)), heard) for phrase in probing.expect)
+    phrases = (_plain(phrase, probing.language) for phrase in probing.expect)
+    return any(re.search(_pattern(phrase), heard) for phrase in phrases if phrase)
 
 
 def _pattern(phrase: str) -> str:
     # "monday" is in "Mondays" and "8" in "8am", but "8" is not in "18" or "80".
-    edge = "[0-9]" if phrase[:1].isdigit() else "[a-z]"
-    return (
-        f"(?<!{edge}){re.escape(phrase)}" + ("(?![0-9])" if phrase[-1:].isdigit() else "")
-        if phrase
-        else "(?!)"
-    )
+    before = "(?<![0-9])" if phrase[0].isdigit() else "(?<![a-z])"
+    after = "(?![0-9])" if phrase[-1].isdigit() else ""
+    return before + re.escape(phrase) + after
 
 
 def _plain(text: str, language: str) -> str:

@@ -31,10 +31,8 @@ def timings(record: Call | None) -> tuple[int | None, int | None, int | None, in
     greeting_ms = ended_ms = None
     if turns and turns[0].speaker is Speaker.AGENT:
         words = len((agent_words(record) or ("",))[0].split())
-        greeting_ms, ended_ms = (
-            turns[0].start_ms,
-            max(turns[0].end_ms or 0, (turns[0].start_ms or 0) + words * MS_PER_WORD),
-        )
+        greeting_ms = turns[0].start_ms
+        ended_ms = max(turns[0].end_ms or 0, (greeting_ms or 0) + words * MS_PER_WORD)
     reply_ms = next((wait for speaker, wait in waits if speaker is Speaker.CALLER), None)
     longest = max([wait for _, wait in waits] + ([] if greeting_ms is None else [greeting_ms]), default=None)
     return greeting_ms, reply_ms, longest, ended_ms

@@ -38,15 +38,9 @@ class Http:
                     if len(body) > MAX_REPLY_BYTES or time.monotonic() > deadline:
                         raise self.garbled()
         except httpx.HTTPError as error:
-            what = (
-                "did not answer in time"
-                if isinstance(error, httpx.TimeoutException)
-                else "could not be reached"
-            )
-            maybe_done = not isinstance(error, _NEVER_SENT)
-            raise OutsideError(
-                f"{self.vendor} {what}.", temporary=True, maybe_done=maybe_done, pause=BREATHER
-            ) from None
+            slow, sent = isinstance(error, httpx.TimeoutException), not isinstance(error, _NEVER_SENT)
+            message = f"{self.vendor} {'did not answer in time' if slow else 'could not be reached'}."
+            raise OutsideError(message, temporary=True, maybe_done=sent, pause=BREATHER) from None
         if not reply.is_success:
             raise self._refusal(reply, bytes(body))
         return reply.status_code, bytes(body)
@@ -70,9 +64,8 @@ class Http:
         pause = BREATHER if status >= 500 or status == 408 else None
         if status == 429:
             asked = reply.headers.get("retry-after", "")[:9]
-            pause = timedelta(
-                seconds=min(int(asked) if asked.isdecimal() else THROTTLED_SECONDS, LONGEST_PAUSE_SECONDS)
-            )
+            seconds = int(asked) if asked.isdecimal() else THROTTLED_SECONDS
+            pause = timedelta(seconds=min(seconds, LONGEST_PAUSE_SECONDS))
         what = "rejected the credentials" if status == 401 else "refused the request"
         return OutsideError(
             f"{self.vendor} {what} (HTTP {status}{self._reason(body)}).",

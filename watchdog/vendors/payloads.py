@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
-from watchdog.core.call import End, Ending, ToolOutcome
+from watchdog.core.call import End, Ending, ToolOutcome, ToolRun, TransferOutcome
 from watchdog.core.words import printable
 from watchdog.vendors import loose
 from watchdog.vendors.loose import Json
@@ -76,6 +76,11 @@ def classify(reason: str | None, patterns: Mapping[Ending, Iterable[str]]) -> En
 def outcome_of_reply(reply: str | None, otherwise: ToolOutcome = ToolOutcome.OK) -> ToolOutcome:
     """Vendors call any HTTP 200 a success, whatever its body says."""
     return ToolOutcome.REPORTED_FAILURE if _REPORTS_FAILURE.search(reply or "") else otherwise
+
+
+def outcome_of_transfer(run: ToolRun) -> TransferOutcome:
+    """A transfer tool that did not fail has only handed the call on, which proves no answer."""
+    return TransferOutcome.FAILED if run.outcome is ToolOutcome.FAILED else TransferOutcome.UNCONFIRMED
 
 
 def as_text(value: object) -> str | None:

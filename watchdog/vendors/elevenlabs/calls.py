@@ -15,7 +15,6 @@ from watchdog.core.call import (
     ToolOutcome,
     ToolRun,
     Transfer,
-    TransferOutcome,
     Turn,
     Utterance,
 )
@@ -67,11 +66,6 @@ def read_call(record: Json, *, fetched: bool = True) -> Call:
     if status not in ("done", "failed") and not unanswered:
         return call
 
-    error = text(metadata, "error", "reason")
-    end = payloads.classify(text(metadata, "termination_reason") or error, ENDINGS)
-    if status == "failed" and (end is None or end.kind.layer is None):
-        end = payloads.classify(error, ENDINGS) or end or End("failed", Ending.PLATFORM_FAILED)
-        end = end if end.kind.layer else End(end.reason, Ending.PLATFORM_FAILED)
     entries = mappings(record, "transcript")
     speech, tools = list(_speech(entries)), list(_tools(entries))
     # A webhook can be set to leave the transcript out, so there an empty one means nothing.
@@ -86,13 +80,11 @@ def read_call(record: Json, *, fetched: bool = True) -> Call:
         detailed=fetched or kept,
         duration_ms=duration_ms,
         answered_by=AnsweredBy.NOBODY if unanswered or not (duration_ms or speech) else AnsweredBy.AGENT,
-        end=end,
+        end=_end(metadata, failed=status == "failed"),
         turns=tuple(turn for turn, _ in speech) if kept else None,
         tools=tuple(run for run, _ in tools),
         transfers=tuple(
-            Transfer(
-                TransferOutcome.FAILED if run.outcome is ToolOutcome.FAILED else TransferOutcome.UNCONFIRMED
-            )
+            Transfer(payloads.outcome_of_transfer(run))
             for run, _ in tools
             if run.name == _TRANSFER_TOOL and run.outcome is not ToolOutcome.NOT_RUN
         ),
@@ -103,6 +95,16 @@ def read_call(record: Json, *, fetched: bool = True) -> Call:
             analysis=payloads.filled(analysis | {"summary": at(record, "analysis", "transcript_summary")}),
         ),
     )
+
+
+def _end(metadata: Json, *, failed: bool) -> End | None:
+    stated, error = (text(metadata, "termination_reason"), text(metadata, "error", "reason"))
+    end = payloads.classify(stated or error, ENDINGS)
+    if not failed or (end and end.kind.layer):
+        return end
+    # The status says that it failed, whatever the reason looks like.
+    end = payloads.classify(error, ENDINGS) or end
+    return end if end and end.kind.layer else End(end.reason if end else "failed", Ending.PLATFORM_FAILED)
 
 
 def _speech(entries: list[Json]) -> Iterator[tuple[Turn, Utterance]]:

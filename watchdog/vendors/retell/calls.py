@@ -151,10 +151,5 @@ def _transfers(record: Json, runs: list[ToolRun], timeline: list[Json]) -> tuple
     # The call went on, or ended some other way, after the agent had set out to transfer it.
     tried = {text(entry, "name") for entry in timeline if entry.get("type") == "transfer_call"}
     return tuple(
-        Transfer(
-            TransferOutcome.FAILED if run.outcome is ToolOutcome.FAILED else TransferOutcome.UNCONFIRMED,
-            destination,
-        )
-        for run in runs
-        if run.name in tried
+        Transfer(payloads.outcome_of_transfer(run), destination) for run in runs if run.name in tried
     )
