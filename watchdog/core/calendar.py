@@ -28,6 +28,10 @@ class Calendar:
     def is_holiday(self, day: date) -> bool:
         return day in _holidays(self.country, self.subdivision, day.year)
 
+    def is_observance(self, day: date) -> bool:
+        """An optional holiday: no law closes a business on it, but its callers may well stay away."""
+        return day in _holidays(self.country, self.subdivision, day.year, holidays.OPTIONAL)
+
     def is_open(self, moment: datetime) -> bool:
         """Whether staff may be in. With no stated hours, they always may."""
         return not self.stays_closed(moment, timedelta(seconds=1))
@@ -90,10 +94,12 @@ def _zones() -> dict[str, str]:
 
 
 @cache
-def _holidays(country: str, subdivision: str | None, year: int) -> frozenset[date]:
+def _holidays(
+    country: str, subdivision: str | None, year: int, category: str | None = None
+) -> frozenset[date]:
     try:
-        return frozenset(holidays.country_holidays(country, subdiv=subdivision, years=year))
-    except NotImplementedError:  # a territory with phone numbers but no published calendar
+        return frozenset(holidays.country_holidays(country, subdivision, year, categories=category))
+    except (NotImplementedError, ValueError):  # the country has no published calendar, or none of that kind
         return frozenset()
 
 

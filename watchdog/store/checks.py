@@ -15,7 +15,7 @@ class Standing(SQLModel, table=True):
     line: str = Field(primary_key=True)
     name: str = Field(primary_key=True)
     latest: Observation = json_column(Observation)
-    since: datetime  # the outcome has been the same from then on
+    since: datetime  # the outcome and its cause have been the same from then on
 
 
 def standing(tx: Session, line: str, name: str) -> Standing | None:

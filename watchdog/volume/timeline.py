@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Self
 
-import holidays
 import numpy as np
 from numpy.typing import NDArray
 
@@ -56,14 +55,9 @@ class Timeline:
 @lru_cache(maxsize=4096)
 def _day(calendar: Calendar, day: date) -> tuple[float, float, bool, bool]:
     noon = datetime.combine(day, time(12), calendar.zone)
-    observed = day in _observances(calendar.country, calendar.subdivision, day.year)
-    return calendar.start_of(day).timestamp(), noon.timestamp(), calendar.is_holiday(day), observed
-
-
-@cache
-def _observances(country: str, subdivision: str | None, year: int) -> frozenset[date]:
-    """Optional holidays: no law closes a business on them, but its callers may well stay away."""
-    try:
-        return frozenset(holidays.country_holidays(country, subdivision, year, categories=holidays.OPTIONAL))
-    except (NotImplementedError, ValueError):  # most countries list none
-        return frozenset()
+    return (
+        calendar.start_of(day).timestamp(),
+        noon.timestamp(),
+        calendar.is_holiday(day),
+        calendar.is_observance(day),
+    )

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from twilio.base.exceptions import TwilioException
 from twilio.request_validator import RequestValidator
@@ -12,22 +10,13 @@ from twilio.rest import Client
 
 from watchdog.config.settings import TwilioAccount
 from watchdog.core.call import Call, Direction
-from watchdog.core.probe import Pickup
 from watchdog.vendors.http import Http
 from watchdog.vendors.source import Delivery, Listing
-from watchdog.vendors.twilio.calls import PICKUPS, read_callback, read_log_entry
+from watchdog.vendors.twilio.calls import PlacedCall, read_callback, read_log_entry, read_placed_call
 from watchdog.vendors.twilio.forms import read_form
 from watchdog.vendors.twilio.transport import Transport
 
 PAGE_SIZE = 200
-
-
-@dataclass(frozen=True)
-class PlacedCall:
-    sid: str
-    pickup: Pickup | None  # None while it goes on
-    seconds: int | None
-    ended_at: datetime | None
 
 
 class Twilio:
@@ -77,11 +66,11 @@ class Twilio:
                 timeout=int(ring_for.total_seconds()),
                 time_limit=int(at_most.total_seconds()),
             )
-            return _placed(call).sid
+            return read_placed_call(call).sid
 
     def placed_call(self, sid: str) -> PlacedCall:
         with self._reading():
-            return _placed(self._sdk.calls(sid).fetch())
+            return read_placed_call(self._sdk.calls(sid).fetch())
 
     def placed_since(self, since: datetime, *, to: str, from_: str) -> list[str]:
         """The ids of our own calls to a number. No time filter, since a queued call has no start time."""
@@ -108,11 +97,3 @@ class Twilio:
             yield
         except (TwilioException, ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise self._http.garbled() from None
-
-
-def _placed(entry: Any) -> PlacedCall:
-    if not isinstance(entry.sid, str):
-        raise ValueError("no call in the reply")
-    ended_at = entry.end_time if isinstance(entry.end_time, datetime) else None
-    seconds = int(entry.duration) if str(entry.duration).isdecimal() else None
-    return PlacedCall(entry.sid, PICKUPS.get(entry.status), seconds, ended_at)

@@ -1,7 +1,7 @@
 """Entries of Twilio's call log, and the status callbacks that report on them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -11,7 +11,7 @@ from watchdog.core.phones import reported_number
 from watchdog.core.probe import Pickup
 from watchdog.vendors import payloads
 
-PICKUPS = {
+_PICKUPS = {
     "completed": Pickup.ANSWERED,
     "no-answer": Pickup.RANG_OUT,
     "busy": Pickup.BUSY,
@@ -21,6 +21,20 @@ PICKUPS = {
 _ENDINGS = {"completed": Ending.NORMAL, "failed": Ending.TELEPHONY_FAILED, "busy": Ending.TELEPHONY_FAILED}
 # On a trunk, "originating" is seen from the carrier's side: it is a customer ringing in.
 _INBOUND = ("inbound", "trunking-originating")
+
+
+@dataclass(frozen=True)
+class PlacedCall:
+    sid: str
+    pickup: Pickup | None  # None while it goes on
+    seconds: int | None
+    ended_at: datetime | None
+
+
+def read_placed_call(entry: Any) -> PlacedCall:
+    if not isinstance(entry.sid, str):
+        raise ValueError("no call in the reply")
+    return PlacedCall(entry.sid, _PICKUPS.get(entry.status), _seconds(entry.duration), _time(entry.end_time))
 
 
 def read_log_entry(entry: Any) -> Call:
@@ -57,15 +71,20 @@ def _read(
         business_number=reported_number(ours),
         caller=Caller(number=reported_number(theirs)),
     )
-    if status not in PICKUPS:
+    if status not in _PICKUPS:
         return call
     return replace(
         call,
         finished=True,
-        duration_ms=payloads.millis(int(str(seconds)[:9]), 1000) if str(seconds).isdecimal() else None,
+        duration_ms=payloads.millis(_seconds(seconds), 1000),
         answered_by=AnsweredBy.SOMEONE if status == "completed" else AnsweredBy.NOBODY,
         end=End(status, _ENDINGS.get(status, Ending.GAVE_UP)),
     )
+
+
+def _seconds(duration: object) -> int | None:
+    """Durations come as text, which is empty for a call that is live or was never answered."""
+    return int(str(duration)[:9]) if str(duration).isdecimal() else None
 
 
 def _time(parsed: object) -> datetime | None:
