@@ -415,7 +415,7 @@ def test_public_exports_agree_with_their_recorded_facts():
     report = cli("audit", folder, "--json").json()
 
     assert report["unreadable"] == []
-    assert {agent["file"] for agent in report["agents"]} == set(retell)
+    assert {agent["file"] for agent in report["agents"] if agent["platform"] == "retell"} == set(retell)
     for file, fact in retell.items():
         tools = [each for agent in report["agents"] if agent["file"] == file for each in agent["tools"]]
         assert [(each["name"], each["timeout_ms"]) for each in tools] == [

@@ -1,34 +1,55 @@
 """An audit report as text for people and as JSON for programs."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
 from watchdog.audit.report import AuditReport
-from watchdog.core.agent import Agent, Tool
+from watchdog.core.agent import Agent
 from watchdog.core.finding import Finding, Level
+from watchdog.core.place import Place
+from watchdog.core.tool import Tool, Transfer
 from watchdog.core.words import count, printable
 
 WIDTH = 100
 
 
 def as_json(report: AuditReport) -> dict[str, object]:
-    """An agent joined from two files has an entry for each, and its tools under the one that defines them."""
-    entries = [_entry(agent, agent.at.file) for agent in report.agents]
-    listed = {agent.logic_at for agent in report.agents if agent.logic_at.file == agent.at.file}
-    apart = {agent.logic_at: agent for agent in report.agents if agent.logic_at not in listed}
-    entries += [_entry(agent, place.file) for place, agent in apart.items()]
     return {
-        "agents": entries,
+        "agents": list(_entries(report.agents)),
         "findings": report.findings,
         "unreadable": report.unreadable,
         "skipped": report.skipped,
     }
 
 
-def _entry(agent: Agent, file: str) -> dict[str, object]:
-    tools = [_tool(tool) for tool in agent.tools if tool.at.file == file]
-    return {"file": file, "platform": agent.platform, "name": agent.name, "tools": tools}
+def _entries(agents: Sequence[Agent]) -> Iterator[dict[str, object]]:
+    """An agent joined from several files has an entry for each, with what that file defines."""
+    listed: set[Place] = set()
+    homes = [(agent, agent.at.file) for agent in agents]
+    others = [(agent, file) for agent in agents for file in agent.files[1:]]
+    for agent, file in homes + others:
+        tools = [tool for tool in agent.tools if tool.at.file == file]
+        transfers = [transfer for transfer in agent.transfers if transfer.at.file == file]
+        places = {place for place in (agent.at, agent.logic_at, *agent.joined) if place.file == file}
+        if file == agent.at.file or not places <= listed:
+            yield {
+                "file": file,
+                "platform": agent.platform,
+                "name": agent.name,
+                "tools": [_tool(tool) for tool in tools],
+                "transfers": [_transfer(transfer) for transfer in transfers],
+            }
+        listed |= places
+
+
+def _transfer(transfer: Transfer) -> dict[str, object]:
+    """Only numbers are shown: a SIP address can hold a password."""
+    dialled = [
+        each.dials if re.fullmatch(r"\+?[\d ().-]+", each.dials) else None for each in transfer.destinations
+    ]
+    return {"name": transfer.name, "destinations": dialled}
 
 
 def _tool(tool: Tool) -> dict[str, object]:
@@ -41,7 +62,7 @@ def _tool(tool: Tool) -> dict[str, object]:
 
 def as_text(report: AuditReport) -> Iterator[str]:
     for agent, findings in report.by_agent:
-        files = " + ".join(_shown(file) for file in dict.fromkeys([agent.at.file, agent.logic_at.file]))
+        files = " + ".join(_shown(file) for file in agent.files)
         yield f"{agent.name} ({agent.platform}, {count(len(agent.tools), 'tool')}) in {files}"
         for alike in _fold(findings):
             yield from _paragraph(alike)

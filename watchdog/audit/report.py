@@ -1,29 +1,20 @@
 """Audit exports: read them, join them into agents, and apply every rule."""
 
-import os
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from watchdog.audit.documents import Document, UnreadableError, json_files
+from watchdog.audit.documents.document import Document
+from watchdog.audit.documents.gather import Gathered, Unreadable, gather_paths, gather_texts
 from watchdog.audit.rule import Expectations
 from watchdog.audit.rules import RULES
 from watchdog.core.agent import Agent, Role
 from watchdog.core.finding import Finding, Level
-from watchdog.vendors.retell import exports as retell
+from watchdog.vendors.exports import read_agents
 
-__all__ = ["AuditReport", "Expectations", "Unreadable", "audit_paths", "audit_texts"]
+__all__ = ["AuditReport", "Expectations", "audit_paths", "audit_texts"]
 
-# Each reader sees all the files, so that it can join them, and passes over those of other platforms.
-READERS = (retell.read_agents,)
-NOT_AN_EXPORT = "It is not an export of a Retell agent, LLM or conversation flow."
-
-
-@dataclass(frozen=True)
-class Unreadable:
-    file: str
-    reason: str
+NOT_AN_EXPORT = "It is not an export in any format that the audit reads."
 
 
 @dataclass(frozen=True)
@@ -44,34 +35,18 @@ class AuditReport:
 
 def audit_paths(paths: Sequence[Path], expectations: Expectations) -> AuditReport:
     """Audit files and folders together. A file that is no export is unreadable only if it was named."""
-    closed: list[OSError] = []
-    named = [path for path in paths if not os.path.isdir(path)]  # noqa: PTH112 (never raises)
-    found = [file for path in paths if path not in named for file in json_files(path, closed.append)]
-    files = {os.path.realpath(path): path for path in found + named}.values()
-    loaders = {str(path): partial(Document.read, path) for path in files}
-    report = _audit(loaders, {str(path) for path in named}, expectations)
-    folders = (Unreadable(str(error.filename), f"{error.strerror}.") for error in closed)
-    return replace(report, unreadable=(*report.unreadable, *folders))
+    return _audit(gather_paths(paths), expectations)
 
 
 def audit_texts(texts: Mapping[str, str], expectations: Expectations) -> AuditReport:
     """Audit JSON texts as if they were files of those names."""
-    return _audit({name: partial(Document, name, text) for name, text in texts.items()}, texts, expectations)
+    return _audit(gather_texts(texts), expectations)
 
 
-def _audit(
-    loaders: Mapping[str, Callable[[], Document]], named: Collection[str], expectations: Expectations
-) -> AuditReport:
-    documents, unreadable = {}, []
-    for name, load in loaders.items():
-        try:
-            documents[name] = load()
-        except UnreadableError as error:
-            unreadable.append(Unreadable(name, str(error)))
-
-    roots = [document.root for document in documents.values()]
-    agents = [agent for read_agents in READERS for agent in read_agents(roots)]
-    exports = {place.file for agent in agents for place in (agent.at, agent.logic_at)}
+def _audit(gathered: Gathered, expectations: Expectations) -> AuditReport:
+    documents, unreadable, named = gathered.documents, gathered.unreadable, gathered.named
+    agents = read_agents([document.root for document in documents.values()])
+    exports = {file for agent in agents for file in agent.files}
     others = [name for name in documents if name not in exports]
     return AuditReport(
         by_agent=tuple((agent, _findings(agent, documents, expectations)) for agent in agents),

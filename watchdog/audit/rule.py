@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from watchdog.core.agent import Agent, Place
+from watchdog.core.agent import Agent
 from watchdog.core.finding import Level
+from watchdog.core.place import Place
 
 
 @dataclass(frozen=True)

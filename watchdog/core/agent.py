@@ -1,67 +1,16 @@
-"""A voice agent as its export describes it, whichever platform runs it.
-
-It holds no address, header or prompt, so nothing made from it can leak a secret.
-"""
+"""A voice agent, or a workflow behind one, as its export describes it, whichever platform runs it."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from enum import Enum, auto
 
-
-@dataclass(frozen=True)
-class Place:
-    file: str
-    pointer: str  # RFC 6901
-
-
-class Heard(Enum):
-    """What is on the line while a tool runs."""
-
-    SPEECH = auto()
-    SOUND = auto()
-    SILENCE = auto()
-    UNKNOWN = auto()
-
-
-@dataclass(frozen=True)
-class Wait:
-    """A point in the conversation at which the caller is kept waiting for a tool."""
-
-    at: Place
-    heard: Heard
-
-
-@dataclass(frozen=True)
-class Timeout:
-    at: Place
-    ms: int  # for each attempt
-    is_default: bool
-
-
-@dataclass(frozen=True)
-class Tool:
-    name: str
-    at: Place
-    timeout: Timeout | None  # None where neither the export nor the vendor states one
-    retries: int  # made by the platform, unseen by the agent
-    waits: tuple[Wait, ...]  # empty for a tool that is unused or runs in the background
-
-    @property
-    def longest_wait(self) -> timedelta | None:
-        return timedelta(milliseconds=self.timeout.ms * (self.retries + 1)) if self.timeout else None
-
-
-@dataclass(frozen=True)
-class Transfer:
-    """A way to a person. A hand-over to another AI agent is not one."""
-
-    name: str
-    at: Place
+from watchdog.core.flow import Flow
+from watchdog.core.place import Place, Text
+from watchdog.core.tool import Address, Tool, Transfer
 
 
 @dataclass(frozen=True)
 class Unseen:
-    """A part of the agent that the files do not show. It may hold tools and transfers."""
+    """A part of the agent that the files do not show. It may hold tools, prompts and transfers."""
 
     subject: str
     at: Place
@@ -69,19 +18,52 @@ class Unseen:
     fix: str
 
 
-class Role(Enum):
-    PHONE = auto()
-    HELPER = auto()  # serves another agent's calls: a shared component, the briefing in a warm transfer
-    CHAT = auto()
+@dataclass(frozen=True)
+class Webhook:
+    """Where the record of a finished call goes."""
+
+    at: Place
+    is_set: bool  # in these files; if not, the account may have one that no export shows
+    address: Address | None = None
+    unsubscribed: Place | None = None  # a list of events that leaves that record out
 
 
 @dataclass(frozen=True)
+class Voice:
+    """A voice whose failure ends the call, as it has no fallback."""
+
+    speaker: str  # the assistant
+    at: Place
+
+
+class Role(Enum):
+    PHONE = auto()
+    HELPER = auto()  # serves another agent's calls: a workflow, a shared component, a file of tools
+    CHAT = auto()
+
+
+@dataclass(frozen=True, eq=False)
 class Agent:
+    """Every name in it is one short line that is safe to show."""
+
     platform: str
     name: str
     role: Role
     at: Place
     logic_at: Place  # its prompt or flow, which may be in another file and shared with other agents
-    tools: tuple[Tool, ...]
-    transfers: tuple[Transfer, ...]
-    unseen: tuple[Unseen, ...]
+    joined: tuple[Place, ...] = ()  # further exports that are part of it: tools, the members of a squad
+    id: str = ""  # the vendor's
+    tools: tuple[Tool, ...] = ()
+    transfers: tuple[Transfer, ...] = ()
+    hands_over: bool = False  # to another AI agent
+    prompts: tuple[Text, ...] = ()  # every instruction to the model, and every fixed line for a live caller
+    flows: tuple[Flow, ...] = ()
+    webhooks: tuple[Webhook, ...] = ()  # one for each assistant, where the platform has such a thing
+    keeps_details: bool = False  # by some means that is no tool or webhook, such as an action after the call
+    lone_voices: tuple[Voice, ...] = ()
+    retired: str = ""  # why the platform no longer runs it; continues a sentence that opens with its name
+    unseen: tuple[Unseen, ...] = ()
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(place.file for place in (self.at, self.logic_at, *self.joined)))

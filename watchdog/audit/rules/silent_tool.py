@@ -3,15 +3,19 @@
 from collections.abc import Iterator
 
 from watchdog.audit.rule import Expectations, Fault
-from watchdog.core.agent import Agent, Heard
+from watchdog.core.agent import Agent
 from watchdog.core.finding import Level
+from watchdog.core.tool import Heard
 
 FIX = 'Have the agent say something like "One moment while I check" as the tool starts.'
 
 
 def check(agent: Agent, expectations: Expectations) -> Iterator[Fault]:
     for tool in agent.tools:
-        brief = tool.longest_wait is not None and tool.longest_wait <= expectations.caller_patience
+        brief = (
+            tool.longest_ms is not None
+            and tool.longest_ms <= expectations.caller_patience.total_seconds() * 1000
+        )
         for wait in tool.waits:
             if wait.heard is Heard.UNKNOWN:
                 says = (

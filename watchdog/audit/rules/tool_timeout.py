@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from watchdog.audit.rule import Expectations, Fault
-from watchdog.core.agent import Agent, Heard, Timeout, Tool
+from watchdog.core.agent import Agent
 from watchdog.core.finding import Level
+from watchdog.core.tool import Heard, Timeout, Tool
 from watchdog.core.words import span
 
 # "One moment, please" buys some time, but not this many times the caller's patience.
@@ -15,7 +16,7 @@ FAR_BEYOND = 3
 def check(agent: Agent, expectations: Expectations) -> Iterator[Fault]:
     patience = expectations.caller_patience
     for tool in (tool for tool in agent.tools if tool.waits):
-        if not (tool.timeout and (longest := tool.longest_wait)):
+        if not (tool.timeout and (longest := timedelta(milliseconds=tool.longest_ms or 0))):
             says = "is not checkable: no timeout is known for it, so a caller's longest wait is unknown."
             yield Fault(Level.NOTE, tool.at, tool.name, says, "Time it on a test call.")
         elif longest > patience:
@@ -39,4 +40,4 @@ def _cause(tool: Tool, timeout: Timeout) -> str:
     limit = "the platform's default timeout" if timeout.is_default else "its timeout"
     if not tool.retries:
         return limit
-    return f"{tool.retries + 1} attempts at {limit} of {span(timedelta(milliseconds=timeout.ms))}"
+    return f"{tool.attempts} attempts at {limit} of {span(timedelta(milliseconds=timeout.ms or 0))}"

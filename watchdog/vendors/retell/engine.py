@@ -1,16 +1,17 @@
-"""Read the tools and transfers of a Retell LLM or conversation flow."""
+"""Read a Retell LLM or conversation flow: its prompts, tools, transfers and steps."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from watchdog.core.agent import Heard, Place, Timeout, Tool, Transfer, Unseen, Wait
+from watchdog.core.agent import Unseen
+from watchdog.core.place import Place, Text
+from watchdog.core.tool import Tool, Transfer
 from watchdog.vendors.cursor import Cursor
+from watchdog.vendors.retell.steps import instruction, read_flow
+from watchdog.vendors.retell.tools import name_of, read_tool, read_transfer
 
 TOOL_KEYS = ("general_tools", "tools", "functions")
-DEFAULT_TIMEOUT_MS = {"custom": 120_000, "code": 30_000, "mcp": 120_000}
-MAX_RETRIES = 5
+PROMPT_KEYS = ("general_prompt", "global_prompt", "state_prompt", "prompt", "system_prompt")
 # Actions on the call itself, as opposed to tools whose answer the caller waits for.
 CALL_CONTROLS = {
     "agent_swap",
@@ -24,126 +25,99 @@ CALL_CONTROLS = {
 }
 
 
-@dataclass
 class Contents:
-    tools: list[Tool] = field(default_factory=list)
-    transfers: list[Transfer] = field(default_factory=list)
-    unseen: list[Unseen] = field(default_factory=list)
+    def __init__(self, engine: Cursor, name: str) -> None:
+        self.tools: list[Tool] = []
+        self.transfers: dict[Place, Transfer] = {}
+        self.unseen: list[Unseen] = []
+        self.hands_over = False
+        self._engine = engine
+        self._scopes = [engine, *engine.each("states", "components")]
+        self._nodes = [node for scope in self._scopes for node in scope.each("nodes")]
+        self._servers = {
+            server.text("id", "name"): server for scope in self._scopes for server in scope.each("mcps")
+        }
+        self._tools_of_step: dict[Place, list[Tool]] = defaultdict(list)
 
+        self._note_missing_components()
+        self._read_actions()
+        self.prompts = [
+            *(text for scope in self._scopes for text in scope.prose(*PROMPT_KEYS, "begin_message")),
+            *(text for node in self._nodes for text in instruction(node)),
+        ]
+        self.flows = [
+            read_flow(scope, scope.text("name") or name, self._tools_of_step, self.transfers)
+            for scope in self._scopes
+            if scope.holds(list, "nodes")
+        ]
 
-def read_engine(engine: Cursor) -> Contents:
-    scopes = [engine, *engine.each("states", "components")]
-    servers = {server.text("id", "name"): server for scope in scopes for server in scope.each("mcps")}
-    contents = Contents(unseen=_missing_components(engine, scopes))
-    steps_using = _steps_by_tool(engine, scopes, contents.unseen)
+    def _read_actions(self) -> None:
+        steps_using = self._steps_by_tool()
+        for scope in self._scopes:
+            # A prompt can call any of its tools. A flow calls only those that a step names.
+            is_flow = scope.holds(list, "nodes")
+            for tool in scope.each(*TOOL_KEYS):
+                self._add(tool, scope, steps_using[tool.at] if is_flow else [None])
+            for step in scope.each("nodes"):
+                if (kind := step.text("type")) in ("code", "mcp", "agent_swap") or "transfer" in kind:
+                    self._add(step, scope, [step])
+                for tool in step.each("tools"):
+                    self._add(tool, scope, [step])
 
-    def add(action: Cursor, waits: Sequence[Wait | None]) -> None:
+    def _add(self, action: Cursor, scope: Cursor, users: Sequence[Cursor | None]) -> None:
         kind = action.text("type")
         if kind == "transfer_call":
-            contents.transfers.append(Transfer(_name(action), action.at))
+            self.transfers[action.at] = read_transfer(action, self._engine["default_dynamic_variables"])
         elif kind in CALL_CONTROLS:
-            pass
+            self.hands_over |= kind == "agent_swap"
         elif "transfer" in kind or not isinstance(action.value, dict):
             fix = "Export the agent from the dashboard."
-            contents.unseen.append(Unseen(_name(action), action.at, "is not in Retell's format", fix))
+            self.unseen.append(Unseen(name_of(action), action.at, "is not in Retell's format", fix))
         else:
-            contents.tools.append(_tool(action, [wait for wait in waits if wait], servers))
+            tool = read_tool(action, users, self._prompts_over(scope, users), self._servers)
+            self.tools.append(tool)
+            for step in users:
+                if step and not _model_chooses(step):
+                    self._tools_of_step[step.at].append(tool)
 
-    for scope in scopes:
-        for tool in scope.each(*TOOL_KEYS):
-            # A prompt can call any of its tools. A flow calls only those that a step names.
-            steps = steps_using[tool.at] if scope.holds(list, "nodes") else [None]
-            add(tool, [_wait(tool, step) for step in steps])
-        for step in scope.each("nodes"):
-            if step.text("type") in ("code", "mcp") or "transfer" in step.text("type"):
-                add(step, [_wait(step, step)])
-            for tool in step.each("tools"):
-                add(tool, [_wait(tool, step)])
-    return contents
+    def _prompts_over(self, scope: Cursor, users: Sequence[Cursor | None]) -> list[Text]:
+        """The prompts in force where the model may choose a tool of this scope."""
+        if None in users:
+            in_force = [self._engine, *(self._engine.each("states") if scope is self._engine else [scope])]
+            return [text for each in in_force for text in each.prose(*PROMPT_KEYS)]
+        choosers = [step for step in users if step and _model_chooses(step)]
+        own = [text for step in choosers for text in instruction(step)]
+        return self._engine.prose(*PROMPT_KEYS) + own if choosers else []
+
+    def _steps_by_tool(self) -> dict[Place, list[Cursor]]:
+        """Which steps call each tool. A step whose tool is defined elsewhere is unseen."""
+        steps: dict[Place, list[Cursor]] = defaultdict(list)
+        flow_tools = _tools_by_id(self._engine)
+        for scope in self._scopes:
+            tools = flow_tools | _tools_by_id(scope)
+            for step in scope.each("nodes"):
+                named = [step["tool_id"]] if step.text("type") == "function" else []
+                for reference in step.each("tool_ids") + named:
+                    if tool := tools.get(str(reference.value)):
+                        steps[tool.at].append(step)
+                    else:
+                        why, fix = "calls a tool that is not in the file", "Check that tool in the dashboard."
+                        self.unseen.append(Unseen(name_of(step), step.at, why, fix))
+        return steps
+
+    def _note_missing_components(self) -> None:
+        parts = self._engine.each("components")
+        present = {part.text("conversation_flow_component_id", "id", "name") for part in parts}
+        self.unseen += [
+            Unseen(name_of(step), step.at, "runs a component that is not in the file", "Audit it too.")
+            for step in self._nodes
+            if step.text("type") == "component" and step.text("component_id") not in present
+        ]
 
 
-def _steps_by_tool(engine: Cursor, scopes: list[Cursor], unseen: list[Unseen]) -> dict[Place, list[Cursor]]:
-    """Which steps call each tool. A step whose tool is defined elsewhere is added to `unseen`."""
-    steps: dict[Place, list[Cursor]] = defaultdict(list)
-    flow_tools = _tools_by_id(engine)
-    for scope in scopes:
-        own_tools = _tools_by_id(scope)
-        for step in scope.each("nodes"):
-            references = step.each("tool_ids") + (
-                [step["tool_id"]] if step.text("type") == "function" else []
-            )
-            for reference in references:
-                tool_id = str(reference.value)
-                if tool := own_tools.get(tool_id) or flow_tools.get(tool_id):
-                    steps[tool.at].append(step)
-                else:
-                    why, fix = "calls a tool that is not in the file", "Check that tool in the dashboard."
-                    unseen.append(Unseen(_name(step), step.at, why, fix))
-    return steps
+def _model_chooses(step: Cursor) -> bool:
+    return step.text("type") not in ("function", "code", "mcp")
 
 
 def _tools_by_id(scope: Cursor) -> dict[str, Cursor]:
     return {tool.text("tool_id", "id", "name"): tool for tool in scope.each(*TOOL_KEYS)}
-
-
-def _missing_components(engine: Cursor, scopes: list[Cursor]) -> list[Unseen]:
-    present = {
-        part.text("conversation_flow_component_id", "id", "name") for part in engine.each("components")
-    }
-    return [
-        Unseen(_name(step), step.at, "runs a component that is not in the file", "Audit that component too.")
-        for scope in scopes
-        for step in scope.each("nodes")
-        if step.text("type") == "component" and step.text("component_id") not in present
-    ]
-
-
-def _name(action: Cursor) -> str:
-    return (
-        action.text("mcp_tool_name", "name")
-        or action["function"].text("name")
-        or action.text("id", "type")
-        or "(unnamed)"
-    )
-
-
-def _tool(tool: Cursor, waits: list[Wait], servers: dict[str, Cursor]) -> Tool:
-    kind = tool.text("type")
-    timed = servers.get(tool.text("mcp_id")) if kind == "mcp" else tool
-    code = tool["code"].value
-    only_computes = kind == "code" and isinstance(code, str) and not re.search(r"fetch|await|Promise", code)
-    return Tool(
-        name=_name(tool),
-        at=tool.at,
-        timeout=_timeout(timed, DEFAULT_TIMEOUT_MS.get(kind)) if timed else None,
-        retries=int(min(max(tool.number("max_retry") or 0, 0), MAX_RETRIES)),
-        waits=() if only_computes else tuple(waits),
-    )
-
-
-def _timeout(owner: Cursor, default_ms: int | None) -> Timeout | None:
-    stated = owner["timeout_ms"]
-    if stated.value is None:
-        return Timeout(owner.at, default_ms, is_default=True) if default_ms else None
-    # A template's "{{timeout}}" will become some number, so the default would be the wrong guess.
-    ms = int(owner.number("timeout_ms") or 0)
-    return Timeout(stated.at, ms, is_default=False) if ms > 0 else None
-
-
-def _wait(tool: Cursor, step: Cursor | None) -> Wait | None:
-    if step and step.flag("wait_for_result") is False:
-        return None
-    # A function step has its own speech switch. A subagent step leaves that to the tool.
-    speaker = step if step and step.text("type") == "function" else tool
-    speaks = speaker["speak_during_execution"].value
-    # The Cal.com tools, and types that Retell does not list, have no switch to leave off.
-    has_switch = speaker is step or speaks is False or tool.text("type") in DEFAULT_TIMEOUT_MS
-    if speaks is True:
-        heard = Heard.SPEECH
-    elif any(part.flag("enable_typing_sound") for part in (tool, step) if part):
-        heard = Heard.SOUND
-    elif speaks or tool.flag("speak_during_execution") or not has_switch:
-        heard = Heard.UNKNOWN  # Retell does not say who wins when a step and its tool disagree
-    else:
-        heard = Heard.SILENCE
-    return Wait(speaker.at, heard)

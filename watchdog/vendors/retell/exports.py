@@ -3,15 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
-from watchdog.core.agent import Agent, Role, Unseen
-from watchdog.core.words import printable
-from watchdog.vendors.cursor import Cursor
-from watchdog.vendors.retell.engine import TOOL_KEYS, Contents, read_engine
+from watchdog.core.agent import Agent, Role, Unseen, Webhook
+from watchdog.core.place import Place
+from watchdog.vendors.cursor import Cursor, filed_nearest
+from watchdog.vendors.retell.engine import TOOL_KEYS, Contents
 
-# Enough for {"data": {"agents": [...]}}, and short of the sample data pinned inside a workflow.
-WRAPPER_DEPTH = 3
+CALL_RECORDS = {"call_ended", "call_analyzed"}
 ENGINE_TYPES = {"retell-llm", "conversation-flow", "custom-llm"}
 STEP_TYPES = {"conversation", "subagent", "function", "transfer_call", "code", "mcp", "component"}
 
@@ -28,9 +26,18 @@ class _Export:
         return self.settings is self.engine and not _is_agent(self.settings)
 
 
-def read_agents(files: Sequence[Cursor]) -> list[Agent]:
-    """Every Retell agent in these files. An engine that no agent claims stands for an agent by itself."""
-    exports = [export for file in files for export in _find(file, WRAPPER_DEPTH)]
+def is_export(node: Cursor) -> bool:
+    return _is_agent(node) or _is_engine(node)
+
+
+def read_agents(found: Sequence[Cursor]) -> list[Agent]:
+    """An engine that no agent claims stands for an agent by itself."""
+    siblings: dict[Place, list[_Export]] = defaultdict(list)
+    for node in found:
+        siblings[(node.parent or node).at].append(
+            _Export(node, _engine_within(node) if _is_agent(node) else node)
+        )
+    exports = [export for group in siblings.values() for export in _pair(group) or group]
     engines: dict[str, list[Cursor]] = defaultdict(list)
     for export in exports:
         if export.engine and (engine_id := _engine_id(export.engine)):
@@ -41,15 +48,6 @@ def read_agents(files: Sequence[Cursor]) -> list[Agent]:
     return [_agent(each) for each in joined if not (each.is_bare_engine and each.settings.at in claimed)]
 
 
-def _find(node: Cursor, depth: int) -> list[_Export]:
-    if _is_agent(node):
-        return [_Export(node, _engine_within(node))]
-    if _is_engine(node):
-        return [_Export(node, node)]
-    found = [export for child in node.children() for export in _find(child, depth - 1)] if depth else []
-    return _pair(node, found) or found
-
-
 def _engine_within(agent: Cursor) -> Cursor | None:
     """The dashboard nests the engine in the agent. People who write by hand also mix the two."""
     parts = [*agent.children(), *agent["response_engine"].children(), agent]
@@ -58,11 +56,12 @@ def _engine_within(agent: Cursor) -> Cursor | None:
     return max(engines, key=lambda engine: engine.holds(list, "nodes") == wants_flow, default=None)
 
 
-def _pair(wrapper: Cursor, found: list[_Export]) -> list[_Export]:
+def _pair(found: list[_Export]) -> list[_Export]:
     """{"agent": ..., "llm": ...} is usually written before there is an id to join on."""
+    wrapper = found[0].settings.parent
     engines = [export.settings for export in found if export.is_bare_engine]
     agents = [export.settings for export in found if not export.engine]
-    if len(engines) != 1 or len(found) > 1 + len(agents) or not isinstance(wrapper.value, dict):
+    if len(engines) != 1 or len(found) > 1 + len(agents) or not (wrapper and isinstance(wrapper.value, dict)):
         return []
     [engine] = engines
     if not agents and wrapper.holds(dict, "agent"):
@@ -106,30 +105,38 @@ def _engine_for(settings: Cursor, engines: dict[str, list[Cursor]]) -> Cursor | 
     """The version of the engine that this agent runs; of several copies, the one filed nearest to it."""
     wanted = settings["response_engine"]
     version = wanted.number("version")
-    folders = set(PurePath(settings.at.file).parents)
-
-    def rank(engine: Cursor) -> tuple[int, float]:
-        return len(folders.intersection(PurePath(engine.at.file).parents)), engine.number("version") or 0
-
     copies = engines.get(_engine_id(wanted), [])
     matching = [each for each in copies if version is None or each.number("version") in (version, None)]
-    return max(matching, key=rank, default=None)
+    return filed_nearest(sorted(matching, key=lambda each: -(each.number("version") or 0)), settings)
 
 
 def _agent(export: _Export) -> Agent:
     settings, engine = export.settings, export.engine
-    name = settings.text("agent_name", "name") or printable(PurePath(settings.at.file).stem)
-    contents = read_engine(engine) if engine else Contents(unseen=[_missing_engine(settings, name)])
+    name = settings.text("agent_name", "name") or settings.file_stem
+    contents = Contents(engine or Cursor(None, settings.at.file), name)
     return Agent(
         platform="retell",
         name=name,
         role=_role(settings, engine or settings),
         at=settings.at,
         logic_at=(engine or settings).at,
+        id=settings.text("agent_id"),
         tools=tuple(contents.tools),
-        transfers=tuple(contents.transfers),
-        unseen=tuple(contents.unseen),
+        transfers=tuple(contents.transfers.values()),
+        hands_over=contents.hands_over,
+        prompts=tuple(contents.prompts),
+        flows=tuple(contents.flows),
+        webhooks=(_webhook(settings),),
+        keeps_details=bool(settings.each("post_session_tools")),
+        unseen=tuple(contents.unseen) if engine else (_missing_engine(settings, name),),
     )
+
+
+def _webhook(settings: Cursor) -> Webhook:
+    events = {str(event.value) for event in settings.each("webhook_events")}
+    unsubscribed = settings["webhook_events"].at if events and not events & CALL_RECORDS else None
+    address = settings.address("webhook_url", "POST") or settings["webhook"].address("webhook_url", "POST")
+    return Webhook(settings.at, address is not None, address, unsubscribed)
 
 
 def _role(settings: Cursor, engine: Cursor) -> Role:

@@ -1,0 +1,1 @@
+"""Files and texts, parsed within limits, that know where each value is written."""
