@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from watchdog.core.agent import Agent
-from watchdog.vendors.cursor import Cursor
+from watchdog.vendors.cursor import Cursor, MalformedExport
+from watchdog.vendors.n8n import exports as n8n
+from watchdog.vendors.neutral import exports as neutral
 from watchdog.vendors.retell import exports as retell
+from watchdog.vendors.watsonx import exports as watsonx
 
 # Enough for {"data": {"agents": [...]}}.
 WRAPPER_DEPTH = 3
@@ -23,18 +26,24 @@ class Reader(Protocol):
 # The first to recognise an object gets it, with all that is inside.
 READERS: tuple[Reader, ...] = (
     retell,
+    n8n,
+    watsonx,
+    neutral,
 )  # fmt: skip
 
 
-def read_agents(files: Sequence[Cursor]) -> list[Agent]:
-    """In the order of their files."""
-    found = defaultdict(list)
+def read_agents(files: Sequence[Cursor]) -> tuple[list[Agent], list[MalformedExport]]:
+    """The agents in the order of their files, and what is wrong with the files that were refused."""
+    found, refused = defaultdict(list), []
     for file in files:
-        for reader, export in _find(file, WRAPPER_DEPTH):
-            found[reader].append(export)
+        try:
+            for reader, export in _find(file, WRAPPER_DEPTH):
+                found[reader].append(export)
+        except MalformedExport as error:
+            refused.append(error)
     agents = [agent for reader, exports in found.items() for agent in reader.read_agents(exports)]
     order = {file.at.file: position for position, file in enumerate(files)}
-    return sorted(agents, key=lambda agent: order[agent.at.file])
+    return sorted(agents, key=lambda agent: order[agent.at.file]), refused
 
 
 def _find(node: Cursor, depth: int) -> Iterator[tuple[Reader, Cursor]]:
