@@ -1,77 +1,79 @@
-"""Audit exports: read them, join them into agents, and apply every rule."""
+"""Apply every rule to every agent."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from watchdog.audit.documents.document import Document
-from watchdog.audit.documents.gather import Gathered, Unreadable, gather_paths, gather_texts
-from watchdog.audit.rule import Expectations
+from watchdog.audit.exports import Exports, read_paths
+from watchdog.audit.graph import Graph
+from watchdog.audit.review import Expectations, Fault, Review
 from watchdog.audit.rules import RULES
+from watchdog.audit.workflows import Workflows
 from watchdog.core.agent import Agent, Role
 from watchdog.core.finding import Finding, Level
-from watchdog.vendors.exports import read_agents
-
-__all__ = ["AuditReport", "Expectations", "audit_paths", "audit_texts"]
-
-NOT_AN_EXPORT = "It is not an export in any format that the audit reads."
 
 
 @dataclass(frozen=True)
 class AuditReport:
-    by_agent: tuple[tuple[Agent, tuple[Finding, ...]], ...]
-    unreadable: tuple[Unreadable, ...]
-    skipped: tuple[str, ...]  # JSON files, found in a folder, that are not exports
+    exports: Exports
+    reviews: Mapping[Review, list[Finding]]  # most valuable first, with the waived and the known
+    waived: Mapping[Finding, str]  # with the reason
+    known: frozenset[Finding] = field(default_factory=frozenset)  # from a baseline
 
     @property
-    def agents(self) -> list[Agent]:
-        return [agent for agent, _ in self.by_agent]
+    def unwaived(self) -> list[Finding]:
+        """Each finding once, even where several agents share the flow or the tool that it is in."""
+        every = dict.fromkeys(finding for findings in self.reviews.values() for finding in findings)
+        return [finding for finding in every if finding not in self.waived]
 
     @property
     def findings(self) -> list[Finding]:
-        """Each finding once, even where several agents share the flow that it is in."""
-        return list(dict.fromkeys(finding for _, findings in self.by_agent for finding in findings))
+        return list(filter(self.counts, self.unwaived))
+
+    def counts(self, finding: Finding) -> bool:
+        return finding not in self.waived and finding not in self.known
 
 
-def audit_paths(paths: Sequence[Path], expectations: Expectations) -> AuditReport:
-    """Audit files and folders together. A file that is no export is unreadable only if it was named."""
-    return _audit(gather_paths(paths), expectations)
+def audit(exports: Exports, expect: Callable[[Agent], Expectations]) -> AuditReport:
+    graphs = {agent: [Graph(flow) for flow in agent.flows] for agent in exports.agents}
+    workflows = Workflows(graph for own in graphs.values() for graph in own)
+    reviews, waived, upheld = {}, {}, set()
+    for agent in exports.agents:
+        review = Review(agent, graphs[agent], expect(agent), workflows)
+        found = dict.fromkeys(_findings(review, exports))
+        reviews[review] = sorted(found, key=lambda finding: list(Level).index(finding.level))
+        for finding in found:
+            if reason := review.expectations.policy.reason_to_waive(finding):
+                waived[finding] = reason
+            else:
+                upheld.add(finding)
+    # One agent's waiver does not speak for another that shares the tool.
+    return AuditReport(exports, reviews, {each: why for each, why in waived.items() if each not in upheld})
 
 
-def audit_texts(texts: Mapping[str, str], expectations: Expectations) -> AuditReport:
-    """Audit JSON texts as if they were files of those names."""
-    return _audit(gather_texts(texts), expectations)
+def _findings(review: Review, exports: Exports) -> Iterator[Finding]:
+    if review.agent.role is not Role.CHAT:
+        for rule_id, rule in RULES.items():
+            yield from (_finding(rule_id, fault, exports) for fault in rule.check(review))
 
 
-def _audit(gathered: Gathered, expectations: Expectations) -> AuditReport:
-    documents, unreadable, named = gathered.documents, gathered.unreadable, gathered.named
-    agents = read_agents([document.root for document in documents.values()])
-    exports = {file for agent in agents for file in agent.files}
-    others = [name for name in documents if name not in exports]
-    return AuditReport(
-        by_agent=tuple((agent, _findings(agent, documents, expectations)) for agent in agents),
-        unreadable=(*unreadable, *(Unreadable(name, NOT_AN_EXPORT) for name in others if name in named)),
-        skipped=tuple(name for name in others if name not in named),
+def _finding(rule_id: str, fault: Fault, exports: Exports) -> Finding:
+    document = exports.documents[fault.at.file]
+    lineno = document.lineno(fault.at.pointer, fault.line or 1)
+    # In JSON a whole prompt stands on one line of the file.
+    is_buried = fault.line and fault.line > 1 and lineno == document.lineno(fault.at.pointer)
+    return Finding(
+        rule=rule_id,
+        level=fault.level,
+        file=fault.at.file,
+        lineno=lineno,
+        pointer=fault.at.pointer,
+        subject=fault.subject,
+        message=f"{fault.subject} {fault.says}"
+        + (f" See line {fault.line} of the prompt." if is_buried else ""),
+        fix=fault.fix,
     )
 
 
-def _findings(
-    agent: Agent, documents: Mapping[str, Document], expectations: Expectations
-) -> tuple[Finding, ...]:
-    if agent.role is Role.CHAT:
-        return ()
-    findings = dict.fromkeys(
-        Finding(
-            rule=rule,
-            level=fault.level,
-            file=fault.at.file,
-            lineno=documents[fault.at.file].lineno(fault.at.pointer),
-            pointer=fault.at.pointer,
-            subject=fault.subject,
-            message=f"{fault.subject} {fault.says}",
-            fix=fault.fix,
-        )
-        for rule, check in RULES.items()
-        for fault in check(agent, expectations)
-    )
-    return tuple(sorted(findings, key=lambda finding: list(Level).index(finding.level)))
+def audit_paths(paths: "list[Path]", _: Expectations) -> Exports:
+    return read_paths(paths)

@@ -1,22 +1,31 @@
 """The daemon's audit of each line: its exports, or else the live agent, whenever they change."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
-from watchdog.audit.report import AuditReport, Expectations, audit_paths, audit_texts
+from sqlmodel import Session
+
+from watchdog.audit.documents.gather import files_in
+from watchdog.audit.exports import Exports, read_paths, read_texts
+from watchdog.audit.measured import RECENT, measured_latencies
+from watchdog.audit.policy import policy_file, read_policy
+from watchdog.audit.report import audit
+from watchdog.audit.review import Expectations
+from watchdog.audit.rules import RULES
 from watchdog.config.settings import Line
-from watchdog.core.errors import OutsideError
+from watchdog.core.agent import Agent
+from watchdog.core.errors import OutsideError, UserError
 from watchdog.core.observation import Cause, Check, passed, unknown
 from watchdog.core.words import count
 from watchdog.incidents.observe import observe
 from watchdog.incidents.retire import checks_on
 from watchdog.jobs.context import Context, per_line
-from watchdog.store import polls
+from watchdog.store import calls, polls
 from watchdog.store.audits import Audit
 
 log = logging.getLogger(__name__)
@@ -29,7 +38,9 @@ def audit_line(context: Context, line: Line) -> datetime | None:
     if Check.AUDIT not in checks_on(context, line):
         return None
     if exports := line.agent.exports:
-        _audit_if_changed(context, line, _versions(exports), partial(audit_paths, exports))
+        files = [file for export in exports for file in (export, *files_in(export))]
+        policies = {str(file): policy_file(file.parent) for file in files}
+        _audit_if_changed(context, line, _versions(files), partial(read_paths, exports), policies)
     else:
         assert line.agent.account and line.agent.id
         try:
@@ -40,25 +51,41 @@ def audit_line(context: Context, line: Line) -> datetime | None:
             if not already_told:
                 _could_not(context, line, f"Agent {line.agent.id}: {error}")
             raise
-        _audit_if_changed(context, line, texts, partial(audit_texts, texts))
+        policies = dict.fromkeys(texts, policy_file(context.settings.folder))
+        _audit_if_changed(context, line, texts, partial(read_texts, texts), policies)
     return context.clock.now() + LOOK_EVERY
 
 
 def _audit_if_changed(
-    context: Context, line: Line, version: object, audit: Callable[[Expectations], AuditReport]
+    context: Context,
+    line: Line,
+    version: object,
+    read: Callable[[], Exports],
+    policies: Mapping[str, Path | None],
 ) -> None:
     # A new start may bring new rules or a new config, so it counts as a change.
-    digest = sha256(ascii((version, context.started_at)).encode()).hexdigest()
+    inputs = (version, _versions(filter(None, policies.values())), context.started_at)
     with context.db.read() as tx:
+        digest = sha256(ascii((inputs, _measurements_version(tx, context, line))).encode()).hexdigest()
         last = tx.get(Audit, line.id)
-    if last and last.digest == digest:
-        return
-    report = audit(Expectations(line.caller_patience, line.no_transfer_reason))
-    if report.unreadable or not report.agents:
-        reasons = (f"{Path(each.file).name}: {each.reason}" for each in report.unreadable[:3])
+        if last and last.digest == digest:
+            return
+        latencies = measured_latencies(tx, line.id, context.clock.now())
+
+    def expect(agent: Agent) -> Expectations:
+        policy = read_policy(policies.get(agent.at.file), RULES)
+        return Expectations(line.caller_patience, line.no_transfer_reason, latencies, policy)
+
+    exports = read()
+    if exports.unreadable or not exports.agents:
+        reasons = (f"{Path(each.file).name}: {each.reason}" for each in exports.unreadable[:3])
         _could_not(context, line, " ".join(reasons) or "agent.exports holds no agent.")
         return
-    findings = tuple(report.findings)
+    try:
+        findings = tuple(audit(exports, expect).findings)
+    except UserError as error:
+        _could_not(context, line, f"{error.message} {error.cause}")
+        return
     with context.db.write() as tx:
         now = context.clock.now()
         tx.merge(Audit(line=line.id, digest=digest, audited_at=now, findings=findings))
@@ -80,10 +107,17 @@ def _could_not(context: Context, line: Line, why: str) -> None:
         observe(tx, context, line, unknown(Check.AUDIT, now, why, Cause.CANNOT_AUDIT))
 
 
-def _versions(exports: Sequence[Path]) -> list[tuple[str, int, int]]:
+def _measurements_version(tx: Session, context: Context, line: Line) -> object:
+    """Reading calls is dear, so tools are timed again only daily, and whenever the calls have doubled."""
+    now = context.clock.now()
+    return now.date(), calls.count_proofs(
+        tx, line.id, line.agent.account or "", now - RECENT, now
+    ).bit_length()
+
+
+def _versions(files: Iterable[Path]) -> list[tuple[str, int, int]]:
     versions = []
-    for export in exports:
+    for file in dict.fromkeys(files):
         with suppress(OSError):  # the audit says why it cannot be read
-            for file in [export, *sorted(export.rglob("*"))]:
-                versions.append((str(file), (seen := file.stat()).st_mtime_ns, seen.st_size))
+            versions.append((str(file), (seen := file.stat()).st_mtime_ns, seen.st_size))
     return versions

@@ -111,6 +111,8 @@ class _Reader:
             self.note(("lines",), "There is no line to watch.", "Add one under `lines:`.")
         self.check_numbers(lines, accounts)
         self.check_paging(settings, raw_lines, around)
+        if settings:
+            settings._folder = self.folder
         return settings and settings.model_copy(update={"accounts": accounts, "lines": lines})
 
     def check_numbers(self, lines: dict[str, Line], accounts: dict[str, Account | None]) -> None:

@@ -4,10 +4,11 @@ from datetime import timedelta
 from enum import StrEnum
 from functools import cached_property
 from math import ceil
+from pathlib import Path
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
 from watchdog.config import values
 from watchdog.config.values import Credential, Duration, Phone, SecretUrl, Several
@@ -181,6 +182,12 @@ class Settings(Keys):
     # The loader reads these two entry by entry, and fills them in.
     accounts: dict[str, TwilioAccount | PlatformAccount] = {}
     lines: dict[str, Line] = {}
+    _folder: Path = PrivateAttr(default=Path())
+
+    @property
+    def folder(self) -> Path:
+        """Where the config file is."""
+        return self._folder
 
     def steps_for(self, line: Line) -> tuple[Step, ...]:
         """Whom to page. With no policy, the loader allows one reachable person at most."""

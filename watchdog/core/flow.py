@@ -75,6 +75,12 @@ class Step:
     visits_at: Place | None = None
     lost_failure_edge: Place | None = None  # a setting that names its failure edge, and matches none
     jumps_to: str = ""  # the name of a flow
+    reads_errors: bool = False  # its code or template may act on an earlier step's failure
+
+    @property
+    def longest_ms(self) -> int:
+        """As far as it is known."""
+        return self.pause_ms + max((tool.longest_ms or 0 for tool in self.tools), default=0)
 
 
 class Replies(Enum):
@@ -111,6 +117,7 @@ class Engine:
     needs_success_edge: bool = False  # beside a failure edge
     needs_first_reply: bool = False  # or a side effect may be skipped
     needs_error_flow: bool = False
+    error_variables: tuple[str, ...] = ()  # these hold the raw error
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from watchdog.core.errors import UserError
 
 # "Anonymous", "restricted", "blocked", "unknown" and "unavailable", as carriers spell them on a keypad.
 _WITHHELD = {"266696687", "7378742833", "2562533", "8656696", "86282452253"}
+_SHORT_CODES = {"000", "111", "112", "211", "311", "911", "988", "999"}
 _DIALLED = re.compile(r"(?:sips?:|tel:)?\+?(\d{7,15})(?:[@;].*)?")
 
 
@@ -28,6 +29,17 @@ def parse_number(typed: str, country: str | None) -> str:
     if number.extension:
         raise UserError(f"{typed!r} has an extension.", fix="Give a number that can be dialled directly.")
     return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+
+
+def could_be_dialled(written: str) -> bool:
+    """Whether it has the length of a phone number, in whichever country it is dialled from."""
+    number = re.split(r"[;,w#]|ext|x(?=\d)", written.lower().removeprefix("tel:"))[0]
+    digits = re.sub(r"[\s().-]", "", number)
+    if not re.fullmatch(r"\+?\d{3,15}", digits):
+        return False
+    if digits.startswith("+"):
+        return phonenumbers.is_possible_number_string(digits, phonenumbers.UNKNOWN_REGION)
+    return len(digits) >= 7 or digits in _SHORT_CODES
 
 
 def reported_number(reported: str | None) -> str | None:

@@ -15,6 +15,11 @@ def span(length: timedelta) -> str:
     return " ".join(f"{amount} {unit}" for amount, unit in ((hours, "h"), (minutes, "min")) if amount)
 
 
+def seconds(ms: float) -> str:
+    """`1.5 s`, `240 s`: in the unit in which timeouts are set and compared."""
+    return f"{round(ms / 1000, 2):.10g} s"
+
+
 def clock_time(moment: datetime, zone: ZoneInfo) -> str:
     return f"{moment.astimezone(zone):%H:%M}"
 

@@ -76,6 +76,13 @@ def records(
     return tx.exec(query.where(StoredCall.line == line) if line or unmatched else query).all()
 
 
+def latest_of_customers(tx: Session, line: str, *, since: datetime, limit: int) -> list[Call]:
+    query = _NEWEST_FIRST.where(
+        _IS_RECORD, StoredCall.line == line, StoredCall.at >= since, StoredCall.origin == Origin.CUSTOMER
+    )
+    return [row.facts for row in tx.exec(query.limit(limit))]
+
+
 def parts_of(tx: Session, ids: Sequence[int]) -> dict[int | None, StoredCall]:
     return {row.part_of: row for row in tx.exec(select(StoredCall).where(col(StoredCall.part_of).in_(ids)))}
 

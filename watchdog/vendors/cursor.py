@@ -15,6 +15,13 @@ MARKDOWN_BODY = "body"  # the key under which a Markdown file's text joins its f
 _URL = re.compile(r"(?:\w+://)?(?:[^/?#@]*@)?([^/?#]*)([^?#]*)")
 
 
+class MalformedExport(Exception):
+    """It claims a format whose rules it breaks."""
+
+    def __init__(self, at: Place, problem: str) -> None:
+        self.at, self.problem = at, problem
+
+
 class Cursor:
     """A value and its place. Stepping to a key that is not there gives a cursor on None."""
 

@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from watchdog.audit.documents.json_syntax import JsonSyntax
 from watchdog.audit.documents.syntax import Syntax, UnreadableError
 from watchdog.core.place import Edit
+from watchdog.vendors import loose
 from watchdog.vendors.cursor import Cursor
 
 MAX_MEGABYTES = 10
@@ -39,6 +40,12 @@ class Document:
         """The line on which the value starts or, where its text is written line for line, that line of it."""
         position = self._syntax.locate(keys_of(pointer))
         return bisect(self._line_ends, position.offset) + (line_within if position.keeps_lines else 1)
+
+    def value_at(self, pointer: str) -> object:
+        value = self.root.value
+        for key in keys_of(pointer):
+            value = value[int(key)] if isinstance(value, list) and key.isdecimal() else loose.at(value, key)
+        return value
 
     def edited(self, edits: Sequence[Edit]) -> bytes | None:
         """The content with these values set and every other byte kept. None where that cannot be done."""

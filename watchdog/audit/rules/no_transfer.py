@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from watchdog.audit.rule import Expectations, Fault
-from watchdog.core.agent import Agent, Role
+from watchdog.audit.review import Fault, Review
+from watchdog.core.agent import Role
 from watchdog.core.finding import Level
 
 
-def check(agent: Agent, expectations: Expectations) -> Iterator[Fault]:
-    if agent.transfers or agent.role is not Role.PHONE or (expectations.no_transfer_reason or "").strip():
+def check(review: Review) -> Iterator[Fault]:
+    agent, reason = review.agent, review.expectations.no_transfer_reason or ""
+    if agent.transfers or agent.role is not Role.PHONE or reason.strip():
         return
     if agent.unseen:
         part = agent.unseen[0]

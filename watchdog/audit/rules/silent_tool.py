@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 
-from watchdog.audit.rule import Expectations, Fault
-from watchdog.core.agent import Agent
+from watchdog.audit.repeats import longest_wait
+from watchdog.audit.review import Fault, Review
 from watchdog.core.finding import Level
 from watchdog.core.tool import Heard
 
 FIX = 'Have the agent say something like "One moment while I check" as the tool starts.'
 
 
-def check(agent: Agent, expectations: Expectations) -> Iterator[Fault]:
-    for tool in agent.tools:
-        brief = (
-            tool.longest_ms is not None
-            and tool.longest_ms <= expectations.caller_patience.total_seconds() * 1000
-        )
+def check(review: Review) -> Iterator[Fault]:
+    for tool in review.awaited_tools:
+        brief = longest_wait(tool, review.repeats[tool]) <= review.expectations.patience_ms
         for wait in tool.waits:
             if wait.heard is Heard.UNKNOWN:
                 says = (

@@ -8,7 +8,8 @@ from watchdog.core.tool import Destination, Effect, Heard, Retries, Timeout, Too
 from watchdog.vendors.cursor import Cursor
 
 DEFAULT_TIMEOUT_MS = {"custom": 120_000, "code": 30_000, "mcp": 120_000}
-ALLOWED_MS = {"custom": (1_000, 600_000), "code": (5_000, 60_000), "mcp": (1_000, 600_000)}
+ALLOWED_MS = (1_000, 600_000)
+ALLOWED_FOR_CODE_MS = (5_000, 60_000)  # a cautious guess: the SDK states no range
 EFFECTS = {"check_availability_cal": Effect.READS, "book_appointment_cal": Effect.CREATES}
 MAX_RETRIES = 5
 FILLER = {"type": "prompt", "text": "In the caller's language, ask them to hold for a moment."}
@@ -69,7 +70,7 @@ def read_transfer(action: Cursor, variables: Cursor) -> Transfer:
 
 
 def _timeout(owner: Cursor, kind: str) -> Timeout | None:
-    allowed = ALLOWED_MS.get(kind, ALLOWED_MS["custom"])
+    allowed = ALLOWED_FOR_CODE_MS if kind == "code" else ALLOWED_MS
     return owner.timeout("timeout_ms", DEFAULT_TIMEOUT_MS.get(kind), unit_ms=1, allowed_ms=allowed)
 
 

@@ -1,0 +1,1 @@
+"""An audit report for people, for programs and for code hosts."""

@@ -1,0 +1,32 @@
+"""A model that is not told what to do when a tool fails improvises, often by claiming success."""
+
+from collections.abc import Iterator
+
+from watchdog.audit.review import Fault, Review, first_mention
+from watchdog.core.finding import Level
+from watchdog.core.prose.failures import failure_rule
+from watchdog.core.prose.sentences import is_understood
+
+FIX = (
+    'Add a rule such as: "If a tool fails, say so, take the name and number, and offer a transfer. '
+    'Never confirm what a tool did not."'
+)
+
+
+def check(review: Review) -> Iterator[Fault]:
+    exposed = [
+        tool
+        for tool in review.awaited_tools
+        if tool.prompts and not (tool.announces_failure or failure_rule(tool.description))
+    ]
+    if not exposed or first_mention(review.texts, failure_rule):
+        return
+    prompt, name = exposed[0].prompts[0], review.agent.name
+    if is_understood(prompt.words):
+        says = (
+            "is not told what to do when a tool fails: it may stall, or tell the caller that all went well."
+        )
+        yield Fault(Level.WARNING, prompt.at, name, says, FIX)
+    else:
+        says = "has a prompt in a language that the audit cannot read, so its failure rule is not checkable."
+        yield Fault(Level.NOTE, prompt.at, name, says, f"If it has none: {FIX}")

@@ -1,0 +1,74 @@
+"""Match a tool's address to the workflow that serves it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from watchdog.audit.graph import Graph
+from watchdog.core.flow import Endpoint, Step
+from watchdog.core.tool import Address
+
+_WEBHOOK = re.compile(r"/webhook(?:-test)?/+(?P<path>.+?)/*$")
+
+
+@dataclass(frozen=True, eq=False)
+class Workflow:
+    """One webhook, and what it starts."""
+
+    graph: Graph
+    endpoint: Endpoint
+
+    @property
+    def name(self) -> str:
+        return self.graph.flow.name
+
+    @cached_property
+    def steps(self) -> dict[Step, None]:
+        return self.graph.served_by(self.endpoint)
+
+    @cached_property
+    def before_reply(self) -> dict[Step, None]:
+        return self.graph.before_reply(self.endpoint)
+
+    def accepts(self, address: Address) -> bool:
+        return not (address.method and self.endpoint.methods) or address.method in self.endpoint.methods
+
+
+class Workflows:
+    def __init__(self, graphs: Iterable[Graph]) -> None:
+        self._by_first_segment = defaultdict(list)
+        for graph in graphs:
+            for endpoint in graph.flow.endpoints:
+                self._by_first_segment[_segments(endpoint.path)[0]].append(Workflow(graph, endpoint))
+
+    def serving(self, address: Address | None) -> Workflow | None:
+        """Exports do not say which host runs a workflow, so of several the nearest copy that works wins."""
+        if not (address and (url := _WEBHOOK.search(address.path))):
+            return None
+        asked = _segments(url["path"])
+        return max(
+            (each for each in self._by_first_segment[asked[0]] if _matches(each.endpoint.path, asked)),
+            key=lambda each: (
+                address.at.shared_folders(each.graph.flow.at),
+                each.accepts(address),
+                not each.graph.flow.switched_off,
+            ),
+            default=None,
+        )
+
+
+def is_for_testing(address: Address) -> bool:
+    return "/webhook-test/" in address.path
+
+
+def _segments(path: str) -> list[str]:
+    return path.strip("/").split("/")
+
+
+def _matches(path: str, asked: list[str]) -> bool:
+    served = _segments(path)
+    return len(served) == len(asked) and all(
+        mine == theirs or mine.startswith(":") for mine, theirs in zip(served, asked, strict=True)
+    )

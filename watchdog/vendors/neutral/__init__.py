@@ -1,0 +1,1 @@
+"""Our own flow format, for products that publish none."""
