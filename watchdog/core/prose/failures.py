@@ -9,10 +9,10 @@ from watchdog.core.prose.wording import Wording, cues
 
 __all__ = ["failure_rule", "means_failure", "raw_error", "reads_error_aloud", "transfer_failure_rule"]
 
-# Other ways to say "if": "on error", "failure -> ...", a row of a table.
+# Other signs of a case being dealt with: "on error", "failure -> ...", a row of a table, an apology.
 _CASE = Wording(r"""
     on, upon, for, after, any, ->, =>, \|, :, bei, ante, dopo, tras, apres, bij, apos
-    (?:explain|handle|apologi[sz]e)
+    explain, handle, apologi[sz]e, sorry, entschuldigung, leider, right now, at the moment
 """)
 _NOBODY_ANSWERS = Wording(rf"""
     (?:nobody|no[ -]?one) ... (?:answers?|picks? up|available|free|responds)
@@ -22,11 +22,13 @@ _NOBODY_ANSWERS = Wording(rf"""
 """)
 _IT_FAILS = Wording(rf"^if (?:it|that|this) (?:fails|is unsuccessful|{NOT} (?:work|connect|go through))")
 _NOT_THE_STAFF = Wording(
-    r"(?:caller|customer|user|slot|time|date|information|you)s? (?:\w+ )?(?:is|are|do|does|can)\S*(?: not)?"
+    r"(?:caller|customer|user|slot|time|date|information|detail|data|answer|appointment|you)s? "
+    r"(?:\w+ )?(?:is|are|do|does|can)\S*(?: not)?"
 )
 _TRANSFER_CUES = cues("""
-    transfer, trasfer, handoff, hand-off, forward, connect, weiterleit, doorverb, answer, pick, available, busy
-    if it, if that, if this, reach, voicemail, nobody, no one, no-one, niemand, nadie, personne, nessuno, ninguem
+    transfer, trasfer, handoff, hand-off, forward, weiterleit, doorverb, answer, pick, available, busy, if it
+    if that, if this, t reach, to reach, unreach, t connect, to connect, to voicemail, nobody, no one, no-one
+    niemand, nadie, personne, nessuno, ninguem
 """)
 
 

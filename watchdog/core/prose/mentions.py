@@ -8,8 +8,12 @@ from watchdog.core.prose.sentences import Sentence
 from watchdog.core.prose.wording import Wording, flatten, name_words
 from watchdog.core.tool import Effect
 
-_EVERY_TOOL = Wording(r"(?:an?|any|every|all|un|una|ein) (?:\w+ )?(?:tool|function|api|action)s?, tools, functions")
-_IDENTIFIER_THAT_FAILS = Wording(r"[a-z]+_[a-z_]+ (?:tool |function |call )?(?:fails|returns|errors|times out)")
+_EVERY_TOOL = Wording(r"""
+    (?:an?|any|every|all|un|una|ein) (?:\w+ )?(?:tool|function|api|action)s?, tools, functions
+""")
+_IDENTIFIER_THAT_FAILS = Wording(r"""
+    [a-z]+_[a-z_]+ (?:tool |function |call )?(?:fails|returns|errors|times out)
+""")
 _NEXT_STEP = re.compile(r"(?:retry|again|more|twice)\b.*?\b(?:then|otherwise|else|before|if)\b")
 _WORD = re.compile(r"[\w-]+")
 
@@ -58,7 +62,9 @@ def tools_meant(sentence: Sentence, cause: str, names: tuple[str, ...]) -> froze
 
 def _named(text: str, names: tuple[str, ...]) -> frozenset[str]:
     words = set(_WORD.findall(text))
-    return frozenset(name for name, flat in _flattened(names) if flat in words or (" " in flat and flat in text))
+    return frozenset(
+        name for name, flat in _flattened(names) if flat in words or (" " in flat and flat in text)
+    )
 
 
 @lru_cache(maxsize=64)

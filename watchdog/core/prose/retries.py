@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from watchdog.core.prose.clauses import is_forbidden, is_quoted, is_supposed
+from watchdog.core.prose.clauses import is_instruction, is_quoted
 from watchdog.core.prose.conditions import counts_rounds
 from watchdog.core.prose.mentions import tools_meant
 from watchdog.core.prose.sentences import Sentence, sentences
-from watchdog.core.prose.trouble import MACHINE, TRANSFER_FAILS, tells_of_failure
+from watchdog.core.prose.trouble import CALLER, MACHINE, TRANSFER_FAILS, tells_of_failure
 from watchdog.core.prose.wording import NUMBER, NUMBERS, Wording, any_of, cues
 
 __all__ = ["Retry", "counts_rounds", "retries"]
@@ -23,14 +23,17 @@ class Retry:
 
 
 _CUES = cues("""
-    retry, retri, re-try, again, attempt, more time, once more, second time, twice, times, trying, tries, until
-    re-call, resubmit, re-submit, resend, rerun, re-run, repeat the, erneut, nochmal, noch einmal, wiederhol
-    intent, essa, riprov, ritent, novamente, de novo, opnieuw, nog een
+    retry, retri, re-try, again, attempt, more time, once more, second time, twice, times, trying, tries
+    until, re-call, resubmit, re-submit, resend, rerun, re-run, repeat the, erneut, nochmal, noch einmal
+    wiederhol, intent, essa, riprov, ritent, novamente, de novo, opnieuw, nog een
 """)
-_AGAIN = any_of(rf"again, once more, (?:up to )?{NUMBER} more times?, a second time, twice, up to {NUMBER} times")
+_AGAIN = any_of(rf"""
+    again, once more, (?:up to )?{NUMBER} more times?, a second time, twice, up to {NUMBER} times
+""")
+_CALLS = any_of("call, calling, run, invoke, use, trigger, submit, send, execute")
 _RETRY = Wording(rf"""
     re-?try(?:ing)?, re-?attempt, re-?(?:submit|run|send|call) (?:it|the), (?:try|trying|attempt) ... {_AGAIN}
-    (?:call|calling|run|invoke|use|trigger|submit|send|execute) (?!(?:us|back|you|them|me) )(?:[^ ,;:]+ ){{1,4}}?{_AGAIN}
+    {_CALLS} (?!(?:us|back|you|them|me) )(?:[^ ,;:]+ ){{1,4}}?{_AGAIN}
     (?:keep|continue) (?:on )?(?:trying|calling), repeat the (?:\w+ )?(?:call|request|tool|function)
     (?:make|allow) (?:one more|another|a second) attempt, (?:{NUMBER}|max\w*) retries(?= allowed| max|\W*$)
     (?:versuch|ruf|probier)\w* ... (?:erneut|nochmals?|noch einmal), (?:erneut|nochmal) (?:versuch|aufruf)\w+
@@ -42,24 +45,31 @@ _LIMIT = Wording(rf"""
     after {NUMBER} (?:\w+ )?(?:retries|retry|attempts|tries), fails? (?:twice|{NUMBER} times)
     (?:retry|try)(?: \w+){{0,4}} more than (?:once|twice|{NUMBER} times?)
 """)
-_ATTEMPTS = any_of("times?, x, attempts?, tries, retry, retries, mal, versuche?n?, vez, veces, vezes, fois, volt[ae], keer")
+_ATTEMPTS = any_of("""
+    times?, x, attempts?, tries, retry, retries, mal, versuche?n?, vez, veces, vezes, fois, volt[ae], keer
+""")
+_FURTHER = "(?P<further> more| additional| extra| further)"
 _TIMES = Wording(rf"""
     (?P<once>once(?! (?:the|you|they|it)\b)|einmal), (?P<twice>twice|zweimal)
-    (?:\d(?:-| to | or ))?(?P<number>{NUMBER})(?P<further> more| additional| extra| further)?(?: failed| total)? ?{_ATTEMPTS}
+    (?:\d(?:-| to | or ))?(?P<number>{NUMBER}){_FURTHER}?(?: failed| total)? ?{_ATTEMPTS}
 """)
 _UNBOUNDED = Wording(r"""
-    (?:keep|continue) (?:on )?(?:trying|retrying|calling), until ... (?:succe\w+|works|goes through), indefinitely
-    as many times as, bis es (?:klappt|funktioniert), hasta que funcione
+    (?:keep|continue) (?:on )?(?:trying|retrying|calling), until ... (?:succe\w+|works|goes through)
+    indefinitely, as many times as, bis es (?:klappt|funktioniert), hasta que funcione
 """)
 _IN_ALL = Wording(r"total, in all, altogether, attempts, tries, fails?, versuche?n?")
 
-_BY_THE_CALLER = Wording(r"""
-    (?:ask|tell|invite|advise|encourage|prompt|suggest|recommend|have|let)\w* (?:the )?(?:them|they|caller|user|customer|patient|client)s?(?: \w+){0,2} $
-    (?:ask|suggest|recommend|advise)\w* (?:to |that \w+ )?$, (?:please|could you|can you|you can|you may|they can|bitte|por favor) (?:\w+ )?$
+_ASKS = any_of("ask, tell, invite, advise, encourage, prompt, suggest, recommend, have, let")
+_BY_THE_CALLER = Wording(rf"""
+    {_ASKS}\w* (?:the |that )?(?:them|{CALLER})(?: \w+){{0,2}} $
+    (?:ask|suggest|recommend|advise)\w* (?:to |that \w+ )?$
+    (?:please|could you|can you|you can|you may|they can|bitte|por favor) (?:\w+ )?$
 """)
-_LATER = Wording(r"""
-    later, tomorrow, another (?:time|day), in a (?:few minutes|while), spater, mas tarde, plus tard, piu tardi, mais tarde
+_AT_ANOTHER_TIME = any_of("""
+    later, tomorrow, another (?:time|day), in a (?:few minutes|while), spater, mas tarde, plus tard, piu tardi
+    mais tarde
 """)
+_LATER = Wording(f"^ ... {_AT_ANOTHER_TIME}")
 _BY_THE_AGENT = Wording(r"let me, let's, i'll, i will, i'm, i am, riprovo, ich, voy a, je")
 _ABOUT_HEARING = Wording(r"""
     unclear, understand, understood, catch, hear, inaudible, silen(?:ce|t), spell\w*, rephrase, clarif\w+
@@ -67,11 +77,13 @@ _ABOUT_HEARING = Wording(r"""
 """)
 _EMPTY = Wording("empty, nothing, not found, no (?:results?|match\\w*|slots?|availability)")
 _CORRECTED = Wording(r"""
-    invalid, validation, missing, required, malformed, format, fix, correct\w*, re-?ask, re-?collect, change, adjust\w*
-    different, alternative, (?:another|new|next) (?:slot|time|date|day), taken, conflict\w*, wider?n?, broad\w+
+    invalid, validation, missing, required, malformed, format, fix, correct\w*, re-?ask, re-?collect, change
+    adjust\w*, what's, what is, (?:can|could) you, different, alternative
+    (?:another|new|next) (?:slot|time|date|day), taken, conflict\w*, wider?n?, broad\w+
     (?:re-?confirm|double-check|confirm) (?:the|their), korrigier\w+, corrig\w+, corregi\w+, corregg\w+
 """)
 _HANGS = Wording(r"time[sd]? ?-?outs?, (?:not|\w+n't) respond, no response, any (?:error|reason|failure)")
+_NEW_CASE = Wording(r"^(?:if|when)(?! (?:it|that|so)\b)")
 _BOUND_FOLLOWS = Wording(r"^retry \w+ (?:until|up to|once|twice)")
 _NEARBY_LINES = 3
 
@@ -102,11 +114,11 @@ def _retries(prompt: str, tool_names: tuple[str, ...]) -> Iterator[Retry]:
 
 def _is_an_order(sentence: Sentence, match: re.Match[str]) -> bool:
     before, after = sentence.text[: match.start()], sentence.text[match.end() :]
-    if is_supposed(sentence, match) or is_forbidden(sentence, match) or before.endswith(("the ", "after ", "a ")):
+    is_a_noun = before.endswith((" the ", " after ", " a "))
+    if is_a_noun or _BY_THE_CALLER.search(before) or _LATER.search(after):
         return False
-    if _BY_THE_CALLER.search(before) or _LATER.search(" ".join(after.split()[:4])):
-        return False
-    return not is_quoted(sentence, match) or _BY_THE_AGENT.occurs_in(sentence.text.rpartition(match[0])[0][-20:], match[0])
+    is_said_to_the_caller = is_quoted(sentence, match) and not _BY_THE_AGENT.search(before[-20:] + match[0])
+    return not is_said_to_the_caller and is_instruction(sentence, match)
 
 
 def _cause(sentence: Sentence, order: re.Match[str] | None) -> str | None:
@@ -114,17 +126,18 @@ def _cause(sentence: Sentence, order: re.Match[str] | None) -> str | None:
     text = sentence.text
     if tells_of_failure(text):
         return text if MACHINE.occurs_in(text) or not _ABOUT_HEARING.occurs_in(text) else None
-    has_its_own_case = text.startswith(("if ", "when ")) and not text.startswith(("if it ", "if that ", "if so"))
-    if has_its_own_case or _ABOUT_HEARING.occurs_in(text) or TRANSFER_FAILS.occurs_in(text) or _EMPTY.occurs_in(text):
+    if any(other.occurs_in(text) for other in (_NEW_CASE, _ABOUT_HEARING, TRANSFER_FAILS, _EMPTY)):
         return None
     for context in (sentence.previous, sentence.lead, sentence.heading):
         if tells_of_failure(context):
             return context
-        if context.startswith(("if ", "when ")):
+        if _NEW_CASE.occurs_in(context):
             return None
-    # Of "try again" and its kin, only "retry" is said of tools alone.
-    is_of_a_tool = order is not None and order[0] == "retry" and (_BOUND_FOLLOWS.occurs_in(text) or MACHINE.occurs_in(text))
-    return text if is_of_a_tool or (order and tells_of_failure(sentence.following) and "try" in order[0]) else None
+    # With no failure to answer, "call it again" is as likely to be the next step.
+    if order is None or "try" not in order[0]:
+        return None
+    names_a_tool = order[0] == "retry" and (_BOUND_FOLLOWS.occurs_in(text) or MACHINE.occurs_in(text))
+    return text if names_a_tool or tells_of_failure(sentence.following) else None
 
 
 def _times(sentence: Sentence, order: re.Match[str] | None) -> int | None:
@@ -137,5 +150,7 @@ def _times(sentence: Sentence, order: re.Match[str] | None) -> int | None:
         return None if is_unbounded else 1
     number = count["number"]
     times = (NUMBERS.get(number) or int(number)) if number else 2 if count["twice"] else 1
-    counts_the_first = _IN_ALL.occurs_in(count[0], start[0], words[count.end() :][:12]) and not count["further"]
+    counts_the_first = (
+        _IN_ALL.occurs_in(count[0], start[0], words[count.end() :][:12]) and not count["further"]
+    )
     return max(1, times - counts_the_first)

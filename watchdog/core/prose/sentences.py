@@ -24,7 +24,8 @@ _WRAP = "\v"
 _WRAPPED = re.compile(r"\n(?<=[^\n]{50}[\w,]\n)(?= {0,12}[a-z])")
 _MARKER = re.compile(r"\s*(?:(?P<bullet>[-+>|]+|\*(?= ))|(?P<number>\d[\d.]{0,8}[.)]|[a-z]\))(?= ))?")
 _HEADING = re.compile(
-    r"(?P<hashes>#{1,6}).*|\[[^\]]+\]:?|</?[\w -]+>|\*\*[^*:]+\*\*|[=-]{2,} ?\w.*[=-]{2}|[A-Z][A-Z &/_-]{4,}:?"
+    r"(?P<hashes>#{1,6}).*|\[[^\]]+\]:?|</?[\w -]+>|\*\*[^*:]+\*\*|[=-]{2,} ?\w.*[=-]{2}"
+    r"|[A-Z][A-Z &/_-]{4,}:?"
 )
 _QUOTE_OR_STOP = re.compile(r'"[^"]{0,300}"|[.!?](?=\s)(?<!\.[a-z]\.)(?<!\b[DM]r\.)(?<!\betc\.)')
 _QUOTED_STOP = re.compile(r'[.!?]"\s+[A-Z]')
@@ -83,7 +84,9 @@ class _Outline:
     def sentences(self, row: int, cues: list[str]) -> Iterator[Sentence]:
         parts = self._parts(row)
         headings, lead = self._contexts[row]
-        rows_above = (each for each in range(max(0, row - _REACH), row) if self._contexts[each].headings == headings)
+        rows_above = (
+            each for each in range(max(0, row - _REACH), row) if self._contexts[each].headings == headings
+        )
         above = [text for each in rows_above for _, text in self._parts(each)[-_REACH:]]
         texts = [*above, *(text for _, text in parts + self._parts(row + 1)[:1]), ""]
         is_heading = _heading_level(self._rows[row].strip()) > 0

@@ -10,16 +10,19 @@ FAILS = Wording(rf"""
     (?:goes|went|go|gone) wrong, {NOT} (?:go through|succeed|successful)
     (?:success|ok)\W{{1,5}}(?:is )?false
     (?:technical|system|backend|server) (?:issue|problem|difficult|trouble|glitch|hiccup|outage)\w*
-    \w*fehler\w*, fehl(?:schlag|geschlag)\w*, schlagt ... fehl, scheiter\w+, technische\w* (?:problem|storung)\w*
+    \w*fehler\w*, fehl(?:schlag|geschlag)\w*, schlagt ... fehl, nicht, scheiter\w+
+    technische\w* (?:problem|storung)\w*
     errore?s?, errori, erros?, erreurs?, fall(?:a|an|e|o|os|ido|ida|isce|iscono|ito|ita|imento), falh\w+
     echou\w+, echecs?, problem[aei]s? te(?:cnic|chniq)\w+, \w*fout(?:melding)?, misluk\w+, faalt, storing
 """)
 # Also said of people, slots and products, so these need a machine beside them.
 _FALTERS = any_of(rf"""
-    {NOT} (?:\w+ )?(?:respond|work|load|reachable|accessible|responding|working|loading|be reached)
+    {NOT} (?:\w+ )?(?:respond|return|work|load|reachable|accessible|responding|working|loading|be reached)
     (?:is|are|goes|seems|be) (?:\w+ )?(?:down|offline|unreachable|unresponsive|slow|broken)
-    hangs, crash(?:es|ed), breaks, takes too long, (?:has|have|having) (?:an? |any )?(?:issue|problem|trouble)s?
-    nicht (?:\w+ )?(?:antwort|funktionier|erreichbar|reagier)\w*, (?:no|non|nao) (?:respond|rispond|fun[cz]ion)\w+
+    hangs, crash(?:es|ed), breaks, takes too long
+    (?:has|have|having) (?:an? |any )?(?:issue|problem|trouble)s?
+    nicht (?:\w+ )?(?:antwort|funktionier|erreichbar|reagier)\w*
+    (?:no|non|nao) (?:respond|rispond|fun[cz]ion)\w+
     ne (?:repond|fonctionne|marche) pas, niet (?:\w+ )?(?:reageert|werkt|bereikbaar)
 """)
 _SOFTWARE = any_of(r"""
@@ -31,42 +34,52 @@ _MACHINE = any_of(_SOFTWARE, r"calendar, look-?ups?, [a-z]{2,20}_[a-z]{2,20}, ka
 MACHINE = Wording(_MACHINE)
 _MACHINE_FALTERS = Wording(rf"""
     {_MACHINE} ... (?:{_FALTERS}|(?:is|are) (?:\w+ )?(?:unavailable|not available)(?<!slot is unavailable))
-    (?:trouble|{NOT}|problems?|issues?|difficulty) (?:access|reach|connect|with|using|calling)\w* ... {_SOFTWARE}
+    (?:trouble|{NOT}|problems?|issues?|difficulty) (?:access\w*|reach\w*|connect\w*|with) ... {_SOFTWARE}
     (?:trouble|{NOT}) access\w* ... calendar, no (?:response|answer|reply) from ... {_SOFTWARE}
 """)
 _TOOL_FAILS = Wording(r"(?:tool|function|api|webhook|booking)s? (?:\w+ ){0,3}(?:fail|err)\w+")
-_TOOL_OR_TRANSFER = Wording(r"(?:tool|function|booking)s? (?:call )?or (?:\w+ )?transfers? fail\w*")
+_TOOL_OR_TRANSFER = Wording(r"""
+    (?:tool|function|booking)s? (?:call )?or (?:\w+ )?transfers? fail\w*, transfers? or tools?
+""")
 _ACTION_FALTERS = Wording(rf"""
     (?:booking|request|order|action|submission) (?:could |can )?{NOT} be (?:completed|made|processed|saved)
+    (?:{NOT}|trouble) (?:able to )?(?:get|pull|retriev|access|book|sav)\w* ... (?:right now|at the moment)
+    (?:konnte|kann) ... nicht (?:verarbeite|gebucht|abgeschlossen|gespeichert)\w*
     (?:issue|problem|trouble)s? (?:with |while |during )?(?:the )?(?:booking|scheduling|saving|submitting)
 """)
 FAILURE_CUES = cues("""
     fail, err, timeout, time-out, time out, times out, timed out, timing out, success, succeed, wrong, false
     go through, malfunction, techn, tecn, issue, problem, trouble, difficult, glitch, hiccup, outage, respon
-    t work, t load, reach, access, down, offline, slow, broken, hangs, crash, breaks, too long, t be
-    unavailab, not availab, fehl, scheiter, antwort, funktion, erreich, reagier, fall, falh, echou, echec
-    rispond, funcion, funzion, repond, fonctionne, marche, fout, misluk, faalt, storing, reageert, werkt, bereikbaar
+    t return, right now, at the moment, t work, t load, reach, access, down, offline, slow, broken, hangs
+    crash, breaks, too long, t be, unavailab, not availab, fehl, scheiter, antwort, funktion, erreich, reagier
+    fall, falh, echou, echec, rispond, funcion, funzion, repond, fonctionne, marche, fout, misluk, faalt
+    storing, reageert, werkt, bereikbaar
 """)
 
-_CALLER = r"(?:caller|customer|user|client|patient|contact|guest|tenant|lead|prospect|they|he|she)s?"
+CALLER = r"(?:caller|customer|user|client|patient|contact|guest|tenant|lead|prospect|they|he|she)s?"
+_REPORTS = any_of("fail, report, mention, describ, see, experienc, complain, ha[sv], is having, say")
 _CHECK_OF_A_CALLER = r"(?:verification|authentication|identity|identification|screening|qualification)"
 # Failures of the caller, of the hearing, or of what the business deals in.
 _NOT_A_TOOL = Wording(rf"""
-    (?:transcri\w+|speech|recognition|asr|stt|spelling|grammar|grammatical|typing|billing|human) (?:errors?|fail\w*)
+    (?:transcri\w+|speech|recognition|asr|stt|spelling|gramma\w+|typing|billing|human) (?:errors?|fail\w*)
     (?:heart|kidney|renal|liver|organ|power|brake|engine|equipment) failures?, without (?:fail|errors?)
     errors? (?:in|of|de|di) (?:the )?(?:transcri|trascri|speech|pronunc)\w+, no errors?, all else fails
-    (?:make|makes|made) an? error, errors? ... by the {_CALLER}.*, (?:that is|it is|es un|ist ein) (?:an )?(?:error|fehler)\W*$
+    (?:make|makes|made) an? error, errors? ... by the {CALLER}.*
+    (?:that is|it is|es un|ist ein) (?:an )?(?:error|fehler)\W*$
     fail\w* to (?:understand|hear|resolve)
     {_CHECK_OF_A_CALLER} (?:\w+ ){{0,2}}(?:fail\w+|unsuccessful), fail\w* (?:\w+ )?{_CHECK_OF_A_CALLER}
-    {_CALLER}(?:'s)? (?:\w+ )?(?:fail|report|mention|describ|see|experienc|complain|ha[sv]|is having|say)\w*[^,:;>]*
-    (?:their|{_CALLER}'s|heating|cooling|hvac|alarm|septic) (?:\w+ )?system, help\w* ... technical \w+
+    {CALLER}(?:'s)? (?:\w+ )?{_REPORTS}\w*[^,:;>]*
+    (?:their|{CALLER}'s|heating|cooling|hvac|alarm|septic) (?:\w+ )?system
+    (?:help|diagnos|troubleshoot)\w* ... technical \w+
+    ask\w* (?:them )?(?:about|for) ... errors?
     failed (?:attempts|tries) to (?:get|collect|understand|capture|hear|reach|verify)
     (?:silence|inactivity|idle|session) time-?outs?, (?:error|failure)s?[ _](?:handling|recovery|management)
     gestione? (?:\w+ )?err\w+, (?:manejo|tratamento) de err\w+, fehlerbehandlung, foutafhandeling
 """)
 
 TRANSFER = Wording(r"""
-    transfer\w*, hand-?offs?, forward(?:ing|ed)?, (?:put|patch)\w* ... through, connect(?:ing)? (?:you|them|the call\w*)
+    transfer\w*, hand-?offs?, forward(?:ing|ed)?, (?:put|patch)\w* ... through
+    connect(?:ing)? (?:you|them|the call\w*)
     weiterleit\w+, weitergeleitet, durchstell\w+, trasfer\w+, inoltr\w+, doorverb\w+, doorschakel\w+
 """)
 _COMES_TO_NOTHING = any_of(rf"""
@@ -74,8 +87,9 @@ _COMES_TO_NOTHING = any_of(rf"""
     {NOT} (?:be )?(?:go through|connect|work|succe|possible|available|answer|complete)[a-z]*
     fehl[a-z]+, scheitert, nicht, fall[a-z]+, falh[a-z]+, echoue, mislukt, niet, no?n? (?:riesce|funciona)
 """)
+_A_TRANSFER = r"(?:tran?sfer|hand-?off|forward|weiterleit|doorverb)\w*"
 TRANSFER_FAILS = Wording(rf"""
-    (?:trans?fer|trasfer|hand-?off|forward|weiterleit|doorverb)\w*(?: (?!or |and )[^ ,;:>]+){{0,3}}? {_COMES_TO_NOTHING}
+    {_A_TRANSFER}(?: or \w+)?(?: (?!or |and )[^ ,;:>]+){{0,3}}? {_COMES_TO_NOTHING}
     (?:failed|unsuccessful|unanswered) (?:\w+ )?transfers?, transfer_(?:fail|error)\w*
     (?:if|when) (?:you(?:'re| are)? )?{NOT} (?:able to |complete the )?(?:transfer|connect)
 """)
@@ -90,4 +104,5 @@ def tells_of_failure(text: str) -> bool:
         if _TOOL_FAILS.search(rest) or FAILS.search(_NOT_A_TOOL.removed_from(rest)):
             return True
     return _ACTION_FALTERS.occurs_in(text) or (
- MACHINE.occurs_in(text) and _MACHINE_FALTERS.occurs_in(_NOT_A_TOOL.removed_from(text)))
+        MACHINE.occurs_in(text) and _MACHINE_FALTERS.occurs_in(_NOT_A_TOOL.removed_from(text))
+    )
