@@ -7,7 +7,7 @@ from watchdog.core.agent import Agent, Role
 from watchdog.core.flow import Endpoint, Flow, Replies
 from watchdog.core.place import Place
 from watchdog.vendors.cursor import Cursor
-from watchdog.vendors.n8n.nodes import Node, read_nodes
+from watchdog.vendors.n8n.nodes import Node, literal, read_nodes
 from watchdog.vendors.n8n.outputs import webhook_methods
 from watchdog.vendors.n8n.steps import read_steps
 from watchdog.vendors.n8n.tools import read_tool
@@ -56,7 +56,7 @@ def _agent(workflow: Cursor) -> Agent:
 
 
 def _endpoint(webhook: Node) -> Endpoint:
-    path = webhook.parameters.whole("path").removeprefix("=").strip("/")
+    path = literal(webhook.parameters, "path").whole("path").strip("/")
     webhook_id = webhook.source.whole("webhookId")
     if path.startswith(":") or "/:" in path:
         # Without an id in the file, n8n makes one up on import.

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from watchdog.vendors import loose
 from watchdog.vendors.cursor import Cursor
@@ -28,11 +29,16 @@ STAYS_INSIDE = {
     # AI
     "memoryManager", "toolCalculator", "toolCode", "toolThink",
 }  # fmt: skip
-_AI_TOOL = re.compile(r"tool(?!Executor)[A-Z]|vectorStore")
-# These work inside the chain or agent that they are attached to, and count as part of its call.
+_AI_TOOL = re.compile(r"tool(?!Executor)[A-Z]|vectorStore|\w+Tool$")
 _AI_PART = re.compile(
     r"document|embeddings|lm|memory(?!Manager)|modelSelector|outputParser|reranker|retriever|textSplitter"
 )
+
+
+class Role(Enum):
+    STEP = auto()
+    TOOL = auto()  # a sub-node that an AI agent may choose to run
+    PART = auto()  # a sub-node that counts as part of its chain's or agent's call: a model, a memory
 
 
 @dataclass(frozen=True)
@@ -41,8 +47,7 @@ class Node:
     id: str
     package: str
     type: str  # an app node used as an AI tool has the type of the plain node
-    is_step: bool  # as opposed to a sub-node, which a chain or an agent runs
-    calls_out: bool
+    role: Role
     wires: list[list[str]]  # for each output, the names of the nodes that it is connected to
 
     @property
@@ -63,6 +68,16 @@ class Node:
         return not self.source.flag("disabled")
 
     @property
+    def is_step(self) -> bool:
+        return self.role is Role.STEP
+
+    @property
+    def calls_out(self) -> bool:
+        return not (
+            self.role is Role.PART or self.type in STAYS_INSIDE or self.type.lower().endswith("trigger")
+        )
+
+    @property
     def has_error_output(self) -> bool:
         return self.source.whole("onError") == "continueErrorOutput"
 
@@ -78,34 +93,49 @@ def read_nodes(workflow: Cursor) -> list[Node]:
     # Connections go by the exact name, spaces and all. Of two nodes with one name, the last gets them.
     names = {name: each for each in sources if isinstance(name := each["name"].value, str)}
     ids = {each: name for name, each in names.items()}
-    return [
-        _node(each, ids.get(each, each.at.pointer), workflow["connections"])
-        for each in sources
-        if not each.whole("type").endswith(".stickyNote")
-    ]
+    connections = workflow["connections"]
+    wires = {name: _wires(connections[name]["main"]) for name in names}
+    fed = {target for outputs in wires.values() for output in outputs for target in output}
+    nodes = []
+    for source in sources:
+        node_id = ids.get(source, source.at.pointer)
+        package, _, full_type = source.whole("type").rpartition(".")
+        if full_type == "stickyNote":
+            continue
+        outputs = wires.get(node_id, [])
+        role = _role_by_wiring(connections[node_id], is_on_main=node_id in fed or any(outputs))
+        role = role or _role_by_type(package, full_type, source["parameters"])
+        nodes.append(Node(source, node_id, package, re.sub(r"(Hitl)?Tool$", "", full_type), role, outputs))
+    return nodes
 
 
-def _node(source: Cursor, node_id: str, connections: Cursor) -> Node:
-    package, _, full_type = source.whole("type").rpartition(".")
-    node_type = re.sub(r"(Hitl)?Tool$", "", full_type)
-    attached_as = {each.key for each in connections[node_id].children() if each.key.startswith("ai_")}
-    wires = [_targets(output) for output in connections[node_id]["main"].children()]
-    is_ai = package == AI_PACKAGE
-    # A vector store is a step when it loads or inserts, and a sub-node when an AI node retrieves from it.
-    is_store_step = node_type.startswith("vectorStore") and (
-        node_type.endswith("Insert") or source["parameters"].whole("mode") in ("insert", "load", "update")
-    )
-    is_tool = (
-        "ai_tool" in attached_as
-        or (node_type != full_type and not any(wires))
-        or (is_ai and bool(_AI_TOOL.match(node_type)) and not is_store_step)
-    )
-    is_part = not (is_tool or is_store_step) and bool(attached_as or (is_ai and _AI_PART.match(node_type)))
-    stays_inside = is_part or node_type in STAYS_INSIDE or node_type.lower().endswith("trigger")
-    return Node(source, node_id, package, node_type, not (is_tool or is_part), not stays_inside, wires)
+def literal(parameters: Cursor, key: str) -> Cursor:
+    """The parameters, with this one less the "=" that marks a value in which expressions may stand."""
+    value = parameters[key].value
+    if not isinstance(value, str):
+        return parameters
+    return Cursor({key: value.removeprefix("=")}, parameters.key, parameters.parent)
 
 
-def _targets(output: Cursor) -> list[str]:
-    """People who write by hand leave out the inner array."""
-    links = output.value if isinstance(output.value, list) else [output.value]
-    return [name for link in links if isinstance(name := loose.at(link, "node"), str)]
+def _role_by_wiring(connections: Cursor, *, is_on_main: bool) -> Role | None:
+    attached_as = {
+        each.key for each in connections.children() if each.key.startswith("ai_") and any(_wires(each))
+    }
+    if attached_as:
+        return Role.TOOL if attached_as & {"ai_tool", "ai_vectorStore"} else Role.PART
+    return Role.STEP if is_on_main else None
+
+
+def _role_by_type(package: str, full_type: str, parameters: Cursor) -> Role:
+    """For a node that is connected to nothing."""
+    if package != AI_PACKAGE:
+        return Role.TOOL if full_type.endswith("Tool") else Role.STEP
+    if _AI_TOOL.match(full_type) and parameters.whole("mode") not in ("insert", "load", "update"):
+        return Role.TOOL
+    return Role.PART if _AI_PART.match(full_type) else Role.STEP
+
+
+def _wires(outputs: Cursor) -> list[list[str]]:
+    # People who write by hand leave out the inner arrays.
+    links = [each.value if isinstance(each.value, list) else [each.value] for each in outputs.children()]
+    return [[name for link in output if isinstance(name := loose.at(link, "node"), str)] for output in links]

@@ -8,7 +8,7 @@ from watchdog.vendors.n8n.conditions import describe, describe_rule, operand
 from watchdog.vendors.n8n.nodes import AI_PACKAGE, BASE_PACKAGE, Node
 
 OUTPUT_COUNTS = {"compareDatasets": 4, "stopAndError": 0}
-VARYING_OUTPUTS = {"code", "dynamicCredentialCheck", "evaluation", "guardrails", "respondToWebhook"}
+VARYING_OUTPUTS = {"dynamicCredentialCheck", "evaluation", "respondToWebhook", "textClassifier"}
 SWITCH_OUTPUTS = 4  # where its rules do not decide how many
 SENTIMENTS = "Positive, Neutral, Negative"
 

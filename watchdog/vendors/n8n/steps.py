@@ -6,7 +6,7 @@ from watchdog.core.flow import Exit, Kind, On, Step, Unhandled
 from watchdog.core.tool import Tool
 from watchdog.vendors import loose
 from watchdog.vendors.cursor import Cursor
-from watchdog.vendors.n8n.nodes import Node
+from watchdog.vendors.n8n.nodes import Node, literal
 from watchdog.vendors.n8n.outputs import Way, picks_by_expression, read_ways
 
 KINDS = {
@@ -85,5 +85,6 @@ def _pause_ms(wait: Node) -> int:
     if parameters.whole("resume") not in ("", "timeInterval"):
         return 0
     default_amount, default_unit = (1, "hours") if wait.version < 1.1 else (5, "seconds")
-    amount = default_amount if parameters["amount"].value is None else parameters.number("amount")
+    given = literal(parameters, "amount")
+    amount = default_amount if given["amount"].value is None else given.number("amount")
     return round(max(amount or 0, 0) * UNIT_MS.get(parameters.whole("unit") or default_unit, 0))

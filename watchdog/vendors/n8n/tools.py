@@ -1,9 +1,9 @@
 """Read one n8n node that calls out."""
 
-from watchdog.core.tool import Address, Heard, Retries, Timeout, Tool, Wait
+from watchdog.core.tool import Heard, Retries, Timeout, Tool, Wait
 from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.n8n.effects import METHOD_EFFECTS, effect_of
-from watchdog.vendors.n8n.nodes import Node
+from watchdog.vendors.n8n.nodes import Node, literal
 
 HTTP_TYPES = {"httpRequest", "toolHttpRequest"}
 DEFAULT_TIMEOUT_MS = 300_000
@@ -16,19 +16,20 @@ DEFAULT_PAUSE_MS, MOST_PAUSE_MS = 1_000, 5_000
 def read_tool(node: Node) -> Tool:
     is_http = node.type in HTTP_TYPES
     method = node.parameters.text("method", "requestMethod").upper() or "GET"
+    address = literal(node.parameters, "url").address("url", method if method.isalpha() else None)
     return Tool(
         name=node.name,
         at=node.source.at,
         timeout=_timeout(node) if node.type == "httpRequest" else None,
         waits=(Wait(node.source.at, Heard.ELSEWHERE),) if node.is_step else (),
         retries=_retries(node.source),
-        address=_address(node.parameters, method if method.isalpha() else None) if is_http else None,
+        address=address if is_http else None,
         effect=METHOD_EFFECTS.get(method) if is_http else effect_of(node),
     )
 
 
 def _timeout(node: Node) -> Timeout | None:
-    options, is_old = node.parameters["options"], node.version < 3
+    options, is_old = literal(node.parameters["options"], "timeout"), node.version < 3
     if options["timeout"].value == 0:
         return Timeout(options["timeout"].at, None if is_old else DEFAULT_TIMEOUT_MS, is_default=not is_old)
     default_ms = OLD_DEFAULT_TIMEOUT_MS if is_old else DEFAULT_TIMEOUT_MS
@@ -41,9 +42,3 @@ def _retries(node: Cursor) -> Retries | None:
     tries = min(max(node.number("maxTries") or DEFAULT_TRIES, LEAST_TRIES), MOST_TRIES)
     pause_ms = min(max(node.number("waitBetweenTries") or DEFAULT_PAUSE_MS, 0), MOST_PAUSE_MS)
     return Retries(node["retryOnFail"].at, int(tries) - 1, int(pause_ms))
-
-
-def _address(parameters: Cursor, method: str | None) -> Address | None:
-    # A leading "=" marks a value that may hold expressions.
-    plain = Cursor({"url": parameters.whole("url").removeprefix("=")}, parameters.key, parameters.parent)
-    return plain.address("url", method)
