@@ -9,6 +9,7 @@ from watchdog.vendors.cursor import Cursor, MalformedExport
 from watchdog.vendors.n8n import exports as n8n
 from watchdog.vendors.neutral import exports as neutral
 from watchdog.vendors.retell import exports as retell
+from watchdog.vendors.vapi import exports as vapi
 from watchdog.vendors.watsonx import exports as watsonx
 
 # Enough for {"data": {"agents": [...]}}.
@@ -26,6 +27,7 @@ class Reader(Protocol):
 # The first to recognise an object gets it, with all that is inside.
 READERS: tuple[Reader, ...] = (
     retell,
+    vapi,
     n8n,
     watsonx,
     neutral,
