@@ -6,9 +6,11 @@ from typing import Protocol
 
 from watchdog.core.agent import Agent
 from watchdog.vendors.cursor import Cursor, MalformedExport
+from watchdog.vendors.elevenlabs import exports as elevenlabs
 from watchdog.vendors.n8n import exports as n8n
 from watchdog.vendors.neutral import exports as neutral
 from watchdog.vendors.retell import exports as retell
+from watchdog.vendors.twilio import studio
 from watchdog.vendors.vapi import exports as vapi
 from watchdog.vendors.watsonx import exports as watsonx
 
@@ -27,6 +29,8 @@ class Reader(Protocol):
 # The first to recognise an object gets it, with all that is inside.
 READERS: tuple[Reader, ...] = (
     retell,
+    elevenlabs,
+    studio,
     vapi,
     n8n,
     watsonx,
