@@ -1,9 +1,12 @@
 """The recognisers that read prompts, conditions and names, each with its near misses."""
 
+import json
 import random
 
 import pytest
 
+from benchmarks.prose import verdicts
+from tests.support import SHARED, needs_shared
 from watchdog.core.prose.effects import guess_effect, takes_details
 from watchdog.core.prose.failures import (
     failure_rule,
@@ -48,10 +51,14 @@ def table(found, missed):
     If the caller has confirmed and the booking tool fails, apologise.
     If the tool or the transfer fails, take a message.
     If you can't access the calendar, take their details.
+    If the lookup does not return anything useful, say so.
+    Sorry, I couldn't pull up your order right now.
+    If a transfer or tool fails, take a number.
     If the reservation doesn't go through, say so.
     ## Tool failures // Apologise and take a number.
     Wenn die Buchung fehlschlägt, entschuldige dich.
     Falls das System nicht antwortet, nimm eine Nachricht auf.
+    Leider konnte ich das nicht verarbeiten.
     Si la herramienta falla, pide disculpas.
     En cas d'erreur, excusez-vous.
     Se il sistema non risponde, prendi un messaggio.
@@ -60,6 +67,7 @@ def table(found, missed):
     """,
     """
     Be warm and brief.
+    Wenn du etwas nicht verstehst, frage nach.
     If the slot is unavailable, offer another.
     If the calendar slot is unavailable, offer another.
     If the transfer fails, take a message.
@@ -71,6 +79,7 @@ def table(found, missed):
     Ask when the heart failure was diagnosed.
     If you make an error, correct yourself.
     If the caller's heating system is not working, book a visit.
+    Troubleshoot the guest's technical problem. Ask about any error they see.
     Help callers with technical issues on their laptops.
     ## Error handling // If the caller is unclear, ask again.
     """,
@@ -86,6 +95,7 @@ def test_failure_rule(text, expected):
     Transfer to the desk. If nobody picks up, take a number.
     Transfer to the desk. If it fails, take a number.
     ## Transfers // - Announce it. // - If the manager is unavailable, take a message.
+    If a transfer or tool fails, take a number.
     After a failed transfer, offer voicemail.
     If you are unable to transfer, take a message.
     Wenn die Weiterleitung fehlschlägt, nimm eine Nachricht auf.
@@ -98,6 +108,7 @@ def test_failure_rule(text, expected):
     If the vet is busy, transfer to the desk.
     If nobody answers, leave a voicemail.
     Transfer on request. If the slot is unavailable, offer another.
+    Transfer on request. If the details are unavailable, say so.
     Transfer on request. If you cannot answer a question, say so.
     """,
 )
@@ -220,6 +231,7 @@ def test_reads_error_aloud(text, expected):
         ('If a tool fails, say "Let me try that again."', 1, "", True),
         ("If book_table returns a validation error, fix the field and retry.", 1, "book_table", False),
         ("If book_table fails, retry with a different time.", 1, "book_table", False),
+        ('If a tool fails, say "Let me try again. What is the postcode?"', 1, "", False),
         ("Wenn ein Tool fehlschlägt, versuche es noch einmal.", 1, "", True),
         ("Si la herramienta falla, reintenta dos veces.", 2, "", True),
     ],
@@ -287,6 +299,7 @@ def test_counts_rounds(text, expected):
         ("Never guess; transfer to a person.", True),
         ("Ask if they would like to be transferred to a nurse.", True),
         ('"I can\'t change that, but I can transfer you to the owner."', True),
+        ("Hand off to a human when asked.", True),
         ("Verbinde den Anrufer mit einem Mitarbeiter.", True),
         ("Transfiere la llamada a un humano.", True),
         ("One moment while I transfer you.", False),
@@ -303,6 +316,8 @@ def test_counts_rounds(text, expected):
         ("We can transfer your prescription to another branch.", None),
         ("I can connect you with resources nearby.", None),
         ("Transfer the caller to the booking assistant.", None),
+        ('Say "I will connect you with someone." Then hand off to the Menu Agent.', None),
+        ("Find a good time to connect with a colleague.", None),
         ("We connect customers with licensed plumbers.", None),
         ("I'll connect you with someone who will call you back.", None),
         ("Escalate to the manager by opening a ticket.", None),
@@ -321,6 +336,7 @@ def test_an_offer_of_a_person_is_preferred():
     Someone will call you back today.
     Tell them the chef will get back to them.
     I'll have a colleague ring you.
+    I will make sure the chef calls you back.
     We'll be in touch.
     Our team will look into it and contact you.
     If you cannot help, offer a call-back.
@@ -365,6 +381,7 @@ def test_call_back_promise(text, expected):
         ("check_slot", "", "day confirm", None),
         ("find_guest", "Finds a guest. Creates one if there is none.", "", None),
         ("check_in", "", "", None),
+        ("guest_check_in", "", "", None),
         ("checkOutGuest", "", "", None),
         ("verify_otp", "", "", None),
         ("get_caller_details", "", "name phone", None),
@@ -409,6 +426,7 @@ def test_a_method_never_makes_a_read(name, method, effect):
     get_ticket
     book_table
     cancel_callback
+    send_ticket_sms
     send_sms: Texts the menu to the caller.
     find_slots: Call this before you take a message.
     """,
@@ -442,7 +460,9 @@ def test_a_sentence_knows_its_line_its_headings_and_its_introduction():
         "# Tools\r\n## Old\r\n## **Booking**\r\n\r\nIf it is full:\r\n- Say sorry. Offer a Tuesday.\r\n\r\n"
         "This line is long enough to have been wrapped by an editor, and it\r\nmentions Tuesday. Tuesday!"
     )
-    found = [(each.line, each.text[-17:], each.lead, each.headings) for each in sentences(prompt, ["tuesday"])]
+    found = [
+        (each.line, each.text[-17:], each.lead, each.headings) for each in sentences(prompt, ["tuesday"])
+    ]
     assert found == [
         (6, "offer a tuesday.", "if it is full:", ("tools", "booking")),
         (8, "mentions tuesday.", "", ("tools", "booking")),
@@ -479,3 +499,13 @@ def test_any_text_gives_lines_within_it_that_move_down_with_it():
         assert guess_effect(prompt, prompt, (prompt,), "DELETE") is not Effect.READS
         found += len(lines)
     assert found > 100
+
+
+@needs_shared
+def test_the_samples_mostly_agree_with_their_model_labelled_facts():
+    facts = json.loads((SHARED / "samples/exports-facts-retell-vapi.json").read_text(encoding="utf-8"))
+    cases = list(verdicts(SHARED / "samples/exports", facts))
+    assert [case for case in cases if case.label == "tool reads" and case.found and not case.labelled] == []
+    right = sum(case.found and case.labelled for case in cases)
+    assert right >= 0.95 * sum(case.found for case in cases)
+    assert right >= 0.85 * sum(case.labelled for case in cases)

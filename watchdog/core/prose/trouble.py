@@ -10,7 +10,7 @@ FAILS = Wording(rf"""
     (?:goes|went|go|gone) wrong, {NOT} (?:go through|succeed|successful)
     (?:success|ok)\W{{1,5}}(?:is )?false
     (?:technical|system|backend|server) (?:issue|problem|difficult|trouble|glitch|hiccup|outage)\w*
-    \w*fehler\w*, fehl(?:schlag|geschlag)\w*, schlagt ... fehl, nicht, scheiter\w+
+    \w*fehler\w*, fehl(?:schlag|geschlag)\w*, schlagt ... fehl, scheiter\w+
     technische\w* (?:problem|storung)\w*
     errore?s?, errori, erros?, erreurs?, fall(?:a|an|e|o|os|ido|ida|isce|iscono|ito|ita|imento), falh\w+
     echou\w+, echecs?, problem[aei]s? te(?:cnic|chniq)\w+, \w*fout(?:melding)?, misluk\w+, faalt, storing
@@ -53,7 +53,7 @@ FAILURE_CUES = cues("""
     t return, right now, at the moment, t work, t load, reach, access, down, offline, slow, broken, hangs
     crash, breaks, too long, t be, unavailab, not availab, fehl, scheiter, antwort, funktion, erreich, reagier
     fall, falh, echou, echec, rispond, funcion, funzion, repond, fonctionne, marche, fout, misluk, faalt
-    storing, reageert, werkt, bereikbaar
+    storing, reageert, werkt, bereikbaar, konnte, kann
 """)
 
 CALLER = r"(?:caller|customer|user|client|patient|contact|guest|tenant|lead|prospect|they|he|she)s?"
