@@ -38,7 +38,9 @@ def _comparison(condition: Cursor) -> str:
 
 
 def _old_comparison(subject: Cursor, test: Cursor, kind: str) -> str:
+    if not (left := operand(subject["value1"])):
+        return ""
     default_operation, default_right = OLD_DEFAULTS.get(kind, OLD_DEFAULTS["string"])
     operation = test.whole("operation") or default_operation
     right = "" if operation.endswith("Empty") else operand(test["value2"]) or default_right
-    return f"{operand(subject['value1'])} {operation} {right}".strip()
+    return f"{left} {operation} {right}".strip()

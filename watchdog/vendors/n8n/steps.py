@@ -1,5 +1,7 @@
 """Read the graph of an n8n workflow."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
 
 from watchdog.core.flow import Exit, Kind, On, Step, Unhandled
@@ -18,6 +20,8 @@ KINDS = {
     "stopAndError": Kind.HANG_UP,
 }
 UNIT_MS = {"seconds": 1_000, "minutes": 60_000, "hours": 3_600_000, "days": 86_400_000}
+# Code or an expression that reads the outcome of a call, or that decides on something.
+_CHECKS = re.compile(r"""(\.|[\[(]\\?['"])(error|status|success|ok\b)|if ?\(|\s\?\s""")
 
 
 def read_steps(nodes: Sequence[Node], tools: Mapping[str, Tool], settings: Cursor) -> dict[str, Step]:
@@ -47,6 +51,7 @@ def _step(node: Node, tool: Tool | None, exits: tuple[Exit, ...]) -> Step:
         unhandled=Unhandled.SWALLOWED if swallows else Unhandled.HTTP_ERROR,
         tools=(tool,) if tool else (),
         pause_ms=_pause_ms(node) if kind is Kind.PAUSE else 0,
+        reads_errors=node.is_enabled and not tool and bool(_CHECKS.search(json.dumps(node.parameters.value))),
     )
 
 
