@@ -1,7 +1,8 @@
-"""Vapi: calls, phone numbers and server messages."""
+"""Vapi: calls, phone numbers, one healthy assistant per line, and server messages."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from http import HTTPStatus
 from uuid import NAMESPACE_URL, UUID, uuid5
 
@@ -10,6 +11,7 @@ from watchdog.sandbox.calls import Conversation, Line, Speech, ToolRun
 from watchdog.sandbox.platform import (
     ANALYSIS_SECONDS,
     DOLLARS_PER_SECOND,
+    EPOCH,
     SUMMARY,
     Platform,
     Stage,
@@ -17,9 +19,15 @@ from watchdog.sandbox.platform import (
     hmac_hex,
     window,
 )
+from watchdog.sandbox.retell import STAFF_NUMBER
 from watchdog.sandbox.server import Json, Request
+from watchdog.sandbox.talk import BOOKING_TOOL
 
 REASONS = {"hang-up": "customer-ended-call", "unpaid": "call.start.error-subscription-insufficient-credits"}
+PROMPT = (
+    "Answer questions and book appointments. If a tool fails, apologise and transfer the caller to staff. "
+    "If the transfer fails or nobody answers, take the caller's name and number."
+)
 
 
 class Vapi(Platform):
@@ -30,6 +38,9 @@ class Vapi(Platform):
             "GET /call": self._list,
             "GET /call/([^/]+)": lambda request, call_id: _call(self.log.get(call_id)),
             "GET /phone-number": lambda request: [_number(line) for line in self.lines()],
+            "GET /assistant/([^/]+)": partial(self._saved, _assistant),
+            "GET /squad/([^/]+)": partial(self._saved, _squad),
+            "GET /tool/([^/]+)": partial(self._saved, _booking_tool),
         }
 
     def error_body(self, refusal: Refusal) -> object:
@@ -57,6 +68,16 @@ class Vapi(Platform):
         stamp = epoch_ms(now)
         signature = hmac_hex(self.world.webhook_secret, b"%d." % stamp + body)
         return {"x-timestamp": str(stamp), "x-signature": signature}
+
+    def _saved(self, describe: Callable[[Line], Json], request: Request, wanted: str) -> Json:
+        for saved in map(describe, self.lines()):
+            if saved["id"] == wanted:
+                return saved | {
+                    "orgId": _uuid("organisation"),
+                    "createdAt": _iso(EPOCH),
+                    "updatedAt": _iso(EPOCH),
+                }
+        raise Refusal(404, f"{wanted} was not found.")
 
     def _list(self, request: Request) -> list[Json]:
         params = request.params
@@ -86,6 +107,54 @@ def _number(line: Line) -> Json:
         "provider": "byo-phone-number" if line.trunk else "twilio",
         "status": "active",
         "assistantId": line.agent_id,
+    }
+
+
+def _assistant(line: Line) -> Json:
+    unanswered = {"message": "Nobody is free just now.", "endCallEnabled": False}
+    plan = {"mode": "warm-transfer-experimental", "fallbackPlan": unanswered}
+    transfer = {
+        "type": "transferCall",
+        "function": {"name": "transfer_to_staff", "description": "Hand the call to the front desk."},
+        "destinations": [{"type": "number", "number": STAFF_NUMBER, "transferPlan": plan}],
+    }
+    return {
+        "id": line.agent_id,
+        "name": "Receptionist",
+        "firstMessage": line.greeting,
+        "transcriber": {"provider": "deepgram", "model": "nova-3", "language": "en"},
+        "model": {
+            "provider": "openai",
+            "model": "gpt-4.1",
+            "messages": [{"role": "system", "content": PROMPT}],
+            "tools": [transfer],
+            "toolIds": [_booking_tool(line)["id"]],
+        },
+        "voice": {
+            "provider": "11labs",
+            "voiceId": "sarah",
+            "fallbackPlan": {"voices": [{"provider": "openai", "voiceId": "alloy"}]},
+        },
+        "server": {"url": line.webhook_url or "https://records.example.com/vapi"},
+    }
+
+
+def _squad(line: Line) -> Json:
+    return {"id": f"squad_{line.agent_id}", "name": "Front desk", "members": [{"assistantId": line.agent_id}]}
+
+
+def _booking_tool(line: Line) -> Json:
+    return {
+        "id": _uuid(f"{line.agent_id}/{BOOKING_TOOL}"),
+        "type": "function",
+        "async": False,
+        "function": {
+            "name": BOOKING_TOOL,
+            "description": "Book an appointment for the caller.",
+            "parameters": {"type": "object", "properties": {}},
+        },
+        "messages": [{"type": "request-start", "content": "Let me check the calendar."}],
+        "server": {"url": "https://tools.example.com/book", "timeoutSeconds": line.agent_timeout_ms / 1000},
     }
 
 

@@ -1,17 +1,24 @@
 """Vapi's webhooks and API."""
 
+import json
 import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta
+from http import HTTPStatus
 from urllib.parse import quote
 
 from watchdog.config.settings import PlatformAccount
 from watchdog.core.call import Call
+from watchdog.core.errors import OutsideError
 from watchdog.core.phones import reported_number
 from watchdog.vendors import payloads
+from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.loose import Json, mapping, mappings, text
 from watchdog.vendors.platform import Platform
 from watchdog.vendors.source import Delivery, Listing, same_secret, signs
+from watchdog.vendors.vapi.assistant import Assistant, overrides_of
 from watchdog.vendors.vapi.calls import read_call, read_message
+from watchdog.vendors.vapi.catalog import target_of
 
 PAGE_SIZE = 100  # an answered call is 50 to 150 KB
 SIGNATURE_WINDOW = timedelta(minutes=30)  # Vapi states none
@@ -22,6 +29,7 @@ _ALGORITHMS = {40: "sha1", 64: "sha256", 128: "sha512"}  # by the length of the 
 
 class Vapi(Platform):
     name, host = "Vapi", "https://api.vapi.ai"
+    auditable = True
 
     def __init__(self, account: PlatformAccount) -> None:
         super().__init__(account)
@@ -68,6 +76,41 @@ class Vapi(Platform):
 
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
         return self._read([self.http.json("GET", f"/call/{quote(vendor_id, safe='')}")], now)[0]
+
+    def fetch_agent(self, agent_id: str) -> dict[str, str]:
+        """The id is an assistant's or a squad's. A member or a tool that is gone is left out."""
+        exports = self._fetch_saved("assistant", [agent_id])
+        assistants = [Assistant(each) for each in exports.values()]
+        if not exports:
+            squad = self._fetch("squad", agent_id)
+            members = squad.each("members")
+            ids = [member.whole("assistantId") for member in members if not member.holds(dict, "assistant")]
+            exports = {agent_id: squad} | self._fetch_saved("assistant", ids)
+            assistants = [
+                Assistant(
+                    exports.get(each.whole("assistantId"), each["assistant"]), overrides_of(each, squad)
+                )
+                for each in members
+            ]
+        tools = [tool for each in assistants for tool in each.tools() + each.hook_tools()]
+        exports |= self._fetch_saved("tool", map(target_of, tools))
+        return {name: json.dumps(export.value, indent=2) for name, export in exports.items()}
+
+    def _fetch_saved(self, kind: str, ids: Iterable[str]) -> dict[str, Cursor]:
+        """Those that exist, by id."""
+        found = {}
+        for saved_id in dict.fromkeys(filter(None, ids)):
+            try:
+                found[saved_id] = self._fetch(kind, saved_id)
+            except OutsideError as error:
+                if error.status != HTTPStatus.NOT_FOUND:
+                    raise
+        return found
+
+    def _fetch(self, kind: str, saved_id: str) -> Cursor:
+        if not (export := mapping(self.http.json("GET", f"/{kind}/{quote(saved_id, safe='')}"))):
+            raise self.http.garbled()
+        return Cursor(export, saved_id)
 
     def _read(self, records: object, now: datetime) -> list[Call]:
         def read(record: Json) -> Call:

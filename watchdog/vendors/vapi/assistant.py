@@ -8,7 +8,7 @@ from watchdog.core.agent import Unseen, Voice, Webhook
 from watchdog.core.place import Text
 from watchdog.core.tool import Address
 from watchdog.vendors.cursor import MARKDOWN_BODY, Cursor
-from watchdog.vendors.vapi.tools import server_of
+from watchdog.vendors.vapi.tools import TYPES, server_of
 
 INCLUDE = "$include"  # how Vapi's gitops layout pulls in settings from another file
 TOOL_SETTINGS = ("tools", "functions", "toolIds", "toolRefs")
@@ -69,10 +69,8 @@ class Assistant:
         """Those that the model may choose: each a definition, or a reference to one."""
         lists = [self.setting(*owner, key) for owner in (["model"], []) for key in TOOL_SETTINGS]
         lists += [layer["tools:append"] for layer in self._layers]
-        if self.base and self.base.parent and self.base.key == "assistant" and not self._is_member:
-            # {"assistant": ..., "tools": [...]} is for a script that creates both, and attaches them.
-            lists.append(self.base.parent["tools"])
-        return [tool for each in lists for tool in listed_tools(each)]
+        listed = [tool for each in lists for tool in listed_tools(each)]
+        return listed + (_kept_alongside(self.base) if self.base else [])
 
     def hook_tools(self, event: str = "") -> list[Cursor]:
         """Those that hooks run: on this event, or else on any."""
@@ -122,11 +120,6 @@ class Assistant:
         else:
             yield Unseen(self.name, self.base.at, "has no prompt in this file", fix)
 
-    @property
-    def _is_member(self) -> bool:
-        member = self.base and self.base.parent
-        return bool(member and member.parent and member.parent.key == "members")
-
     @cached_property
     def _written_prompts(self) -> list[Text]:
         return next(filter(None, map(_prompts_in, reversed(self._layers))), [])
@@ -152,6 +145,17 @@ def tool_run_by(action: Cursor, inline_types: Sequence[str]) -> Cursor | None:
     if action.text("type") in inline_types:
         return action
     return action["tool"] if action.holds(dict, "tool") else _reference_in(action)
+
+
+def _kept_alongside(assistant: Cursor) -> list[Cursor]:
+    """Tools under keys of the author's own, or in its wrapper, for a script to create and attach."""
+    holders = [each for each in assistant.children() if each.key not in (*TOOL_SETTINGS, "tools:append")]
+    wrapper = assistant.parent
+    is_member = wrapper and wrapper.parent and wrapper.parent.key == "members"
+    if wrapper and assistant.key == "assistant" and not is_member:
+        holders += wrapper.children()
+    items = [item for holder in holders if "tool" in holder.key.lower() for item in holder.children()]
+    return [item for item in items if item.whole("type") in TYPES]
 
 
 def _reference_in(item: Cursor) -> Cursor | None:

@@ -92,6 +92,8 @@ class _Account:
     def _member(self, member: Cursor, contents: Contents) -> Cursor | None:
         if member.holds(dict, "assistant"):
             return member["assistant"]
+        if member.holds(dict, "model"):  # written by hand, without the wrapper
+            return member
         spellings = [member["assistantId"], member["assistant"], member["assistantName"], member]
         reference = next(each for each in spellings if each.value is not None)
         if saved := self._assistants.claim(reference):
