@@ -1,9 +1,11 @@
+import json
 import logging
 import socket
 
 import pytest
 
 from tests import twilio_spec
+from tests.support import cli
 from tests.world import World
 
 
@@ -35,3 +37,22 @@ def world(tmp_path, monkeypatch, caplog):
         for request in world.net.requests:
             if request.path.startswith("/2010-04-01/"):
                 twilio_spec.check(request)
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Writes an export into the working folder, which starts empty."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(export, name="agent.json"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(export if isinstance(export, bytes) else json.dumps(export, indent=2).encode())
+        return name
+
+    return write
+
+
+@pytest.fixture
+def audit(write):
+    return lambda export, *options: cli("audit", write(export), "--json", *options).json()

@@ -238,7 +238,7 @@ def test_the_tools_of_an_ai_agent_are_tools_but_not_steps():
 
     assert list(agent.flows[0].steps) == ["Agent"]
     assert [(tool.name, len(tool.waits), tool.effect, tool.longest_ms) for tool in agent.tools] == [
-        ("Agent", 1, Effect.READS, None),
+        ("Agent", 1, None, None),
         ("Book", 0, Effect.CREATES, None),
         ("Spare request", 0, Effect.READS, 300_000),
     ]

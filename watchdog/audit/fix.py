@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from watchdog.audit.documents.document import Document
@@ -155,6 +155,10 @@ def _allowed(whole_seconds: int, setting: TimeoutSetting) -> int:
 
 
 def _only_reads(review: Review, tool: Tool) -> bool:
+    """Beyond doubt: people also write with GET, and from a workflow behind a look-up."""
     workflow = review.workflows.serving(tool.address)
     behind_it = [each for step in workflow.steps for each in step.tools] if workflow else []
-    return effect_of(tool) is Effect.READS and not any(map(writes, behind_it))
+    return all(
+        effect_of(each) is Effect.READS and not writes(replace(each, effect=None))
+        for each in (tool, *behind_it)
+    )

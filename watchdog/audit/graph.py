@@ -9,11 +9,15 @@ from watchdog.core.flow import Endpoint, Flow, Kind, On, Replies, Step
 Test = Callable[[Step], object]
 Links = Mapping[Step, list[Step]]
 
+_MAY_END_THE_CALL = (Kind.TRANSFER, Kind.VOICEMAIL)
+_AUDIBLE = (Kind.SAY, Kind.LISTEN, Kind.JUMP, *_MAY_END_THE_CALL)
+
 
 class Graph:
     def __init__(self, flow: Flow) -> None:
         self.flow = flow
         self.starts = [flow.steps[start] for start in flow.starts]
+        self._entries = [*self.starts, *(flow.steps[each.to] for each in flow.anywhere)]
         self._next: Links = {step: self.targets(step) for step in flow.steps.values()}
 
     def targets(self, step: Step, *taken: On) -> list[Step]:
@@ -31,14 +35,16 @@ class Graph:
     @cached_property
     def live(self) -> dict[Step, None]:
         """The steps that a call can reach."""
-        return self.onward([*self.starts, *(self.flow.steps[each.to] for each in self.flow.anywhere)])
+        return self.onward(self._entries)
 
     @cached_property
     def awaited(self) -> dict[Step, None]:
-        """The live steps that somebody waits for: in a workflow, those before its reply."""
-        if not self.flow.endpoints:
-            return self.live
-        return {step: None for endpoint in self.flow.endpoints for step in self.before_reply(endpoint)}
+        """The live steps that somebody waits for: not those after a reply, nor a call's paperwork."""
+        if self.flow.endpoints:
+            return {step: None for endpoint in self.flow.endpoints for step in self.before_reply(endpoint)}
+        still_on = self.onward(self._entries, stop_at=lambda step: step.kind in _MAY_END_THE_CALL)
+        more_to_hear = self.leading_to(step for step in self.live if step.kind in _AUDIBLE)
+        return {step: None for step in self.live if step in still_on or step in more_to_hear}
 
     def served_by(self, endpoint: Endpoint) -> dict[Step, None]:
         return self.onward([self.flow.steps[endpoint.step]])

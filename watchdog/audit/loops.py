@@ -39,14 +39,18 @@ class Loop:
         return any(step.kind is Kind.PAUSE for step in self.steps)
 
     def __str__(self) -> str:
-        names = [step.name for step in self.steps[:MAX_NAMED]]
-        return ", ".join(names + ["..."] * (len(self.steps) > MAX_NAMED))
+        named = [step for step in self.steps if step.kind is not Kind.OTHER] or self.steps
+        return ", ".join(step.name for step in named[:MAX_NAMED]) + ", ..." * (len(named) > MAX_NAMED)
 
 
 def unattended_loops(graph: Graph) -> list[Loop]:
     """Those that go round with no word from the caller, and not just once for each item of a list."""
-    ends_a_round = (Kind.LISTEN, Kind.VOICEMAIL, Kind.EACH)
-    return [Loop(steps) for steps in graph.loops(leave_out=lambda step: step.kind in ends_a_round)]
+    return [Loop(steps) for steps in graph.loops(leave_out=_ends_a_round)]
+
+
+def _ends_a_round(step: Step) -> bool:
+    leaves_the_file = step.kind is Kind.CALL and not step.tools  # and may talk with the caller there
+    return leaves_the_file or step.kind in (Kind.LISTEN, Kind.VOICEMAIL, Kind.EACH)
 
 
 def counted_loops(graph: Graph) -> list[Loop]:

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from watchdog.audit.exports import Exports, read_paths
+from watchdog.audit.exports import Exports
 from watchdog.audit.graph import Graph
 from watchdog.audit.review import Expectations, Fault, Review
 from watchdog.audit.rules import RULES
@@ -73,7 +72,3 @@ def _finding(rule_id: str, fault: Fault, exports: Exports) -> Finding:
         + (f" See line {fault.line} of the prompt." if is_buried else ""),
         fix=fault.fix,
     )
-
-
-def audit_paths(paths: "list[Path]", _: Expectations) -> Exports:
-    return read_paths(paths)

@@ -57,11 +57,12 @@ class Review:
     def awaited_tools(self) -> list[Tool]:
         """Those that keep a caller waiting."""
         in_time = {tool for graph in self.graphs for step in graph.awaited for tool in step.tools}
+        too_late = {tool for _, step in self.steps() for tool in step.tools if not tool.prompts} - in_time
         return [
             tool
             for tool in self.agent.tools
-            if tool in in_time or any(wait.heard is not Heard.ELSEWHERE for wait in tool.waits)
-            if tool.waits
+            if any(tool in in_time or wait.heard is not Heard.ELSEWHERE for wait in tool.waits)
+            if tool not in too_late
         ]
 
     @cached_property

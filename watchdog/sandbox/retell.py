@@ -198,6 +198,7 @@ def _llm(line: Line) -> Json:
         "is_published": True,
         "start_speaker": "agent",
         "begin_message": line.greeting,
-        "general_prompt": "Answer questions and book appointments. If a tool fails, transfer to staff.",
+        "general_prompt": "Answer questions and book appointments. If a tool fails, transfer to staff. "
+        "If the transfer fails, take a message.",
         "general_tools": [booking, transfer],
     }

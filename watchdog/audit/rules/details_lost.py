@@ -2,36 +2,40 @@
 
 from collections.abc import Iterator
 
-from watchdog.audit.failure_paths import (
-    failure_targets,
-)
+from watchdog.audit.failure_paths import failure_targets
 from watchdog.audit.keepers import host_of, keepers, may_keep_details, unseen_keeper
 from watchdog.audit.review import Fault, Review, effect_of
 from watchdog.core.finding import Level
-from watchdog.core.tool import Effect
+from watchdog.core.tool import Effect, Tool
 
 FIX = "When it fails, send the name, number and reason somewhere that does not depend on it."
 
 
 def check(review: Review) -> Iterator[Fault]:
-    stranded = {tool: False for tool in review.awaited_tools if tool.prompts}
-    for graph in (graph for graph in review.graphs if not graph.flow.endpoints):
-        for step in graph.live:
-            # A step with no failure path at all is another rule's.
-            if after := failure_targets(graph, step):
-                rescued = any(may_keep_details(each) for each in graph.onward(after) if each is not step)
-                stranded |= dict.fromkeys(step.tools, rescued)
-
-    all_keepers = keepers(review)
-    for tool in (tool for tool, rescued in stranded.items() if not rescued):
-        others = [keeper for keeper in all_keepers if keeper.tool is not tool]
-        host = host_of(tool.address)
-        if effect_of(tool) is not Effect.CREATES or any(not host or each.host != host for each in others):
+    all_keepers, doubt = keepers(review), unseen_keeper(review.agent)
+    # A message-taker behind other writes is the fallback, and something has to come last.
+    takers = {keeper.tool for keeper in all_keepers}
+    has_main_write = any(
+        effect_of(tool) is Effect.CREATES for tool in review.used_tools if tool not in takers
+    )
+    for tool in _unrescued(review):
+        if effect_of(tool) is not Effect.CREATES or (has_main_write and tool in takers):
             continue
-        if others:
-            says = "is on one server with all else that gets the caller's details: its outage loses them."
-            yield Fault(Level.NOTE, tool.at, tool.name, says, FIX)
-        else:
-            doubt = unseen_keeper(review.agent)
+        hosts = {keeper.host for keeper in all_keepers if keeper.tool is not tool}
+        if not hosts:
             says = f"alone gets the caller's details: if it fails, nobody can ring them back. {doubt}".strip()
             yield Fault(Level.NOTE if doubt else Level.WARNING, tool.at, tool.name, says, FIX)
+        elif host_of(tool.address) and hosts == {host_of(tool.address)}:
+            says = "is on one server with all else that gets the caller's details: its outage loses them."
+            yield Fault(Level.NOTE, tool.at, tool.name, says, FIX)
+
+
+def _unrescued(review: Review) -> list[Tool]:
+    """Tools that a model calls, and those whose failure path keeps nothing. Having none is another rule's."""
+    tools = dict.fromkeys(tool for tool in review.awaited_tools if tool.prompts)
+    for graph in (graph for graph in review.graphs if not graph.flow.endpoints):
+        for step in (step for step in graph.live if step.tools):
+            after = graph.onward(failure_targets(graph, step), stop_at=may_keep_details)
+            if after and not any(may_keep_details(each) for each in after if each is not step):
+                tools |= dict.fromkeys(step.tools)
+    return list(tools)

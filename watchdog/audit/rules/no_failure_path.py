@@ -25,39 +25,33 @@ def check(review: Review) -> Iterator[Fault]:
     standing_rule = first_mention(
         (text for text in review.texts if text.at not in said_in_steps), failure_rule
     )
-    for graph in review.graphs:
-        if any(map(is_for_failure, graph.flow.anywhere)):
-            continue
-        for step in graph.live:
-            covered = step.lost_failure_edge or step.unhandled is Unhandled.ERROR_FLOW
-            if step.kind is Kind.CALL and not (covered or failure_targets(graph, step)):
-                judge = _in_workflow if graph.flow.endpoints else _in_call
-                if not (standing_rule and carries_on(graph, step)):
-                    yield from judge(graph, step)
+    for graph in (graph for graph in review.graphs if not any(map(is_for_failure, graph.flow.anywhere))):
+        for step in (step for step in graph.live if _is_uncovered(graph, step)):
+            regardless = carries_on(graph, step)
+            # Whether a workflow that carries on then lies in its reply is another rule's.
+            if regardless and (standing_rule or graph.flow.endpoints):
+                continue
+            # A case such as "the look-up has finished" may be taken after a failure too.
+            if not any(map(looks_for_failure, regardless + graph.targets(step, On.CASE))):
+                yield from _judge(graph, step)
 
 
-def _in_call(graph: Graph, step: Step) -> Iterator[Fault]:
-    regardless = carries_on(graph, step)
-    # A case such as "the look-up has finished" may be taken after a failure too.
-    if any(map(looks_for_failure, regardless + graph.targets(step, On.CASE))):
-        return
-    if regardless:
-        says = "has no failure path: if it fails, the flow goes on, and the caller hears that it worked."
-        yield Fault(Level.WARNING, step.at, step.name, says, FIX)
+def _is_uncovered(graph: Graph, step: Step) -> bool:
+    is_another_rules = step.lost_failure_edge or step.unhandled is Unhandled.ERROR_FLOW
+    return step.kind is Kind.CALL and not (is_another_rules or failure_targets(graph, step))
+
+
+def _judge(graph: Graph, step: Step) -> Iterator[Fault]:
+    def fault(level: Level, then: str, fix: str) -> Fault:
+        return Fault(level, step.at, step.name, f"has no failure path: if it fails, {then}.", fix)
+
+    if step not in graph.awaited:
+        is_reported = graph.flow.reports_errors and step.unhandled is Unhandled.HTTP_ERROR
+        if any(map(writes, step.tools)) and not is_reported:
+            then = "what it was to save or send is lost, and nobody is told"
+            yield fault(Level.WARNING, then, "Have its failure tell a person, as an error workflow does.")
+    elif carries_on(graph, step):
+        yield fault(Level.WARNING, "the flow goes on, and the caller hears that it worked", FIX)
     else:
         level = Level.ERROR if step.unhandled in FATAL else Level.WARNING
-        says = f"has no failure path: if it fails, {CONSEQUENCES[step.unhandled]}."
-        yield Fault(level, step.at, step.name, says, FIX)
-
-
-def _in_workflow(graph: Graph, step: Step) -> Iterator[Fault]:
-    if carries_on(graph, step):
-        return  # on purpose; whether the reply then lies is another rule's
-    if step in graph.awaited:
-        says = f"has no failure path: if it fails, {CONSEQUENCES[step.unhandled]}."
-        yield Fault(Level.WARNING, step.at, step.name, says, WORKFLOW_FIX)
-    elif any(map(writes, step.tools)) and not (
-        graph.flow.reports_errors and step.unhandled is Unhandled.HTTP_ERROR
-    ):
-        says = "has no failure path: if it fails, what it was to save or send is lost, and nobody is told."
-        yield Fault(Level.WARNING, step.at, step.name, says, "Set an error workflow that tells a person.")
+        yield fault(level, CONSEQUENCES[step.unhandled], WORKFLOW_FIX if graph.flow.endpoints else FIX)

@@ -21,7 +21,8 @@ def check(review: Review) -> Iterator[Fault]:
     ]
     if not exposed or first_mention(review.texts, failure_rule):
         return
-    prompt, name = exposed[0].prompts[0], review.agent.name
+    prompt = max(exposed[0].prompts, key=lambda text: len(text.words))
+    name = review.agent.name
     if is_understood(prompt.words):
         says = (
             "is not told what to do when a tool fails: it may stall, or tell the caller that all went well."

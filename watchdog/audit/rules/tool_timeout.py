@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from watchdog.audit.repeats import Repeat, longest_wait
-from watchdog.audit.review import Fault, Review, effect_of
+from watchdog.audit.review import Fault, Review
 from watchdog.core.finding import Level
-from watchdog.core.tool import Effect, Heard, Timeout, Tool
+from watchdog.core.tool import Heard, Timeout, Tool
 from watchdog.core.words import seconds
 
 # "One moment, please" buys some time, but not this many times the caller's patience.
@@ -45,7 +45,7 @@ def _judge(review: Review, tool: Tool, timeout: Timeout) -> Iterator[Fault]:
         f"leaves the caller {'in silence' if silent else 'waiting'} {how_long} if it hangs: {cause}. "
         f"A caller waits about {seconds(patience)}."
     )
-    yield Fault(level, timeout.at, tool.name, says, _fix(tool, timeout, repeats, patience))
+    yield Fault(level, timeout.at, tool.name, says, _fix(timeout, repeats, patience))
 
 
 def _limit(timeout: Timeout) -> str:
@@ -55,10 +55,10 @@ def _limit(timeout: Timeout) -> str:
     return f"a {kind}timeout of {seconds(timeout.ms)}"
 
 
-def _fix(tool: Tool, timeout: Timeout, repeats: list[Repeat], patience: int) -> str:
+def _fix(timeout: Timeout, repeats: list[Repeat], patience: int) -> str:
     if timeout.is_fixed:
         return "Say something just before it, and have its server answer or give up sooner."
-    change = f"{'Drop the retry, and set' if repeats else 'Set'} the timeout to {seconds(patience)} or less."
-    if effect_of(tool) is Effect.READS:
-        return change
-    return f"{change} If the tool books or saves, first make sure that it answers in that time."
+    return (
+        f"{'Drop the retry, and set' if repeats else 'Set'} the timeout to {seconds(patience)} or less. "
+        "If the tool books or saves, first make sure that it answers in that time."
+    )

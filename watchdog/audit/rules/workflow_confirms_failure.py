@@ -28,6 +28,6 @@ def check(review: Review) -> Iterator[Fault]:
                     step.at,
                     step.name,
                     "sends its failures down the same path as its successes, and nothing checks before the "
-                    "reply: the caller hears that it worked when it did not.",
+                    "reply: a caller's booking or message is confirmed, and lost.",
                     "Use its error output, and connect that to a reply that says it failed.",
                 )

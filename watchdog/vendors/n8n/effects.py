@@ -15,9 +15,9 @@ OPERATIONS = {
     SETS: re.compile(r"(archive|cancel|clear|delete|mark|remove|set|update|upsert|\w+OrUpdate)(?![a-z])"),
     CREATES: re.compile(r"(append|book|copy|create|insert|make|post|push|reply|send|upload)(?![a-z])"),
 }
-# Language models, and look-ups that have no other operation.
+# Language models, and look-ups that have no other operation. Not agents, whose tools may write.
 READING_TYPES = {
-    "agent", "alibabaCloud", "anthropic", "chainLlm", "chainRetrievalQa", "chainSummarization",
+    "alibabaCloud", "anthropic", "chainLlm", "chainRetrievalQa", "chainSummarization",
     "googleGemini", "guardrails", "informationExtractor", "minimax", "mistralAi", "moonshot", "ollama",
     "openAi", "openAiAssistant", "perplexity", "rssFeedRead", "sentimentAnalysis", "textClassifier",
     "toolSearXng", "toolSerpApi", "toolVectorStore", "toolWikipedia", "toolWolframAlpha",

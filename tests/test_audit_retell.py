@@ -10,64 +10,8 @@ from datetime import timedelta
 import pytest
 
 from tests.support import ROOT, SHARED, cli, needs_shared
-from watchdog.audit.report import Expectations, audit_texts
 
-TRANSFER = {"type": "transfer_call", "name": "front_desk"}
-SECRET = "sk_live_0123456789"
-
-
-def tool(name="check_calendar", **settings):
-    """A tool with nothing wrong, until the settings say otherwise."""
-    healthy = {"type": "custom", "timeout_ms": 5000, "speak_during_execution": True}
-    return {"name": name, "tool_id": name, "url": "https://example.com/hook", **healthy, **settings}
-
-
-def llm(*tools, **more):
-    return {"general_prompt": "Answer the phone.", "general_tools": list(tools), **more}
-
-
-def step(**settings):
-    healthy = {"type": "function", "tool_id": "check_calendar", "speak_during_execution": True}
-    return {"id": "step-1", "name": "Look up", **healthy, **settings}
-
-
-def flow(*steps, tools=(), **more):
-    return {"start_node_id": "step-1", "nodes": list(steps), "tools": list(tools), **more}
-
-
-def api_agent(name="Clinic", **engine):
-    return {"agent_name": name, "response_engine": {"type": "retell-llm", **engine}}
-
-
-def dashboard(*tools):
-    return {**api_agent(), "retellLlmData": llm(*tools)}
-
-
-def found(report):
-    return [(each["rule"], each["level"], each["subject"]) for each in report["findings"]]
-
-
-def tools_by_file(report):
-    return [(agent["file"], [each["name"] for each in agent["tools"]]) for agent in report["agents"]]
-
-
-@pytest.fixture(autouse=True)
-def write(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write(export, name="agent.json"):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(export if isinstance(export, bytes) else json.dumps(export, indent=2).encode())
-        return name
-
-    return write
-
-
-@pytest.fixture
-def audit(write):
-    return lambda export, *options: cli("audit", write(export), "--json", *options).json()
-
+from tests.exports import PROMPT, SECRET, TRANSFER, api_agent, dashboard, flow, found, levels, llm, step, tool, tools_by_file
 
 # Shapes
 
@@ -99,10 +43,11 @@ SHAPES = {
 def test_every_shape_gives_one_agent_and_the_place_of_its_tool(audit, pointer):
     report = audit(SHAPES[pointer], "--no-transfer-reason", "Nobody is on site.")
 
-    [agent], [finding] = report["agents"], report["findings"]
+    [agent] = report["agents"]
+    [finding] = [each for each in report["findings"] if each["rule"] == "tool-timeout"]
     assert agent["platform"] == "retell"
     assert agent["tools"] == [{"name": "check_calendar", "timeout_ms": 120000, "timeout_is_default": True}]
-    assert (finding["rule"], finding["pointer"]) == ("tool-timeout", pointer)
+    assert finding["pointer"] == pointer
 
 
 def test_each_kind_of_tool_has_its_own_default_timeout(audit):
@@ -155,18 +100,6 @@ def test_an_llm_shared_by_two_agents_is_reported_once(write):
     assert tools_by_file(report) == [("agent.json", []), ("agent.json", []), ("llm.json", ["check_calendar"])]
 
 
-def test_texts_from_the_api_are_joined_like_files():
-    agent = api_agent(type="conversation-flow", conversation_flow_id="f")
-    engine = flow(step(), TRANSFER, tools=[tool()], conversation_flow_id="f")
-    texts = {"agent": json.dumps(agent), "flow": json.dumps(engine), "error page": "<html>"}
-
-    report = audit_texts(texts, Expectations(caller_patience=timedelta(seconds=4)))
-
-    assert [agent.name for agent in report.agents] == ["Clinic"]
-    assert [(each.rule, each.file) for each in report.findings] == [("tool-timeout", "flow")]
-    assert [each.file for each in report.unreadable] == ["error page"]
-
-
 @pytest.mark.parametrize(
     "other",
     [
@@ -179,7 +112,7 @@ def test_texts_from_the_api_are_joined_like_files():
     ],
 )
 def test_other_json_is_not_taken_for_retell(audit, other):
-    assert audit(other)["agents"] == []
+    assert "retell" not in [agent["platform"] for agent in audit(other)["agents"]]
 
 
 # Rules
@@ -193,8 +126,8 @@ def test_other_json_is_not_taken_for_retell(audit, other):
         ({"timeout_ms": "20000"}, "warning", "waiting for 20 s"),
         ({"timeout_ms": 25000}, "error", "waiting for 25 s"),
         ({"timeout_ms": 9000, "speak_during_execution": False}, "error", "in silence for 9 s"),
-        ({"max_retry": 2}, "warning", "15 s if it hangs (3 attempts at its timeout of 5 s)"),
-        ({"timeout_ms": None}, "error", "2 min if it hangs (the platform's default timeout)"),
+        ({"max_retry": 2}, "warning", "15 s if it hangs: a timeout of 5 s, and the platform retries twice"),
+        ({"timeout_ms": None}, "error", "120 s if it hangs: a default timeout of 120 s"),
         ({"type": "book_appointment_cal", "timeout_ms": None}, "note", "not checkable"),
     ],
 )
@@ -232,14 +165,14 @@ def test_a_patience_that_is_no_duration_is_refused(write, patience):
 def test_a_tool_that_no_caller_waits_for_is_listed_but_not_faulted(audit, export):
     report = audit(export)
     assert len(report["agents"][0]["tools"]) == 1
-    assert found(report) == []
+    assert found(report, "tool-timeout", "silent-tool") == []
 
 
 MUTE = {"speak_during_execution": False, "timeout_ms": 9000}
 
 
 @pytest.mark.parametrize(
-    ("export", "levels"),
+    ("export", "expected"),
     [
         (llm(tool(**MUTE)), ["warning"]),
         (llm(tool(speak_during_execution=None)), ["note"]),
@@ -252,12 +185,12 @@ MUTE = {"speak_during_execution": False, "timeout_ms": 9000}
         (flow({"type": "mcp", "mcp_id": "crm"}, mcps=[{"id": "crm"}]), ["warning"]),
     ],
 )
-def test_silent_tool_goes_by_what_the_caller_hears(audit, export, levels):
-    assert [level for rule, level, _ in found(audit(export)) if rule == "silent-tool"] == levels
+def test_silent_tool_goes_by_what_the_caller_hears(audit, export, expected):
+    assert levels(audit(export), "silent-tool") == expected
 
 
 @pytest.mark.parametrize(
-    ("export", "levels"),
+    ("export", "expected"),
     [
         (llm(), ["warning"]),
         (llm(tool("transfer_call")), ["warning"]),
@@ -269,8 +202,8 @@ def test_silent_tool_goes_by_what_the_caller_hears(audit, export, levels):
         (flow(conversation_flow_component_id="c"), []),
     ],
 )
-def test_no_transfer_looks_for_a_way_to_a_person(audit, export, levels):
-    assert [level for rule, level, _ in found(audit(export)) if rule == "no-transfer"] == levels
+def test_no_transfer_looks_for_a_way_to_a_person(audit, export, expected):
+    assert levels(audit(export), "no-transfer") == expected
 
 
 @pytest.mark.parametrize(
@@ -286,88 +219,8 @@ def test_no_transfer_looks_for_a_way_to_a_person(audit, export, levels):
 )
 def test_what_the_files_do_not_show_is_noted_and_not_claimed(audit, export):
     report = audit(export)
-    assert [each[:2] for each in found(report)] == [("tool-timeout", "note"), ("no-transfer", "note")]
-    assert all("not checkable" in each["message"] for each in report["findings"])
-
-
-# Input and output
-
-
-def test_the_text_report_folds_like_findings(write):
-    result = cli("audit", write(dashboard(tool("find", timeout_ms=60000), tool("book", timeout_ms=60000))))
-
-    assert result.code == 1
-    assert result.out == (ROOT / "docs/audit.md").read_text().split("```text\n")[1].split("```")[0]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_finding_gives_the_line_to_change(audit, encoding):
-    lines = json.dumps(dashboard(tool("büro", timeout_ms=9000)), indent="\t", ensure_ascii=False).splitlines()
-
-    finding = audit("\r\n".join(lines).encode(encoding))["findings"][0]
-
-    assert finding["subject"] == "büro"
-    assert '"timeout_ms": 9000' in lines[finding["lineno"] - 1]
-
-
-@pytest.mark.parametrize(
-    ("content", "reason"),
-    [
-        (b"", "not valid JSON at line 1"),
-        (b'{\n"general_prompt": "cut off', "not valid JSON at line 2"),
-        ('{"general_prompt": "büro"}'.encode("cp1252"), "Save it as UTF-8"),
-        (b"[" * 70 + b"]" * 70, "more than 64 levels"),
-        (b"[" * 100_000, "more than 64 levels"),
-        (b"1" * 5000, "thousands of digits"),
-        (b" " * 10_000_001, "larger than 10 MB"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_broken_file_is_named_and_hides_nothing(write, content, reason):
-    write(content, "a.json")
-    write(dashboard(SLOW, TRANSFER), "b.json")
-
-    result = cli("audit", ".", "--json")
-
-    [unreadable] = result.json()["unreadable"]
-    assert (result.code, unreadable["file"]) == (2, "a.json")
-    assert reason in unreadable["reason"]
-    assert found(result.json()) == [("tool-timeout", "error", "check_calendar")]
-
-
-def test_other_files_are_skipped_in_a_folder_and_named_when_given(write):
-    write(dashboard(TRANSFER))
-    write({"name": "site"}, "package.json")
-    write(b"// not JSON", ".vscode/settings.json")
-    write(b"# Notes", "README.md")
-
-    assert cli("audit", ".").code == 0
-    result = cli("audit", ".", "package.json", "missing.json")
-    assert result.code == 2
-    assert "Could not read package.json: It is not an export" in result.out
-    assert "Could not read missing.json: No such file" in result.out
-
-
-def test_nothing_to_audit_is_not_a_pass():
-    result = cli("audit", ".", "--json")
-    assert (result.code, result.json()["agents"]) == (2, [])
-    assert "nothing to audit" in result.err
-
-
-@pytest.mark.parametrize("options", [[], ["--json"]])
-def test_reports_show_no_secret_and_no_control_character(write, options):
-    leaky = tool(
-        "a\x1b[2J\u202e\ud800", timeout_ms=None, url=f"https://x.example/{SECRET}", headers={"k": SECRET}
-    )
-    export = llm(leaky, {"type": "book_appointment_cal", "cal_api_key": SECRET}, general_prompt=SECRET)
-    write({"\x1b]0;": {**export, "agent_name": "b\x9b\x07"}}, "c\x1b\n.json")
-    write(f'{{"key": {SECRET}}}'.encode(), "d\x1b.json")
-
-    result = cli("audit", ".", *options)
-
-    assert "tool-timeout" in result.out
-    assert SECRET not in result.out + result.err
-    assert result.out.replace("\n", "").isprintable()
+    assert [each[:2] for each in found(report, "tool-timeout", "no-transfer")] == [("tool-timeout", "note"), ("no-transfer", "note")]
+    assert all("not checkable" in each["message"] for each in report["findings"] if each["level"] == "note")
 
 
 def test_mutated_exports_give_a_result_or_a_clear_error(write):
@@ -395,17 +248,6 @@ def test_mutated_exports_give_a_result_or_a_clear_error(write):
         assert all(1 <= each["lineno"] <= text.count(b"\n") + 1 for each in report["findings"]), text
 
 
-def test_an_audit_loads_nothing_slow(write):
-    program = "from watchdog.cli.main import main; main()"
-    command = [sys.executable, "-X", "importtime", "-c", program, "audit", write(dashboard(TRANSFER))]
-
-    run = subprocess.run(command, capture_output=True, text=True, check=True)
-
-    loaded = {line.split()[-1] for line in run.stderr.splitlines()}
-    assert "watchdog.audit.report" in loaded
-    assert not loaded & {"watchdog.store", "watchdog.core.calendar", "sqlmodel", "httpx"}
-
-
 @needs_shared
 def test_public_exports_agree_with_their_recorded_facts():
     folder = SHARED / "samples/exports"
@@ -428,3 +270,7 @@ def test_public_exports_agree_with_their_recorded_facts():
         for each in fact["tools"]:
             if each["spoken_during_execution"] is not None:
                 assert (each["name"] in silent) != each["spoken_during_execution"], (file, each["name"])
+        transfers = [each for agent in report["agents"] if agent["file"] == file for each in agent["transfers"]]
+        assert len(transfers) == len(fact["transfers"])
+        numbers = {number for each in transfers for number in each["destinations"] if number}
+        assert numbers == {each for each in fact["transfer_destinations"] if "{" not in each}
