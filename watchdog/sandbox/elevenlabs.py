@@ -1,12 +1,15 @@
-"""ElevenLabs Agents: conversations and the post-call webhook."""
+"""ElevenLabs Agents: conversations, one healthy agent per line, and the post-call webhook."""
 
+import math
 from collections.abc import Callable
 from datetime import datetime
 
 from watchdog.sandbox.api import Refusal, page_size
-from watchdog.sandbox.calls import Conversation, Speech, ToolRun
+from watchdog.sandbox.calls import Conversation, Line, Speech, ToolRun
 from watchdog.sandbox.platform import DOLLARS_PER_SECOND, SUMMARY, Platform, Stage, hmac_hex, window
+from watchdog.sandbox.retell import STAFF_NUMBER
 from watchdog.sandbox.server import Json, Request
+from watchdog.sandbox.talk import BOOKING_TOOL
 
 REASONS = {
     None: "",
@@ -14,6 +17,10 @@ REASONS = {
     "unpaid": "This request exceeds your quota limit.",
 }
 TIME_FILTERS = {"call_start_after_unix": "ge", "call_start_before_unix": "lt"}
+INSTRUCTIONS = (
+    "Answer questions and book appointments. If a tool fails, apologise and transfer to staff. "
+    "If the transfer fails or nobody answers, take a message."
+)
 
 
 class ElevenLabs(Platform):
@@ -24,6 +31,8 @@ class ElevenLabs(Platform):
         return {
             "GET /v1/convai/conversations": self._list,
             "GET /v1/convai/conversations/([^/]+)": lambda request, key: _in_full(self.log.get(key)),
+            "GET /v1/convai/agents/([^/]+)": lambda request, agent_id: _agent(self._line_of(agent_id)),
+            "GET /v1/convai/tools/tool_([^/]+)": lambda request, agent_id: _tool(self._line_of(agent_id)),
         }
 
     def error_body(self, refusal: Refusal) -> object:
@@ -58,6 +67,12 @@ class ElevenLabs(Platform):
         )
         summaries = [_in_brief(conversation) for conversation in found]
         return {"conversations": summaries, "has_more": bool(cursor), "next_cursor": cursor}
+
+    def _line_of(self, agent_id: str) -> Line:
+        for line in self.lines():
+            if line.agent_id == agent_id:
+                return line
+        raise Refusal(404, f"{agent_id} was not found.")
 
 
 def _identity(conversation: Conversation) -> Json:
@@ -138,3 +153,60 @@ def _transcript(conversation: Conversation) -> list[Json]:
                     turn("agent", entry.end, tool_results=[{**tool, **result}]),
                 ]
     return turns
+
+
+def _tool(line: Line) -> Json:
+    booking = {
+        "type": "webhook",
+        "name": BOOKING_TOOL,
+        "description": "Book an appointment for the caller.",
+        "api_schema": {"url": "https://tools.example.com/book", "method": "POST"},
+        "response_timeout_secs": math.ceil(line.agent_timeout_ms / 1000),
+        "pre_tool_speech": "force",
+        "execution_mode": "immediate",
+    }
+    access = {
+        "is_creator": True,
+        "creator_name": "Owner",
+        "creator_email": "owner@example.com",
+        "role": "admin",
+    }
+    usage = {"total_calls": 0, "avg_latency_secs": 0}
+    return {
+        "id": f"tool_{line.agent_id}",
+        "tool_config": booking,
+        "access_info": access,
+        "usage_stats": usage,
+    }
+
+
+def _agent(line: Line) -> Json:
+    tool = _tool(line)
+    to_staff = {
+        "transfer_destination": {"type": "phone", "phone_number": STAFF_NUMBER},
+        "condition": "The caller asks for a person, or a tool fails.",
+        "transfer_type": "conference",
+    }
+    transfer = {
+        "type": "system",
+        "name": "transfer_to_number",
+        "params": {"system_tool_type": "transfer_to_number", "transfers": [to_staff]},
+    }
+    prompt = {
+        "prompt": INSTRUCTIONS,
+        "tool_ids": [tool["id"]],
+        "built_in_tools": {"transfer_to_number": transfer, "transfer_to_agent": None},
+        "tools": [tool["tool_config"], transfer],  # the API repeats both kinds here
+    }
+    webhooks = {"post_call_webhook_id": f"webhook_{line.agent_id}", "events": ["transcript"]}
+    return {
+        "agent_id": line.agent_id,
+        "name": "Receptionist",
+        "conversation_config": {
+            "conversation": {"text_only": False},
+            "agent": {"first_message": line.greeting, "prompt": prompt},
+        },
+        "metadata": {"created_at_unix_secs": 0, "updated_at_unix_secs": 0},
+        "platform_settings": {"workspace_overrides": {"webhooks": webhooks}},
+        "workflow": {"nodes": {"start_node": {"type": "start", "edge_order": []}}, "edges": {}},
+    }

@@ -1,12 +1,16 @@
 """ElevenLabs' webhooks and API."""
 
+import json
 import re
 from datetime import datetime
 from urllib.parse import quote
 
 from watchdog.core.call import Call
+from watchdog.core.errors import OutsideError
 from watchdog.vendors import payloads
+from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.elevenlabs.calls import read_call, read_summary
+from watchdog.vendors.elevenlabs.contents import tool_ids
 from watchdog.vendors.loose import at, flag, mapping, text
 from watchdog.vendors.platform import Platform
 from watchdog.vendors.source import Delivery, Listing, signs
@@ -19,6 +23,7 @@ _CONVERSATIONS = "/v1/convai/conversations"
 
 class ElevenLabs(Platform):
     name, host = "ElevenLabs", "https://api.elevenlabs.io"
+    auditable = True
 
     def credentials(self) -> dict[str, str]:
         return {"xi-api-key": self.api_key}
@@ -45,3 +50,14 @@ class ElevenLabs(Platform):
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
         record = self.http.json("GET", f"{_CONVERSATIONS}/{quote(vendor_id, safe='')}")
         return self.read_calls([record], read_call)[0]
+
+    def fetch_agent(self, agent_id: str) -> dict[str, str]:
+        agent = self.http.json("GET", f"/v1/convai/agents/{quote(agent_id, safe='')}")
+        exports = {agent_id: agent}
+        for tool_id in tool_ids(Cursor(agent, agent_id)):
+            try:
+                exports[tool_id] = self.http.json("GET", f"/v1/convai/tools/{quote(tool_id, safe='')}")
+            except OutsideError as error:
+                if error.status != 404:  # a deleted tool must not stop the audit of the rest
+                    raise
+        return {name: json.dumps(export, indent=2) for name, export in exports.items()}
