@@ -63,7 +63,9 @@ def _destination(rule: Cursor) -> Destination:
     spellings = [target["phone_number"], target["sip_uri"], target, rule["phone_number"]]
     written = next((each for each in spellings if each.value and isinstance(each.value, str | int)), None)
     if not written:
-        return Destination(target.nearest.at, "")
+        # A contact centre takes the call into its own queue, and needs no number.
+        is_queue = rule.text("type").endswith("_escalate")
+        return Destination(target.nearest.at, rule.text("type") if is_queue else "", is_number=not is_queue)
     dials = str(written.value).strip()
     is_bare_variable = target.text("type").endswith("dynamic_variable") and "{{" not in dials
     return Destination(written.at, "{{" + dials + "}}" if is_bare_variable else dials)

@@ -1,7 +1,7 @@
 """Read a Twilio Studio flow, and follow a caller through it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from watchdog.core.agent import Agent, Role, Unseen
 from watchdog.core.flow import Flow, Kind, Step, Unhandled
@@ -11,8 +11,10 @@ from watchdog.vendors.twilio.widgets import KINDS, REQUESTS, VOICE_KINDS, Widget
 
 NOT_REACHED = {"busy", "noAnswer", "failed"}  # the events of an outgoing call that nobody took
 WORST_FIRST = (Heard.SILENCE, Heard.UNKNOWN, Heard.SOUND, Heard.SPEECH)
+AI_AGENTS = ("connect-virtual-agent", "run-conversation-relay")
 LEAVES_THE_FILE = {
     "add-twiml-redirect": ("hands the call to TwiML that is not in the file", "Check the server behind it."),
+    "run-conversation-relay": ("hands the call to an agent on a server", "Check that server's code."),
     "run-subflow": ("runs a subflow that is not in the file", "Audit that flow too."),
     "connect-virtual-agent": ("hands the call to a virtual agent", "Check that agent in its own console."),
 }
@@ -59,28 +61,34 @@ class _Graph:
         lost = {"hangup", *(NOT_REACHED if widget.type == "make-outgoing-call" else ())}
         return [(each, to) for each, to in self.wires(widget) if each.text("event") not in lost]
 
-    def after(self, event: str, widgets: Iterable[Widget]) -> list[str]:
-        return [to for widget in widgets for each, to in self.wires(widget) if each.text("event") == event]
+    def triggered_by(self, event: str) -> list[str]:
+        wires = [wire for trigger in self._triggers for wire in self.wires(trigger)]
+        return [to for each, to in wires if each.text("event") == event]
 
-    def reachable(self, starts: Iterable[str]) -> set[str]:
-        seen = set(pending := list(starts))
-        while pending:
-            onward = {to for _, to in self.wires(self.widgets[pending.pop()])} - seen
-            seen |= onward
-            pending += onward
-        return seen
+    def onward(self, starts: Iterable[str]) -> set[str]:
+        return _spread(
+            starts, {key: [to for _, to in self.wires(each)] for key, each in self.widgets.items()}
+        )
+
+    def with_more_to_come(self) -> set[str]:
+        """The widgets at or after which the flow still has something for the caller."""
+        before = defaultdict(list)
+        for key, widget in self.widgets.items():
+            for _, to in self.live_wires(widget):
+                before[to].append(key)
+        return _spread((key for key, each in self.widgets.items() if _serves_caller(each)), before)
 
     def calls(self) -> list[str]:
         """Where an incoming call starts. People who write by hand may leave the trigger out."""
         if self._initial in self.widgets and self.has_any(VOICE_KINDS):
             return [self._initial]
-        return self.after("incomingCall", self._triggers)
+        return self.triggered_by("incomingCall")
 
     def starts(self) -> dict[str, Heard]:
         """Where somebody comes on the line, and what they hear by then."""
         outgoing = [key for key, widget in self.widgets.items() if widget.type == "make-outgoing-call"]
         is_for_chat = self.has_any(["send-and-wait-for-reply"]) and not self.has_any(VOICE_KINDS)
-        from_parent = [] if is_for_chat else self.after("incomingParent", self._triggers)
+        from_parent = [] if is_for_chat else self.triggered_by("incomingParent")
         return (
             dict.fromkeys(outgoing, Heard.SILENCE)
             | dict.fromkeys(from_parent, Heard.UNKNOWN)
@@ -90,13 +98,18 @@ class _Graph:
     def heard(self) -> dict[str, Heard]:
         """The worst that a caller may be hearing on reaching each widget that a caller can reach."""
         found: dict[str, set[Heard]] = defaultdict(set)
-        pending = list(self.starts().items())
+        pending, worth_waiting = list(self.starts().items()), self.with_more_to_come()
         while pending:
             key, heard = pending.pop()
             if heard not in found[key]:
                 found[key].add(heard)
                 widget = self.widgets[key]
-                pending += [(to, _heard_after(widget, heard)) for _, to in self.live_wires(widget)]
+                pending += [
+                    (to, _heard_after(widget, heard))
+                    for _, to in self.live_wires(widget)
+                    # Nobody stays on the line for the bookkeeping that follows a transfer.
+                    if widget.kind is not Kind.TRANSFER or to in worth_waiting
+                ]
         return {key: min(ways, key=WORST_FIRST.index) for key, ways in found.items()}
 
     def has_any(self, types: Iterable[str]) -> bool:
@@ -105,6 +118,20 @@ class _Graph:
 
 def _definition(export: Cursor) -> Cursor:
     return export["definition"] if export.holds(dict, "definition") else export
+
+
+def _spread(starts: Iterable[str], links: Mapping[str, list[str]]) -> set[str]:
+    seen = set(pending := list(starts))
+    while pending:
+        fresh = set(links.get(pending.pop(), ())) - seen
+        seen |= fresh
+        pending += fresh
+    return seen
+
+
+def _serves_caller(widget: Widget) -> bool:
+    speaks_or_connects = widget.kind in (Kind.SAY, Kind.LISTEN, Kind.VOICEMAIL, Kind.TRANSFER)
+    return speaks_or_connects or widget.type in LEAVES_THE_FILE
 
 
 def _heard_after(widget: Widget, before: Heard) -> Heard:
@@ -123,7 +150,7 @@ def _agent(export: Cursor) -> Agent:
     heard, starts = graph.heard(), tuple(graph.starts())
     steps = {key: _step(graph, widget, heard.get(key)) for key, widget in graph.widgets.items()}
     live = [widget for key, widget in graph.widgets.items() if key in heard]
-    after_call = graph.reachable(graph.after("hangup", live)) - heard.keys()
+    after_call = graph.onward(heard) - heard.keys()
     serves_calls = starts or graph.has_any(VOICE_KINDS)
     return Agent(
         platform="twilio-studio",
@@ -134,7 +161,7 @@ def _agent(export: Cursor) -> Agent:
         id=export.text("sid"),
         tools=tuple(tool for step in steps.values() for tool in step.tools),
         transfers=tuple(step.transfer for step in steps.values() if step.transfer),
-        hands_over=any(widget.type == "connect-virtual-agent" for widget in live),
+        hands_over=any(widget.type in AI_AGENTS for widget in live),
         prompts=tuple(text for step in steps.values() for text in step.says),
         flows=(Flow(name, definition.at, steps, starts),),
         keeps_details=any(_sends(graph.widgets[key], steps[key]) for key in after_call),
@@ -151,7 +178,7 @@ def _step(graph: _Graph, widget: Widget, heard: Heard | None) -> Step:
     return Step(
         id=widget.id,
         name=widget.name,
-        kind=widget.kind,
+        kind=Kind.OTHER if widget.kind is Kind.CALL and not heard else widget.kind,
         at=widget.state.at,
         exits=tuple(widget.exit(transition, to) for transition, to in graph.live_wires(widget)),
         unhandled=Unhandled.HANGS_UP if heard else Unhandled.UNKNOWN,

@@ -35,6 +35,7 @@ VOICE_KINDS = {
     "gather-input-on-call": Kind.LISTEN,
     "capture-payments": Kind.LISTEN,
     "add-twiml-redirect": Kind.CALL,
+    "run-conversation-relay": Kind.CALL,
     "connect-call-to": Kind.TRANSFER,
     "enqueue-call": Kind.TRANSFER,
     "record-voicemail": Kind.VOICEMAIL,
@@ -67,7 +68,7 @@ class Widget:
         written = re.sub(r"-v\d$", "", state.text("type"))
         self.type = SPELLINGS.get(written, written)
         self.kind = KINDS.get(self.type, Kind.OTHER)
-        self.says = tuple(self.properties.prose("say"))
+        self.says = tuple(self.properties.prose("say", "welcome_greeting"))
 
     def exit(self, transition: Cursor, to: str) -> Exit:
         event = transition.text("event")
