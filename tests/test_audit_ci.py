@@ -129,7 +129,10 @@ def test_a_config_whose_secrets_are_missing_does_not_stop_ci(write):
     write(b"accounts: {retell: {provider: retell, api_key: '${NOT_SET_ANYWHERE}'}}", "watchdog.yaml")
     write(llm(tool(), TRANSFER))
 
-    found_by_itself, asked_for = cli("audit", "."), cli("audit", ".", "--config", Path("watchdog.yaml").resolve())
+    found_by_itself, asked_for = (
+        cli("audit", "."),
+        cli("audit", ".", "--config", Path("watchdog.yaml").resolve()),
+    )
 
     assert (found_by_itself.code, "watchdog.yaml is not used" in found_by_itself.err) == (0, True)
     assert (asked_for.code, "NOT_SET_ANYWHERE" in asked_for.err) == (2, True)

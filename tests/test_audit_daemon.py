@@ -60,7 +60,9 @@ def test_the_live_agent_heeds_the_waivers_beside_the_config(world):
     world.phone.agent_timeout_ms = 120_000
     world.start()
 
-    (policy := world.folder / "watchdog-audit.yaml").write_text("waive: [{rule: tool-timeout, reason: Music.}]")
+    (policy := world.folder / "watchdog-audit.yaml").write_text(
+        "waive: [{rule: tool-timeout, reason: Music.}]"
+    )
     world.wait("5m")
     assert rules(world) == []
 

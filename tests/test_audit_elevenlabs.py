@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.agent_model import assert_survives_junk, exits, has_failure_path, read, read_one, samples
+from tests.readers import assert_survives_junk, exits, has_failure_path, read, read_one, samples
 from tests.support import SHARED, cli, needs_shared
 from watchdog.audit.exports import read_paths
 from watchdog.core.agent import Role
@@ -190,7 +190,8 @@ def test_the_nearest_copy_of_a_tool_is_joined_and_the_other_stands_alone():
     ],
 )
 def test_what_the_files_lack_is_unseen(export, says):
-    assert all(part in each.why for part, each in zip(says, read_one(export).unseen, strict=True))
+    found = read_one(export)
+    assert all(part in each.why for part, each in zip(says, found.unseen + found.unseen_prompts, strict=True))
 
 
 # Tools

@@ -1,27 +1,27 @@
 """`watchdog audit` on files as people save them, and what it prints."""
 
-import copy
 import json
-import random
 import subprocess
 import sys
-from datetime import timedelta
-
 from pathlib import Path
 
 import pytest
 
-from watchdog.audit.documents.document import Document
-
+from tests.exports import SECRET, TRANSFER, dashboard, found, llm, tool
 from tests.support import ROOT, SHARED, cli, needs_shared
-
-from tests.exports import PROMPT, SECRET, TRANSFER, api_agent, dashboard, flow, found, levels, llm, step, tool, tools_by_file
+from watchdog.audit.documents.document import Document
 
 SLOW = tool(timeout_ms=None)
 
 
 def test_the_text_report_folds_like_findings(write):
-    result = cli("audit", write(dashboard(tool("find", timeout_ms=60000), tool("book", timeout_ms=60000)) | {"webhook_url": "https://example.org"}))
+    result = cli(
+        "audit",
+        write(
+            dashboard(tool("find", timeout_ms=60000), tool("book", timeout_ms=60000))
+            | {"webhook_url": "https://example.org"}
+        ),
+    )
 
     assert result.code == 1
     assert result.out == (ROOT / "docs/audit.md").read_text().split("```text\n")[1].split("```")[0]
@@ -108,8 +108,6 @@ def test_an_audit_loads_nothing_slow(write):
     assert not loaded & {"watchdog.store", "watchdog.config", "sqlmodel", "httpx", "yaml", "jsonschema"}
 
 
-
-
 MARKDOWN = """---
 name: Clinic
 model: {provider: openai}
@@ -127,13 +125,18 @@ If the caller asks for a person, transfer them to a human receptionist.
     ("name", "text"),
     [
         ("a.md", MARKDOWN),
-        ("a.yml", "# büro 🦷\ngeneral_prompt: |\n  Be brief.\n\n  If asked, transfer the caller to a human receptionist.\n"),
+        (
+            "a.yml",
+            "# büro 🦷\ngeneral_prompt: |\n  Hi.\n\n  Transfer the caller to a human receptionist.\n",
+        ),
     ],
 )
 def test_a_finding_in_a_prompt_gives_the_line_of_its_sentence(write, name, text, line_end):
     write(text.replace("\n", line_end).encode("utf-8-sig"), name)
 
-    [finding] = [each for each in cli("audit", name, "--json").json()["findings"] if each["rule"] == "phantom-transfer"]
+    [finding] = [
+        each for each in cli("audit", name, "--json").json()["findings"] if each["rule"] == "phantom-transfer"
+    ]
 
     assert "human receptionist" in text.splitlines()[finding["lineno"] - 1]
     assert "See line" not in finding["message"]
@@ -149,7 +152,9 @@ def test_yaml_keeps_a_phone_number_as_it_is_written(write):
     assert cli("audit", ".", "--json").json()["agents"][0]["transfers"][0]["destinations"] == ["+12025550102"]
 
 
-BOMB = "model:\n  a0: &a0 [x, x, x, x]\n" + "".join(f"  a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+BOMB = "model:\n  a0: &a0 [x, x, x, x]\n" + "".join(
+    f"  a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
+)
 
 
 @pytest.mark.parametrize(
@@ -194,9 +199,14 @@ def test_every_public_export_is_read_and_every_pointer_leads_to_a_value():
     report = cli("audit", SHARED / "samples/exports", "--json").json()
 
     assert (report["unreadable"], report["skipped"]) == ([], [])
-    assert all(Path(agent["file"]).is_relative_to(SHARED / "samples/exports" / agent["platform"]) for agent in report["agents"])
+    assert all(
+        Path(agent["file"]).is_relative_to(SHARED / "samples/exports" / agent["platform"])
+        for agent in report["agents"]
+    )
     documents = {file: Document.read(Path(file)) for file in {each["file"] for each in report["findings"]}}
-    assert [each for each in report["findings"] if documents[each["file"]].value_at(each["pointer"]) is None] == []
+    assert [
+        each for each in report["findings"] if documents[each["file"]].value_at(each["pointer"]) is None
+    ] == []
 
 
 @needs_shared

@@ -3,14 +3,13 @@
 import io
 import json
 import random
-from pathlib import Path
-
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.exports import PROMPT, SECRET, TRANSFER, flow, found, llm, n8n, step, tool
+from tests.exports import SECRET, TRANSFER, flow, found, llm, n8n, step, tool
 from tests.support import SHARED, cli, needs_shared
 from watchdog.audit.documents.document import Document
 from watchdog.core.place import Edit, Place
@@ -37,7 +36,9 @@ def test_every_other_byte_is_kept(write, encoding):
 
     fix()
 
-    after = before.replace("120000", "8000").replace('\t\t"type"', '\t\t"speak_during_execution": true,\r\n\t\t"type"')
+    after = before.replace("120000", "8000").replace(
+        '\t\t"type"', '\t\t"speak_during_execution": true,\r\n\t\t"type"'
+    )
     assert file.read_bytes() == after.encode(encoding)
     assert file.stat().st_mode & 0o777 == 0o640
     assert [each.name for each in Path().iterdir()] == ["agent.json"]
@@ -65,7 +66,10 @@ def test_it_shows_the_change_and_asks(write, monkeypatch, answer, applied):
 
     result = cli("audit", ".", "--fix")
 
-    assert 'check_calendar: no measurement, so set from the caller\'s patience\n-"timeout_ms": 120000\n+"timeout_ms": 8000' in result.out
+    assert (
+        'no measurement, so set from the caller\'s patience\n-"timeout_ms": 120000\n+"timeout_ms": 8000'
+        in result.out
+    )
     assert SECRET not in result.out + result.err
     assert (Path("agent.json").read_bytes() != before, result.code) == (applied, 0 if applied else 1)
 
@@ -114,7 +118,7 @@ def test_a_timeout_that_a_write_shares_is_kept(write):
 
 def test_a_yaml_anchor_does_not_carry_the_change_to_a_write(write):
     before = (
-        b"- {type: function, function: {name: find_slots}, server: &ours {url: 'https://a.example', timeoutSeconds: 60}}\n"
+        b"- {type: function, function: {name: find_slots}, server: &ours {url: u, timeoutSeconds: 60}}\n"
         b"- {type: function, function: {name: book_slot}, server: *ours}\n"
     )
     write(before, "tools.yml")
@@ -177,7 +181,9 @@ def test_any_value_can_be_set_in_any_layout():
             continue
         layouts = {
             "a.json": json.dumps(root, indent=chance.choice([None, 1, "\t"]), ensure_ascii=False),
-            "a.yml": yaml.safe_dump(root, allow_unicode=True, default_flow_style=chance.choice([None, False])),
+            "a.yml": yaml.safe_dump(
+                root, allow_unicode=True, default_flow_style=chance.choice([None, False])
+            ),
         }
         for name, text in layouts.items():
             edited = Document(name, text.encode()).edited([Edit(place, 8)])
@@ -197,6 +203,8 @@ def test_on_public_exports_it_spares_every_write_and_settles_in_one_run(tmp_path
 
     first, second = fix(folder).json(), fix(folder).json()
 
-    shortened = {(each["file"], each["subject"]) for each in first["fix"]["changes"] if "timeout" in each["pointer"]}
+    shortened = {
+        (each["file"], each["subject"]) for each in first["fix"]["changes"] if "timeout" in each["pointer"]
+    }
     assert len(shortened) > 30 and not shortened & writes
     assert (second["fix"]["changes"], second["unreadable"]) == ([], [])

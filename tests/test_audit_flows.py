@@ -12,7 +12,9 @@ from watchdog.audit.graph import Graph
 from watchdog.core.flow import Exit, Flow, Kind, On, Step
 from watchdog.core.place import Place
 
-WETEL = {name: json.loads((ROOT / f"docs/examples/wetel-{name}.json").read_text()) for name in ("good", "bad")}
+WETEL = {
+    name: json.loads((ROOT / f"docs/examples/wetel-{name}.json").read_text()) for name in ("good", "bad")
+}
 
 
 def visits(count, kind="response", **more):
@@ -24,15 +26,23 @@ def visits(count, kind="response", **more):
 def test_wetels_nodes_and_edges_are_read_as_they_are(audit, name, holder):
     def moved(node):
         settings = {key: node[key] for key in node.keys() & {"maxVisits", "text", "timeoutMs", "retries"}}
-        return {key: node[key] for key in node.keys() - settings.keys()} | {holder: settings} if holder else node
+        return (
+            {key: node[key] for key in node.keys() - settings.keys()} | {holder: settings} if holder else node
+        )
 
-    bare = {"nodes": [moved(node) | {"position": [0, 0]} for node in WETEL[name]["nodes"]], "edges": WETEL[name]["edges"]}
+    bare = {
+        "nodes": [moved(node) | {"position": [0, 0]} for node in WETEL[name]["nodes"]],
+        "edges": WETEL[name]["edges"],
+    }
 
     assert found(audit(bare)) == found(audit(WETEL[name]))
 
 
 def test_another_diagram_is_not_taken_for_wetel(audit):
-    diagram = {"nodes": [{"id": "a", "type": "input"}, {"id": "b"}], "edges": [{"source": "a", "target": "b", "label": "success"}]}
+    diagram = {
+        "nodes": [{"id": "a", "type": "input"}, {"id": "b"}],
+        "edges": [{"source": "a", "target": "b", "label": "success"}],
+    }
     assert audit(diagram)["agents"] == []
 
 
@@ -82,13 +92,17 @@ def test_nobody_waits_for_the_paperwork_after_a_transfer(audit):
     over = neutral("desk > log_call", **nodes) | {"answersCalls": True}
     not_over = neutral("desk > log_call", "log_call > bye", **nodes, bye="response") | {"answersCalls": True}
 
-    assert found(audit(over), "tool-timeout", "no-failure-path") == [("no-failure-path", "warning", "log_call")]
+    assert found(audit(over), "tool-timeout", "no-failure-path") == [
+        ("no-failure-path", "warning", "log_call")
+    ]
     assert levels(audit(not_over), "tool-timeout") == levels(audit(not_over), "no-failure-path") == ["error"]
 
 
 def test_a_capped_retry_in_a_flow_multiplies_the_wait_and_repeats_the_write(audit):
     book = visits(3, "action", effect="creates", timeoutMs=4000)
-    report = audit(neutral("book failure > book", "book success > done", engine="wetel", book=book, done="response"))
+    report = audit(
+        neutral("book failure > book", "book success > done", engine="wetel", book=book, done="response")
+    )
 
     messages = {each["rule"]: each["message"] for each in report["findings"]}
     assert "for 12 s if it hangs: a timeout of 4 s, and the flow retries twice" in messages["tool-timeout"]
@@ -117,7 +131,9 @@ def test_uncapped_loop(audit, between, engine, expected):
 def test_visits_are_held_against_the_step_that_gives_up(audit, hear, expected):
     edges = ("ask > hear", "hear > ask", "ask loop_exhausted > bye")
     export = neutral(*edges, engine="wetel", ask=visits(3), hear=hear, bye="response")
-    assert found(audit(export), "max-visits-too-low") == [("max-visits-too-low", each, "hear") for each in expected]
+    assert found(audit(export), "max-visits-too-low") == [
+        ("max-visits-too-low", each, "hear") for each in expected
+    ]
 
 
 @pytest.mark.parametrize(
@@ -138,14 +154,22 @@ def test_a_look_up_may_come_before_the_first_reply(audit):
 
 
 def test_a_second_error_flow_is_one_too_many(audit):
-    flows = [{"name": name, "purpose": "error", "subflow": True, "nodes": [{"id": "end", "type": "hang_up"}]} for name in "AB"]
-    assert found(audit({"format": "voice-flow/1", "flows": flows}), "error-flow-count") == [("error-flow-count", "error", "B")]
+    flows = [
+        {"name": name, "purpose": "error", "subflow": True, "nodes": [{"id": "end", "type": "hang_up"}]}
+        for name in "AB"
+    ]
+    assert found(audit({"format": "voice-flow/1", "flows": flows}), "error-flow-count") == [
+        ("error-flow-count", "error", "B")
+    ]
 
 
 def test_a_very_long_flow_does_not_overflow_the_stack(audit):
     nodes = [{"id": str(n), "type": "await_reply"} for n in range(3000)]
     edges = [{"source": str(n), "target": str((n + 1) % 3000)} for n in range(3000)]
-    assert [rule for rule, _, _ in found(audit({"nodes": nodes, "edges": edges}))] == ["uncapped-loop", "run-limit"]
+    assert [rule for rule, _, _ in found(audit({"nodes": nodes, "edges": edges}))] == [
+        "uncapped-loop",
+        "run-limit",
+    ]
 
 
 def test_loops_and_longest_paths_agree_with_brute_force():
@@ -153,7 +177,10 @@ def test_loops_and_longest_paths_agree_with_brute_force():
     for _ in range(300):
         keys = "abcdefg"[: chance.randint(1, 7)]
         links = {key: chance.sample(keys, min(chance.randint(0, 2), len(keys))) for key in keys}
-        steps = {key: Step(key, key, Kind.OTHER, Place("", key), tuple(Exit(On.NEXT, to) for to in links[key])) for key in keys}
+        steps = {
+            key: Step(key, key, Kind.OTHER, Place("", key), tuple(Exit(On.NEXT, to) for to in links[key]))
+            for key in keys
+        }
         graph = Graph(Flow("", Place("", ""), steps, ("a",)))
 
         def paths(path, links=links):
@@ -161,7 +188,9 @@ def test_loops_and_longest_paths_agree_with_brute_force():
 
         after = {key: {to for path in paths(key) for to in links[path[-1]]} for key in keys}
         live = {"a"} | after["a"]
-        loops = {frozenset(other for other in after[key] if key in after[other]) for key in live} - {frozenset()}
+        loops = {frozenset(other for other in after[key] if key in after[other]) for key in live} - {
+            frozenset()
+        }
 
         assert {frozenset(step.id for step in loop) for loop in graph.loops(lambda _: False)} == loops
         heaviest, longest = graph.heaviest_path(graph.live, lambda _: 1), max(map(len, paths("a")))

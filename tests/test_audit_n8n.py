@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.readers import assert_survives_junk, exits_of, has_failure_path, read_export, read_flow, samples
 from tests.support import cli, needs_shared
-from tests.workflow_checks import exits, has_failure_path, mutants, read, read_flow, samples
 from watchdog.core.agent import Role
 from watchdog.core.flow import Kind, Replies, Unhandled
 from watchdog.core.tool import Effect, Heard
@@ -86,7 +86,7 @@ def test_a_workflow_is_found_in_any_wrapper(audit, export):
     ],
 )
 def test_other_json_is_no_workflow(other):
-    assert not read(other)
+    assert not read_export(other)
 
 
 # Webhooks
@@ -120,7 +120,7 @@ def test_an_endpoint(parameters, path, methods, replies):
 
 def test_only_enabled_webhooks_start_a_flow():
     triggers = [node(kind, kind) for kind in ("manualTrigger", "formTrigger", "cron", f"{AI}chatTrigger")]
-    [agent] = read(workflow(node("On", "webhook"), node("Off", "webhook", disabled=True), *triggers))
+    [agent] = read_export(workflow(node("On", "webhook"), node("Off", "webhook", disabled=True), *triggers))
 
     assert (agent.role, agent.flows[0].starts, agent.tools) == (Role.HELPER, ("On",), ())
 
@@ -234,7 +234,7 @@ def test_the_tools_of_an_ai_agent_are_tools_but_not_steps():
         },
     )
 
-    [agent] = read(export)
+    [agent] = read_export(export)
 
     assert list(agent.flows[0].steps) == ["Agent"]
     assert [(tool.name, len(tool.waits), tool.effect, tool.longest_ms) for tool in agent.tools] == [
@@ -265,7 +265,7 @@ NEVER_ERROR = {"options": {"response": {"response": {"neverError": True}}}}
 def test_where_a_failed_call_goes(parameters, settings, outputs, expected, unhandled):
     step = step_of("httpRequest", parameters, outputs, **settings)
 
-    assert (step.kind, exits(step), step.unhandled) == (Kind.CALL, expected, unhandled)
+    assert (step.kind, exits_of(step), step.unhandled) == (Kind.CALL, expected, unhandled)
 
 
 RULES = {"rules": {"values": [rule("book"), rule("cancel")]}}
@@ -311,7 +311,7 @@ CLASSES = {"categories": {"categories": [{"category": "Urgent"}]}, "options": {"
 def test_kinds_and_their_outputs(kind, parameters, settings, expected_kind, expected):
     step = step_of(kind, parameters, "abc", **settings)
 
-    assert (step.kind, ", ".join(map(" ".join, exits(step)))) == (expected_kind, expected)
+    assert (step.kind, ", ".join(map(" ".join, exits_of(step)))) == (expected_kind, expected)
 
 
 def test_conditions_hold_what_is_compared():
@@ -366,7 +366,7 @@ def test_branches_are_in_the_order_that_they_run(order, expected):
         node("x"), *branches, connections={"x": wires("abc")}, settings={"executionOrder": order}
     )
 
-    assert "".join(to for _, to in exits(read_flow(export).steps["x"])) == expected
+    assert "".join(to for _, to in exits_of(read_flow(export).steps["x"])) == expected
 
 
 def test_connections_go_by_exact_name_and_may_be_loosely_written():
@@ -374,7 +374,7 @@ def test_connections_go_by_exact_name_and_may_be_loosely_written():
 
     steps = read_flow(workflow(node("x"), node("a"), node("a "), connections=connections)).steps
 
-    assert [exits(step) for step in steps.values()] == [[("NEXT", "a ")], [("NEXT", "x")], []]
+    assert [exits_of(step) for step in steps.values()] == [[("NEXT", "a ")], [("NEXT", "x")], []]
 
 
 def test_a_workflow_longer_than_the_stack():
@@ -398,7 +398,7 @@ def test_junk_in_any_slot_is_survived():
     connections = {**{name: wires("cd", "f") for name in "abcdeg"}, "h": wires("g", kind="ai_tool")}
     export = workflow(*nodes, connections=connections, settings={"executionOrder": "v1"}, active=False)
 
-    assert sum(len(read(mutant)) for mutant in mutants(export, 400)) > 350
+    assert_survives_junk([export])
 
 
 @needs_shared

@@ -1,17 +1,12 @@
 """`watchdog audit` on Retell exports."""
 
-import copy
 import json
-import random
-import subprocess
-import sys
-from datetime import timedelta
 
 import pytest
 
-from tests.support import ROOT, SHARED, cli, needs_shared
-
-from tests.exports import PROMPT, SECRET, TRANSFER, api_agent, dashboard, flow, found, levels, llm, step, tool, tools_by_file
+from tests.exports import TRANSFER, api_agent, dashboard, flow, found, levels, llm, step, tool, tools_by_file
+from tests.readers import assert_survives_junk
+from tests.support import SHARED, cli, needs_shared
 
 # Shapes
 
@@ -219,33 +214,16 @@ def test_no_transfer_looks_for_a_way_to_a_person(audit, export, expected):
 )
 def test_what_the_files_do_not_show_is_noted_and_not_claimed(audit, export):
     report = audit(export)
-    assert [each[:2] for each in found(report, "tool-timeout", "no-transfer")] == [("tool-timeout", "note"), ("no-transfer", "note")]
+    assert [each[:2] for each in found(report, "tool-timeout", "no-transfer")] == [
+        ("tool-timeout", "note"),
+        ("no-transfer", "note"),
+    ]
     assert all("not checkable" in each["message"] for each in report["findings"] if each["level"] == "note")
 
 
-def test_mutated_exports_give_a_result_or_a_clear_error(write):
-    chance = random.Random(1)
-    junk = [None, True, -1, 1e308, float("nan"), 10**14, "", "mcp", "\ud800", [], {}, [None], [[]], SLOW]
-
-    def slots(value):
-        for key in list(value) if isinstance(value, dict) else range(len(value)):
-            yield value, key
-            if isinstance(value[key], dict | list):
-                yield from slots(value[key])
-
-    for _ in range(300):
-        export = copy.deepcopy(chance.choice(list(SHAPES.values())))
-        for container, key in chance.sample(list(slots(export)), 2):
-            container[key] = copy.deepcopy(chance.choice(junk))
-        text = json.dumps(export, indent=1).encode()
-        text = text[: chance.randrange(len(text))] if chance.random() < 0.1 else text
-
-        result = cli("audit", write(text), "--json")
-
-        report = result.json()
-        assert bool(report["agents"]) != bool(report["unreadable"]), text
-        assert (result.code == 2) == bool(report["unreadable"]), text
-        assert all(1 <= each["lineno"] <= text.count(b"\n") + 1 for each in report["findings"]), text
+def test_mutated_exports_give_a_result_or_a_clear_error():
+    wired = step(edges=[{"destination_node_id": "b", "transition_condition": {"prompt": "It failed"}}])
+    assert_survives_junk([*SHAPES.values(), flow(wired, TRANSFER | {"id": "b"}, tools=[SLOW])], rounds=600)
 
 
 @needs_shared
@@ -270,7 +248,9 @@ def test_public_exports_agree_with_their_recorded_facts():
         for each in fact["tools"]:
             if each["spoken_during_execution"] is not None:
                 assert (each["name"] in silent) != each["spoken_during_execution"], (file, each["name"])
-        transfers = [each for agent in report["agents"] if agent["file"] == file for each in agent["transfers"]]
+        transfers = [
+            each for agent in report["agents"] if agent["file"] == file for each in agent["transfers"]
+        ]
         assert len(transfers) == len(fact["transfers"])
         numbers = {number for each in transfers for number in each["destinations"] if number}
         assert numbers == {each for each in fact["transfer_destinations"] if "{" not in each}

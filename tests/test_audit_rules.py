@@ -1,4 +1,4 @@
-"""The audit's judgement on agents: levels, figures, and near misses. docs/audit-rules.md has the plain cases."""
+"""The audit's levels, figures and near misses on agents. docs/audit-rules.md has the plain cases."""
 
 import pytest
 
@@ -46,7 +46,10 @@ def test_a_guess_from_prose_is_never_an_error(audit):
 
 
 def test_a_retry_in_one_state_says_nothing_of_the_tools_of_another(audit):
-    states = [{"state_prompt": RETRY, "tools": [tool()]}, {"state_prompt": "Book.", "tools": [tool("book_visit")]}]
+    states = [
+        {"state_prompt": RETRY, "tools": [tool()]},
+        {"state_prompt": "Book.", "tools": [tool("book_visit")]},
+    ]
     report = audit(llm(states=states))
     assert found(report, "tool-timeout", "unsafe-retry") == [("tool-timeout", "warning", "check_calendar")]
 
@@ -249,8 +252,14 @@ def careless(node):
         ((BOOK, careless(LOG), REPLY), False),
         ((careless(LOOK_UP), REPLY), False),
         ((careless(BOOK), ("Worked?", "if", {}), REPLY), False),
-        ((careless(BOOK), (*REPLY[:2], {"parameters": {"responseBody": "={{ {ok: !$json.error} }}"}})), False),
-        ((careless(BOOK), ("Shape", "code", {"parameters": {"jsCode": "if (!$json.id) throw 1"}}), REPLY), False),
+        (
+            (careless(BOOK), (*REPLY[:2], {"parameters": {"responseBody": "={{ {ok: !$json.error} }}"}})),
+            False,
+        ),
+        (
+            (careless(BOOK), ("Shape", "code", {"parameters": {"jsCode": "if (!$json.id) throw 1"}}), REPLY),
+            False,
+        ),
     ],
 )
 def test_workflow_confirms_failure(audit, chain, confirms):
@@ -261,10 +270,19 @@ def test_a_workflows_timeouts_retries_and_pauses_add_up_until_its_reply(served):
     def request(name, **more):
         return (name, "httpRequest", {"parameters": {"options": {"timeout": 1500}}, **more})
 
-    slow = n8n(request("a", retryOnFail=True, maxTries=2, waitBetweenTries=700), request("b"), REPLY, request("c"))
+    slow = n8n(
+        request("a", retryOnFail=True, maxTries=2, waitBetweenTries=700), request("b"), REPLY, request("c")
+    )
 
-    assert "after 5 s, but the workflow Workflow can run for 5.2 s" in message(served(slow), "workflow-too-slow")
-    assert levels(served(n8n(request("a"), request("b"), REPLY, request("c"), request("d"))), "workflow-too-slow") == []
+    assert "after 5 s, but the workflow Workflow can run for 5.2 s" in message(
+        served(slow), "workflow-too-slow"
+    )
+    assert (
+        levels(
+            served(n8n(request("a"), request("b"), REPLY, request("c"), request("d"))), "workflow-too-slow"
+        )
+        == []
+    )
 
 
 def test_nobody_waits_for_a_workflow_that_no_webhook_starts(audit):

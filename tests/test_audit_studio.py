@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.agent_model import assert_survives_junk, exits, has_failure_path, read, read_one, samples
+from tests.readers import assert_survives_junk, exits, has_failure_path, read, read_one, samples
 from tests.support import cli, needs_shared
 from watchdog.core.agent import Role
 from watchdog.core.flow import Kind, On, Unhandled
-from watchdog.core.tool import Effect, Heard
+from watchdog.core.tool import Heard
 
 
 def widget(name, kind, properties=None, **events):
@@ -167,12 +167,14 @@ def test_what_a_caller_hears(export, expected):
 
 
 @pytest.mark.parametrize("event", ["hangup", "callCompleted"])
-@pytest.mark.parametrize(("method", "effect"), [("POST", None), ("GET", Effect.READS)])
-def test_nobody_waits_for_what_follows_the_call(event, method, effect):
-    agent = read_one(flow(dial(**{event: "save"}), http(method=method)))
+def test_nobody_waits_for_what_follows_the_call(audit, event):
+    report = audit(flow(dial(**{event: "save"}), http()))
+    assert [each for each in report["findings"] if each["rule"] in ("tool-timeout", "silent-tool")] == []
 
-    assert (agent.tools[0].waits, agent.tools[0].effect) == ((), effect)
-    assert (agent.flows[0].steps["save"].kind, agent.keeps_details) == (Kind.OTHER, method == "POST")
+
+@pytest.mark.parametrize(("method", "keeps"), [("POST", True), ("GET", False)])
+def test_a_request_after_the_caller_hangs_up_may_keep_their_details(method, keeps):
+    assert read_one(flow(dial(hangup="save"), http(method=method))).keeps_details == keeps
 
 
 @pytest.mark.parametrize(

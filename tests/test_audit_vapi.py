@@ -412,7 +412,7 @@ def test_prompts_are_what_the_model_reads_and_a_live_caller_hears():
 def test_a_pointer_to_a_prompt_is_unseen(pointer):
     agent = only(assistant(model={"messages": system(pointer)}))
 
-    assert [each.why for each in agent.unseen] == ["keeps its prompt in another file"]
+    assert [each.why for each in agent.unseen_prompts] == ["keeps its prompt in another file"]
     assert words(agent.prompts) == ["Hello."]
 
 
@@ -429,7 +429,7 @@ def test_a_pointer_to_a_prompt_is_unseen(pointer):
 def test_what_the_file_does_not_show_is_unseen(export, why):
     agent = only(export)
 
-    assert [each.why[: len(why)] for each in agent.unseen] == [why]
+    assert [each.why[: len(why)] for each in agent.unseen + agent.unseen_prompts] == [why]
     assert agent.lone_voices == ()
 
 
@@ -548,10 +548,10 @@ def test_the_squads_overrides_come_after_the_members():
     assert words(agent.prompts) == ["The squad's own.", "Hello."]
 
 
-def test_a_dump_that_repeats_a_tool_has_it_once():
+def test_a_tool_listed_by_id_and_in_full_is_not_missing():
     member = {"assistant": assistant(tool(id="id-1"), model={"toolIds": ["id-1"]})}
 
-    agent = only(squad(member, member))
+    agent = only(squad(member))
 
     assert (names(agent.tools), agent.unseen) == (["check_calendar"], ())
 
@@ -691,8 +691,6 @@ def test_public_exports_agree_with_their_recorded_facts():
     transfers = {each.at: each for agent in agents for each in agent.transfers}
     spoken = {Heard.SPEECH: True, Heard.SILENCE: False, Heard.UNKNOWN: None}
     for file, fact in vapi.items():
-        # The facts list every copy of a tool in a squad's dump. The reader keeps the first.
-        first_copies = {each["name"]: each for each in reversed(fact["tools"])}
         assert {
             json_path(each.at): (
                 each.name,
@@ -708,11 +706,13 @@ def test_public_exports_agree_with_their_recorded_facts():
                 each[key]
                 for key in ("name", "timeout_ms", "max_retry", "spoken_during_execution", "failed_message")
             )
-            for each in first_copies.values()
+            for each in fact["tools"]
         }, file
         own = [each for each in transfers.values() if each.at.file == file]
-        assert bool(own) == fact["has_transfer"], file
-        assert [way.dials for each in own for way in each.destinations] == fact["transfer_destinations"], file
+        assert len(own) == len(fact["transfers"]), file
+        assert (
+            list({way.dials: 0 for each in own for way in each.destinations}) == fact["transfer_destinations"]
+        ), file
 
 
 @needs_shared

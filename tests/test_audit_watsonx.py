@@ -6,8 +6,8 @@ import json
 import pytest
 import yaml
 
+from tests.readers import assert_survives_junk, exits_of, has_failure_path, read_export, read_flow, samples
 from tests.support import cli, needs_shared
-from tests.workflow_checks import exits, has_failure_path, mutants, read, read_flow, samples
 from watchdog.core.agent import Role
 from watchdog.core.flow import Kind, Unhandled
 from watchdog.core.tool import Effect, Heard
@@ -84,11 +84,11 @@ def test_a_flow_in_json_or_yaml(tmp_path, name, dump):
     [node("flow"), {"kind": "flow", "nodes": {}, "edges": []}, {**node("graph"), "nodes": {}, "edges": []}],
 )
 def test_other_json_is_no_flow(other):
-    assert not read(other)
+    assert not read_export(other)
 
 
 def test_a_call():
-    [agent] = read(chain(book=node("tool", description="Books a slot."), word=node("prompt")))
+    [agent] = read_export(chain(book=node("tool", description="Books a slot."), word=node("prompt")))
 
     book, word = agent.tools
     assert (agent.role, agent.flows[0].starts) == (Role.HELPER, ("__start__",))
@@ -108,7 +108,7 @@ def test_a_call():
 def test_the_failure_edge(handler, on_b, lost):
     step = step_of(tool(**handler))
 
-    assert (exits(step), step.unhandled) == ([("NEXT", "a"), (on_b, "b")], Unhandled.RUN_FAILS)
+    assert (exits_of(step), step.unhandled) == ([("NEXT", "a"), (on_b, "b")], Unhandled.RUN_FAILS)
     assert (step.lost_failure_edge and step.lost_failure_edge.pointer.rpartition("/")[2]) == lost
 
 
@@ -192,7 +192,7 @@ def by_edge(first, second):
 def test_a_branch(branch, kind, expected):
     step = step_of(branch, "abc"[: expected.count(",") + 1])
 
-    assert (step.kind, ", ".join(map(" ".join, exits(step)))) == (kind, expected)
+    assert (step.kind, ", ".join(map(" ".join, exits_of(step)))) == (kind, expected)
 
 
 def test_a_case_holds_its_expression_and_value():
@@ -204,8 +204,8 @@ def test_the_body_of_a_loop_returns_to_it(kind, expected):
     steps = read_flow(chain(again=chain(kind, {"evaluator": {"expression": "not done"}}, book=tool()))).steps
 
     assert (steps["again"].kind, steps["again"].exits[0].condition) == (expected, "not done")
-    assert exits(steps["again"]) == [("TRUE", "again/__start__"), ("FALSE", "__end__")]
-    assert exits(steps["again/__end__"]) == [("NEXT", "again")]
+    assert exits_of(steps["again"]) == [("TRUE", "again/__start__"), ("FALSE", "__end__")]
+    assert exits_of(steps["again/__end__"]) == [("NEXT", "again")]
 
 
 def test_nested_flows_are_flattened_and_may_reuse_names():
@@ -230,7 +230,7 @@ def test_the_two_ends_need_not_be_declared():
 
     flow = read_flow(export)
 
-    assert (flow.starts, exits(flow.steps["book"])) == (("__start__",), [("NEXT", "__end__")])
+    assert (flow.starts, exits_of(flow.steps["book"])) == (("__start__",), [("NEXT", "__end__")])
 
 
 def test_a_flow_longer_than_the_stack():
@@ -247,7 +247,7 @@ def test_junk_in_any_slot_is_survived():
         f=by_edge("e", "f"),
     )
 
-    assert sum(len(read(mutant)) for mutant in mutants(export, 400)) > 350
+    assert_survives_junk([export])
 
 
 @needs_shared

@@ -43,7 +43,9 @@ class Graph:
         if self.flow.endpoints:
             return {step: None for endpoint in self.flow.endpoints for step in self.before_reply(endpoint)}
         still_on = self.onward(self._entries, stop_at=lambda step: step.kind in _MAY_END_THE_CALL)
-        more_to_hear = self.leading_to(step for step in self.live if step.kind in _AUDIBLE)
+        more_to_hear = self.leading_to(
+            step for step in self.live if step.kind in _AUDIBLE or step.leaves_the_file
+        )
         return {step: None for step in self.live if step in still_on or step in more_to_hear}
 
     def served_by(self, endpoint: Endpoint) -> dict[Step, None]:

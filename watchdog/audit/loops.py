@@ -49,8 +49,7 @@ def unattended_loops(graph: Graph) -> list[Loop]:
 
 
 def _ends_a_round(step: Step) -> bool:
-    leaves_the_file = step.kind is Kind.CALL and not step.tools  # and may talk with the caller there
-    return leaves_the_file or step.kind in (Kind.LISTEN, Kind.VOICEMAIL, Kind.EACH)
+    return step.leaves_the_file or step.kind in (Kind.LISTEN, Kind.VOICEMAIL, Kind.EACH)
 
 
 def counted_loops(graph: Graph) -> list[Loop]:

@@ -1,12 +1,12 @@
 """Match a tool's address to the workflow that serves it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from watchdog.audit.graph import Graph
+from watchdog.core.filing import Filing
 from watchdog.core.flow import Endpoint, Step
 from watchdog.core.tool import Address
 
@@ -38,25 +38,24 @@ class Workflow:
 
 class Workflows:
     def __init__(self, graphs: Iterable[Graph]) -> None:
-        self._by_first_segment = defaultdict(list)
+        self._by_first_segment = Filing[Workflow]()
         for graph in graphs:
             for endpoint in graph.flow.endpoints:
-                self._by_first_segment[_segments(endpoint.path)[0]].append(Workflow(graph, endpoint))
+                self._by_first_segment.add(
+                    _segments(endpoint.path)[0], graph.flow.at, Workflow(graph, endpoint)
+                )
 
     def serving(self, address: Address | None) -> Workflow | None:
         """Exports do not say which host runs a workflow, so of several the nearest copy that works wins."""
         if not (address and (url := _WEBHOOK.search(address.path))):
             return None
         asked = _segments(url["path"])
-        return max(
-            (each for each in self._by_first_segment[asked[0]] if _matches(each.endpoint.path, asked)),
-            key=lambda each: (
-                address.at.shared_folders(each.graph.flow.at),
-                each.accepts(address),
-                not each.graph.flow.switched_off,
-            ),
-            default=None,
-        )
+        for nearby in self._by_first_segment.around(asked[0], address.at):
+            if matching := [each for each in nearby if _matches(each.endpoint.path, asked)]:
+                return max(
+                    matching, key=lambda each: (each.accepts(address), not each.graph.flow.switched_off)
+                )
+        return None
 
 
 def is_for_testing(address: Address) -> bool:

@@ -63,6 +63,7 @@ class Agent:
     lone_voices: tuple[Voice, ...] = ()
     retired: str = ""  # why the platform no longer runs it; continues a sentence that opens with its name
     unseen: tuple[Unseen, ...] = ()
+    unseen_prompts: tuple[Unseen, ...] = ()  # these hide no tool or transfer
 
     @property
     def files(self) -> list[str]:

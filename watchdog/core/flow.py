@@ -78,6 +78,11 @@ class Step:
     reads_errors: bool = False  # its code or template may act on an earlier step's failure
 
     @property
+    def leaves_the_file(self) -> bool:
+        """For something that may talk with the caller."""
+        return self.kind is Kind.CALL and not self.tools
+
+    @property
     def longest_ms(self) -> int:
         """As far as it is known."""
         return self.pause_ms + max((tool.longest_ms or 0 for tool in self.tools), default=0)

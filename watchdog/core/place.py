@@ -1,7 +1,6 @@
 """Where something is in an export."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePath
 
 
 @dataclass(frozen=True)
@@ -11,9 +10,6 @@ class Place:
 
     def child(self, key: str) -> "Place":
         return Place(self.file, f"{self.pointer}/{pointer_token(key)}")
-
-    def shared_folders(self, other: "Place") -> int:
-        return len(set(PurePath(self.file).parents).intersection(PurePath(other.file).parents))
 
 
 @dataclass(frozen=True)

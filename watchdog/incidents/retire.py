@@ -22,7 +22,7 @@ def checks_on(context: Context, line: Line) -> set[Check]:
         Check.TWILIO_LOG: line.telephony,
         Check.CALL_DETAILS: line.call_log,
         Check.SILENCE: line.call_log,
-        Check.AUDIT: platform.auditable and (agent.exports or agent.id) if platform else agent.exports,
+        Check.AUDIT: agent.exports or (platform and agent.id),
     }
     return {check for check, needed in needs.items() if needed}
 

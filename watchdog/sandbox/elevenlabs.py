@@ -6,8 +6,15 @@ from datetime import datetime
 
 from watchdog.sandbox.api import Refusal, page_size
 from watchdog.sandbox.calls import Conversation, Line, Speech, ToolRun
-from watchdog.sandbox.platform import DOLLARS_PER_SECOND, SUMMARY, Platform, Stage, hmac_hex, window
-from watchdog.sandbox.retell import STAFF_NUMBER
+from watchdog.sandbox.platform import (
+    DOLLARS_PER_SECOND,
+    STAFF_NUMBER,
+    SUMMARY,
+    Platform,
+    Stage,
+    hmac_hex,
+    window,
+)
 from watchdog.sandbox.server import Json, Request
 from watchdog.sandbox.talk import BOOKING_TOOL
 
@@ -31,8 +38,8 @@ class ElevenLabs(Platform):
         return {
             "GET /v1/convai/conversations": self._list,
             "GET /v1/convai/conversations/([^/]+)": lambda request, key: _in_full(self.log.get(key)),
-            "GET /v1/convai/agents/([^/]+)": lambda request, agent_id: _agent(self._line_of(agent_id)),
-            "GET /v1/convai/tools/tool_([^/]+)": lambda request, agent_id: _tool(self._line_of(agent_id)),
+            "GET /v1/convai/agents/([^/]+)": lambda request, agent_id: _agent(self.line_of(agent_id)),
+            "GET /v1/convai/tools/tool_([^/]+)": lambda request, agent_id: _tool(self.line_of(agent_id)),
         }
 
     def error_body(self, refusal: Refusal) -> object:
@@ -67,12 +74,6 @@ class ElevenLabs(Platform):
         )
         summaries = [_in_brief(conversation) for conversation in found]
         return {"conversations": summaries, "has_more": bool(cursor), "next_cursor": cursor}
-
-    def _line_of(self, agent_id: str) -> Line:
-        for line in self.lines():
-            if line.agent_id == agent_id:
-                return line
-        raise Refusal(404, f"{agent_id} was not found.")
 
 
 def _identity(conversation: Conversation) -> Json:

@@ -17,6 +17,7 @@ from watchdog.sandbox.world import World
 ANALYSIS_SECONDS = 3.0
 RETRY_SECONDS = 5.0
 DOLLARS_PER_SECOND = 0.002
+STAFF_NUMBER = "+12025550102"
 SUMMARY = "A caller spoke to the agent."
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -47,6 +48,12 @@ class Platform(Api):
 
     def lines(self) -> list[Line]:
         return [line for line in dict.fromkeys(self.world.lines.values()) if self._hosts(line)]
+
+    def line_of(self, agent_id: str) -> Line:
+        for line in self.lines():
+            if line.agent_id == agent_id:
+                return line
+        raise Refusal(404, f"{agent_id} was not found.")
 
     def admit(self, request: Request) -> None:
         if self.world.faults.anywhere("platform-api-down", self._hosts):

@@ -6,14 +6,22 @@ from datetime import datetime
 
 from watchdog.sandbox.api import Refusal, page_size
 from watchdog.sandbox.calls import Conversation, Line, Speech, ToolRun
-from watchdog.sandbox.platform import DOLLARS_PER_SECOND, SUMMARY, Platform, Stage, epoch_ms, hmac_hex, window
+from watchdog.sandbox.platform import (
+    DOLLARS_PER_SECOND,
+    STAFF_NUMBER,
+    SUMMARY,
+    Platform,
+    Stage,
+    epoch_ms,
+    hmac_hex,
+    window,
+)
 from watchdog.sandbox.server import Json, Request
 from watchdog.sandbox.talk import BOOKING_TOOL
 
 EVENTS = {"started": "call_started", "ended": "call_ended", "analysed": "call_analyzed"}
 STATUSES = {None: "ongoing", "hang-up": "ended", "unpaid": "error"}
 REASONS = {"hang-up": "user_hangup", "unpaid": "no_valid_payment"}
-STAFF_NUMBER = "+12025550102"
 
 
 class Retell(Platform):
@@ -24,8 +32,8 @@ class Retell(Platform):
         return {
             "POST /v3/list-calls": self._list,
             "GET /v2/get-call/([^/]+)": lambda request, call_id: _in_full(self.log.get(call_id)),
-            "GET /get-agent/([^/]+)": lambda request, agent_id: _agent(self._line_of(agent_id)),
-            "GET /get-retell-llm/llm_([^/]+)": lambda request, agent_id: _llm(self._line_of(agent_id)),
+            "GET /get-agent/([^/]+)": lambda request, agent_id: _agent(self.line_of(agent_id)),
+            "GET /get-retell-llm/llm_([^/]+)": lambda request, agent_id: _llm(self.line_of(agent_id)),
         }
 
     def error_body(self, refusal: Refusal) -> object:
@@ -58,12 +66,6 @@ class Retell(Platform):
         )
         page = {"items": [_in_brief(conversation) for conversation in found], "has_more": bool(cursor)}
         return {**page, "pagination_key": cursor} if cursor else page
-
-    def _line_of(self, agent_id: str) -> Line:
-        for line in self.lines():
-            if line.agent_id == agent_id:
-                return line
-        raise Refusal(404, f"{agent_id} was not found.")
 
 
 def _bounds(condition: object) -> dict[str, int]:

@@ -12,6 +12,7 @@ from watchdog.sandbox.platform import (
     ANALYSIS_SECONDS,
     DOLLARS_PER_SECOND,
     EPOCH,
+    STAFF_NUMBER,
     SUMMARY,
     Platform,
     Stage,
@@ -19,7 +20,6 @@ from watchdog.sandbox.platform import (
     hmac_hex,
     window,
 )
-from watchdog.sandbox.retell import STAFF_NUMBER
 from watchdog.sandbox.server import Json, Request
 from watchdog.sandbox.talk import BOOKING_TOOL
 

@@ -1,7 +1,6 @@
 """Walk an export without losing track of where each value is."""
 
 import re
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import PurePath
 
@@ -78,6 +77,10 @@ class Cursor:
     def flag(self, key: str) -> bool | None:
         return {"true": True, "false": False}.get(self.text(key).lower(), loose.flag(self.value, key))
 
+    def only_computes(self) -> bool:
+        """Whether its code makes no request, and so cannot keep a caller waiting."""
+        return self.holds(str, "code") and not re.search(r"fetch|await|Promise", self.whole("code"))
+
     def address(self, key: str, method: str | None = None) -> Address | None:
         if not (url := _URL.match(self.whole(key))) or not url[0]:
             return None
@@ -99,8 +102,3 @@ class Cursor:
     def nearest(self) -> "Cursor":
         """This, or where it is missing the closest value above it, so that a finding points at something."""
         return self.parent.nearest if self.value is None and self.parent else self
-
-
-def filed_nearest(candidates: Iterable[Cursor], to: Cursor) -> Cursor | None:
-    """Of several copies of an export, the first among those that share most folders with `to`."""
-    return max(candidates, key=lambda each: each.at.shared_folders(to.at), default=None)

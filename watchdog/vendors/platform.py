@@ -13,7 +13,6 @@ from watchdog.vendors.source import MalformedEvent
 class Platform:
     name: ClassVar[str]
     host: ClassVar[str]
-    auditable: ClassVar[bool] = False  # whether there is a reader for its agents
 
     def __init__(self, account: PlatformAccount) -> None:
         self.api_key = account.api_key.get_secret_value()
@@ -27,7 +26,7 @@ class Platform:
 
     def fetch_agent(self, agent_id: str) -> dict[str, str]:
         """The live agent as the text of exports, by name."""
-        return {}
+        raise NotImplementedError
 
     def close(self) -> None:
         self.http.close()

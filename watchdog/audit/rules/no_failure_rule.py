@@ -14,20 +14,24 @@ FIX = (
 
 
 def check(review: Review) -> Iterator[Fault]:
-    exposed = [
-        tool
+    agent = review.agent
+    for part in agent.unseen_prompts:
+        says = f"{part.why}, so what it offers callers, and does when a tool fails, is not checkable."
+        yield Fault(Level.NOTE, part.at, part.subject, says, part.fix)
+    prompts = [
+        prompt
         for tool in review.awaited_tools
-        if tool.prompts and not (tool.announces_failure or failure_rule(tool.description))
+        if not (tool.announces_failure or failure_rule(tool.description))
+        for prompt in tool.prompts
     ]
-    if not exposed or first_mention(review.texts, failure_rule):
+    if not prompts or agent.unseen_prompts or first_mention(review.texts, failure_rule):
         return
-    prompt = max(exposed[0].prompts, key=lambda text: len(text.words))
-    name = review.agent.name
+    prompt = max(prompts, key=lambda text: len(text.words))
     if is_understood(prompt.words):
         says = (
             "is not told what to do when a tool fails: it may stall, or tell the caller that all went well."
         )
-        yield Fault(Level.WARNING, prompt.at, name, says, FIX)
+        yield Fault(Level.WARNING, prompt.at, agent.name, says, FIX)
     else:
         says = "has a prompt in a language that the audit cannot read, so its failure rule is not checkable."
-        yield Fault(Level.NOTE, prompt.at, name, says, f"If it has none: {FIX}")
+        yield Fault(Level.NOTE, prompt.at, agent.name, says, f"If it has none: {FIX}")

@@ -13,7 +13,11 @@ def check(review: Review) -> Iterator[Fault]:
         if graph.flow.engine.counts_visits:
             yield from (_unraised(loop) for loop in counted_loops(graph) if not loop.rounds)
         else:
-            yield from (_endless(loop) for loop in unattended_loops(graph) if not loop.is_capped)
+            yield from (
+                _endless(loop)
+                for loop in unattended_loops(graph)
+                if not loop.is_capped and loop.steps[0] in graph.awaited
+            )
 
 
 def _endless(loop: Loop) -> Fault:

@@ -23,7 +23,6 @@ _CONVERSATIONS = "/v1/convai/conversations"
 
 class ElevenLabs(Platform):
     name, host = "ElevenLabs", "https://api.elevenlabs.io"
-    auditable = True
 
     def credentials(self) -> dict[str, str]:
         return {"xi-api-key": self.api_key}

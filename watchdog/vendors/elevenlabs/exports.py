@@ -109,7 +109,8 @@ def _agent(config: Cursor, project: Project) -> Agent:
         prompts=tuple(contents.prompts),
         flows=contents.flows,
         webhooks=(_webhook(config),) if is_whole else (),
-        unseen=(*contents.unseen, *(_missing_prompt(config, name) if is_whole else ())),
+        unseen=tuple(contents.unseen),
+        unseen_prompts=tuple(_missing_prompt(config, name)) if is_whole else (),
     )
 
 

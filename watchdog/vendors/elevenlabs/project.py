@@ -5,8 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from watchdog.core.filing import Filing
 from watchdog.core.place import Place
-from watchdog.vendors.cursor import Cursor, filed_nearest
+from watchdog.vendors.cursor import Cursor
 
 _CONFIG_FILE = re.compile(r"(?:^|[/\\])(?:agent|tool)_configs[/\\]")
 
@@ -29,15 +30,15 @@ class Project:
             folder = os.path.dirname(index.at.file)  # noqa: PTH120 (pathlib is slow, and keeps "..")
             for entry in entries_of(index):
                 self._listings[_full_path(folder, entry.whole("config"))].append((index, entry))
-        self._tools: dict[str, list[Cursor]] = defaultdict(list)
+        self._tools = Filing[Cursor]()
         for tool in tools:
             wrapper = tool.parent if tool.parent and tool.key == "tool_config" else tool
             # Until a deploy script knows the ids, it refers to tools by name.
             for key in {wrapper.whole("id", "tool_id"), tool.whole("name"), *self.ids_of(tool)} - {""}:
-                self._tools[key].append(tool)
+                self._tools.add(key, tool.at, tool)
 
     def tool(self, reference: Cursor) -> Cursor | None:
-        return filed_nearest(self._tools.get(str(reference.value), ()), reference)
+        return self._tools.nearest(str(reference.value), reference.at)
 
     def ids_of(self, export: Cursor) -> list[str]:
         return [found for _, entry in self._listed(export) if (found := entry.text("id"))]

@@ -13,7 +13,7 @@ from watchdog.vendors.n8n.steps import read_steps
 from watchdog.vendors.n8n.tools import read_tool
 
 NODE_TYPE = re.compile(r"(@[\w.-]+/)?n8n-nodes-[\w-]+\.\w+")
-REPLIES = {"lastNode": Replies.AT_END, "streaming": Replies.AT_END, "responseNode": Replies.AT_REPLY_STEP}
+REPLIES = {"lastNode": Replies.AT_END, "responseNode": Replies.AT_REPLY_STEP}
 
 
 def is_export(node: Cursor) -> bool:
@@ -32,7 +32,10 @@ def _agent(workflow: Cursor) -> Agent:
     nodes = read_nodes(workflow)
     enabled = [node for node in nodes if node.is_enabled]
     tools = {node.id: read_tool(node) for node in enabled if node.calls_out}
-    endpoints = tuple(_endpoint(node) for node in enabled if node.type == "webhook" and node.is_step)
+    responds = any(node.type == "respondToWebhook" for node in enabled)
+    endpoints = tuple(
+        _endpoint(node, responds) for node in enabled if node.type == "webhook" and node.is_step
+    )
     flow = Flow(
         name=name,
         at=workflow.at,
@@ -55,13 +58,15 @@ def _agent(workflow: Cursor) -> Agent:
     )
 
 
-def _endpoint(webhook: Node) -> Endpoint:
+def _endpoint(webhook: Node, responds: bool) -> Endpoint:
     path = literal(webhook.parameters, "path").whole("path").strip("/")
     webhook_id = webhook.source.whole("webhookId")
     if path.startswith(":") or "/:" in path:
         # Without an id in the file, n8n makes one up on import.
         path = f"{webhook_id or ':webhookId'}/{path}"
-    replies = REPLIES.get(webhook.parameters.whole("responseMode"), Replies.AT_ONCE)
+    mode = webhook.parameters.whole("responseMode")
+    streams_until = Replies.AT_REPLY_STEP if responds else Replies.AT_END
+    replies = streams_until if mode == "streaming" else REPLIES.get(mode, Replies.AT_ONCE)
     return Endpoint(webhook.id, path or webhook_id, webhook_methods(webhook), replies)
 
 

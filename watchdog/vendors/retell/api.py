@@ -23,7 +23,6 @@ _ENGINES = {"llm_id": "/get-retell-llm/", "conversation_flow_id": "/get-conversa
 
 class Retell(Platform):
     name, host = "Retell", "https://api.retellai.com"
-    auditable = True
 
     def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
         signature = _SIGNATURE.fullmatch(delivery.headers.get("x-retell-signature", ""))

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from watchdog.core.agent import Agent, Role, Unseen, Webhook
+from watchdog.core.filing import Filing
 from watchdog.core.place import Place
-from watchdog.vendors.cursor import Cursor, filed_nearest
+from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.retell.engine import TOOL_KEYS, Contents
 
 CALL_RECORDS = {"call_ended", "call_analyzed"}
@@ -38,10 +39,10 @@ def read_agents(found: Sequence[Cursor]) -> list[Agent]:
             _Export(node, _engine_within(node) if _is_agent(node) else node)
         )
     exports = [export for group in siblings.values() for export in _pair(group) or group]
-    engines: dict[str, list[Cursor]] = defaultdict(list)
+    engines = Filing[Cursor]()
     for export in exports:
         if export.engine and (engine_id := _engine_id(export.engine)):
-            engines[engine_id].append(export.engine)
+            engines.add(engine_id, export.engine.at, export.engine)
 
     joined = [_Export(each.settings, each.engine or _engine_for(each.settings, engines)) for each in exports]
     claimed = {export.engine.at for export in joined if export.engine and not export.is_bare_engine}
@@ -101,13 +102,16 @@ def _engine_id(node: Cursor) -> str:
     return node.text("llm_id", "conversation_flow_id")
 
 
-def _engine_for(settings: Cursor, engines: dict[str, list[Cursor]]) -> Cursor | None:
+def _engine_for(settings: Cursor, engines: Filing[Cursor]) -> Cursor | None:
     """The version of the engine that this agent runs; of several copies, the one filed nearest to it."""
     wanted = settings["response_engine"]
     version = wanted.number("version")
-    copies = engines.get(_engine_id(wanted), [])
-    matching = [each for each in copies if version is None or each.number("version") in (version, None)]
-    return filed_nearest(sorted(matching, key=lambda each: -(each.number("version") or 0)), settings)
+    for copies in engines.around(_engine_id(wanted), settings.at):
+        if matching := [
+            each for each in copies if version is None or each.number("version") in (version, None)
+        ]:
+            return max(matching, key=lambda each: each.number("version") or 0)
+    return None
 
 
 def _agent(export: _Export) -> Agent:

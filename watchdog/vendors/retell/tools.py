@@ -28,9 +28,9 @@ def read_tool(
     tool: Cursor, users: Sequence[Cursor | None], prompts: Sequence[Text], servers: Mapping[str, Cursor]
 ) -> Tool:
     """`users` are the steps that call it, with None for a prompt outside any flow."""
-    kind, code = tool.text("type"), tool["code"].value
+    kind = tool.text("type")
     server = servers.get(tool.text("mcp_id")) if kind == "mcp" else tool
-    only_computes = kind == "code" and isinstance(code, str) and not re.search(r"fetch|await|Promise", code)
+    only_computes = kind == "code" and tool.only_computes()
     waited_at = [step for step in users if not (only_computes or (step and is_background(step)))]
     retries = int(min(max(tool.number("max_retry") or 0, 0), MAX_RETRIES))
     described = tool["function"] if tool.holds(dict, "function") else tool

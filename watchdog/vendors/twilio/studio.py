@@ -1,7 +1,7 @@
 """Read a Twilio Studio flow, and follow a caller through it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from watchdog.core.agent import Agent, Role, Unseen
 from watchdog.core.flow import Flow, Kind, Step, Unhandled
@@ -66,17 +66,12 @@ class _Graph:
         return [to for each, to in wires if each.text("event") == event]
 
     def onward(self, starts: Iterable[str]) -> set[str]:
-        return _spread(
-            starts, {key: [to for _, to in self.wires(each)] for key, each in self.widgets.items()}
-        )
-
-    def with_more_to_come(self) -> set[str]:
-        """The widgets at or after which the flow still has something for the caller."""
-        before = defaultdict(list)
-        for key, widget in self.widgets.items():
-            for _, to in self.live_wires(widget):
-                before[to].append(key)
-        return _spread((key for key, each in self.widgets.items() if _serves_caller(each)), before)
+        seen = set(pending := list(starts))
+        while pending:
+            fresh = {to for _, to in self.wires(self.widgets[pending.pop()])} - seen
+            seen |= fresh
+            pending += fresh
+        return seen
 
     def calls(self) -> list[str]:
         """Where an incoming call starts. People who write by hand may leave the trigger out."""
@@ -98,18 +93,13 @@ class _Graph:
     def heard(self) -> dict[str, Heard]:
         """The worst that a caller may be hearing on reaching each widget that a caller can reach."""
         found: dict[str, set[Heard]] = defaultdict(set)
-        pending, worth_waiting = list(self.starts().items()), self.with_more_to_come()
+        pending = list(self.starts().items())
         while pending:
             key, heard = pending.pop()
             if heard not in found[key]:
                 found[key].add(heard)
                 widget = self.widgets[key]
-                pending += [
-                    (to, _heard_after(widget, heard))
-                    for _, to in self.live_wires(widget)
-                    # Nobody stays on the line for the bookkeeping that follows a transfer.
-                    if widget.kind is not Kind.TRANSFER or to in worth_waiting
-                ]
+                pending += [(to, _heard_after(widget, heard)) for _, to in self.live_wires(widget)]
         return {key: min(ways, key=WORST_FIRST.index) for key, ways in found.items()}
 
     def has_any(self, types: Iterable[str]) -> bool:
@@ -118,20 +108,6 @@ class _Graph:
 
 def _definition(export: Cursor) -> Cursor:
     return export["definition"] if export.holds(dict, "definition") else export
-
-
-def _spread(starts: Iterable[str], links: Mapping[str, list[str]]) -> set[str]:
-    seen = set(pending := list(starts))
-    while pending:
-        fresh = set(links.get(pending.pop(), ())) - seen
-        seen |= fresh
-        pending += fresh
-    return seen
-
-
-def _serves_caller(widget: Widget) -> bool:
-    speaks_or_connects = widget.kind in (Kind.SAY, Kind.LISTEN, Kind.VOICEMAIL, Kind.TRANSFER)
-    return speaks_or_connects or widget.type in LEAVES_THE_FILE
 
 
 def _heard_after(widget: Widget, before: Heard) -> Heard:

@@ -29,7 +29,6 @@ _ALGORITHMS = {40: "sha1", 64: "sha256", 128: "sha512"}  # by the length of the 
 
 class Vapi(Platform):
     name, host = "Vapi", "https://api.vapi.ai"
-    auditable = True
 
     def __init__(self, account: PlatformAccount) -> None:
         super().__init__(account)

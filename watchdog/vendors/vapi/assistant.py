@@ -13,6 +13,7 @@ from watchdog.vendors.vapi.tools import TYPES, server_of
 INCLUDE = "$include"  # how Vapi's gitops layout pulls in settings from another file
 TOOL_SETTINGS = ("tools", "functions", "toolIds", "toolRefs")
 PROMPT_KEYS = ("systemPrompt", "systemMessage", "globalPrompt", "instructions", "prompt")
+AS_DEPLOYED = "Audit it as deployed: export it from Vapi."
 LONGEST_POINTER = 300
 # ${SYSTEM_PROMPT}, <paste it here>, "See prompts/main.md".
 _POINTER = re.compile(
@@ -69,6 +70,10 @@ class Assistant:
         """Those that the model may choose: each a definition, or a reference to one."""
         lists = [self.setting(*owner, key) for owner in (["model"], []) for key in TOOL_SETTINGS]
         lists += [layer["tools:append"] for layer in self._layers]
+        # Some dumps of a squad put each member's tools beside its assistant.
+        lists += (
+            [self.base.parent["tools"]] if self.base and self.base.parent and _is_member(self.base) else []
+        )
         listed = [tool for each in lists for tool in listed_tools(each)]
         return listed + (_kept_alongside(self.base) if self.base else [])
 
@@ -102,23 +107,26 @@ class Assistant:
         return Voice(self.name, provider.parent.at)
 
     def unseen(self) -> Iterator[Unseen]:
-        if not self.base:
-            return
-        fix = "Audit it as deployed: export it from Vapi."
         for block in (self.setting(INCLUDE), self.setting("model", INCLUDE)):
             if block.value:
-                yield Unseen(self.name, block.at, "takes settings from another file", fix)
+                yield Unseen(self.name, block.at, "takes settings from another file", AS_DEPLOYED)
+        if self.base and self._runs_elsewhere:
+            yield Unseen(self.name, self.base.at, "runs on a custom LLM server", "Check that server's code.")
+
+    def unseen_prompts(self) -> Iterator[Unseen]:
         for text in self._written_prompts:
             if _is_pointer(text):
-                yield Unseen(self.name, text.at, "keeps its prompt in another file", fix)
+                yield Unseen(self.name, text.at, "keeps its prompt in another file", AS_DEPLOYED)
             elif "@include" in text.words and _INCLUDED_TEXT.search(text.words):
-                yield Unseen(self.name, text.at, "keeps part of its prompt in another file", fix)
-        if self._written_prompts or self.base.holds(list, "nodes"):
-            return
-        if self.setting("model", "provider").value == "custom-llm":
-            yield Unseen(self.name, self.base.at, "runs on a custom LLM server", "Check that server's code.")
-        else:
-            yield Unseen(self.name, self.base.at, "has no prompt in this file", fix)
+                yield Unseen(self.name, text.at, "keeps part of its prompt in another file", AS_DEPLOYED)
+        if self.base and not (
+            self._written_prompts or self._runs_elsewhere or self.base.holds(list, "nodes")
+        ):
+            yield Unseen(self.name, self.base.at, "has no prompt in this file", AS_DEPLOYED)
+
+    @property
+    def _runs_elsewhere(self) -> bool:
+        return self.setting("model", "provider").value == "custom-llm" and not self._written_prompts
 
     @cached_property
     def _written_prompts(self) -> list[Text]:
@@ -151,11 +159,15 @@ def _kept_alongside(assistant: Cursor) -> list[Cursor]:
     """Tools under keys of the author's own, or in its wrapper, for a script to create and attach."""
     holders = [each for each in assistant.children() if each.key not in (*TOOL_SETTINGS, "tools:append")]
     wrapper = assistant.parent
-    is_member = wrapper and wrapper.parent and wrapper.parent.key == "members"
-    if wrapper and assistant.key == "assistant" and not is_member:
+    if wrapper and assistant.key == "assistant" and not _is_member(assistant):
         holders += wrapper.children()
     items = [item for holder in holders if "tool" in holder.key.lower() for item in holder.children()]
     return [item for item in items if item.whole("type") in TYPES]
+
+
+def _is_member(assistant: Cursor) -> bool:
+    wrapper = assistant.parent
+    return bool(wrapper and wrapper.parent and wrapper.parent.key == "members")
 
 
 def _reference_in(item: Cursor) -> Cursor | None:

@@ -23,6 +23,7 @@ class Contents:
         self.prompts: list[Text] = []
         self.joined: list[Place] = []
         self.unseen: dict[object, Unseen] = {}  # by what is missing, so that each is told once
+        self.unseen_prompts: dict[Place, Unseen] = {}
         self.hands_over = self.keeps_details = False
         self._saved_tools = saved_tools
         self._by_id: dict[str, Cursor] = {}
@@ -38,6 +39,7 @@ class Contents:
         self.assistants.append(assistant)
         self.prompts += assistant.prompts + assistant.fixed_lines()
         self.unseen |= {each.at: each for each in assistant.unseen()}
+        self.unseen_prompts |= {each.at: each for each in assistant.unseen_prompts()}
         use = Use(assistant.prompts, assistant.server, assistant.in_english)
         self.add_tools(assistant.tools(), use)
         in_background = replace(use, prompts=(), caller_waits=False)
@@ -50,8 +52,9 @@ class Contents:
 
     def add_tools(self, tools: Sequence[Cursor], use: Use) -> list[Cursor]:
         """Given definitions and references, returns the definitions that were found."""
-        # Some dumps list a tool by its id and also in full, once for each member that has it.
-        written = [self._first_copy(tool) for tool in tools if isinstance(tool.value, dict)]
+        written = [tool for tool in tools if isinstance(tool.value, dict)]
+        # Some dumps list a tool by its id and also in full.
+        self._by_id |= {tool_id: tool for tool in written if (tool_id := tool.whole("id"))}
         saved = [self._look_up(tool) for tool in tools if not isinstance(tool.value, dict)]
         found = [*written, *filter(None, saved)]
         for tool in found:
@@ -66,15 +69,12 @@ class Contents:
         missing = Unseen(subject, reference.nearest.at, "is not in the files that were given", fix)
         self.unseen.setdefault((noun, wanted or missing.at), missing)
 
-    def _first_copy(self, tool: Cursor) -> Cursor:
-        return self._by_id.setdefault(tool_id, tool) if (tool_id := tool.whole("id")) else tool
-
     def _look_up(self, reference: Cursor) -> Cursor | None:
         if written := self._by_id.get(target_of(reference)):
             return written
         if saved := self._saved_tools.claim(reference):
             self.joined.append(saved.at)
-            return self._first_copy(saved)
+            return saved
         self.note_missing(reference, "Tool")
         return None
 

@@ -123,6 +123,7 @@ class _Account:
             keeps_details=contents.keeps_details,
             lone_voices=tuple(voice for each in contents.assistants if (voice := each.lone_voice())),
             unseen=tuple(contents.unseen.values()),
+            unseen_prompts=tuple(contents.unseen_prompts.values()),
         )
 
 

@@ -1,6 +1,5 @@
 """Read one Vapi tool."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -59,12 +58,12 @@ def name_of(tool: Cursor) -> str:
 
 
 def read_tool(tool: Cursor, uses: Sequence[Use]) -> Tool:
-    kind, code = type_of(tool), tool["code"].value
+    kind = type_of(tool)
     described = tool["function"] if tool.holds(dict, "function") and kind != "apiRequest" else tool
     schema = described["body" if kind == "apiRequest" else "parameters"]
     # An API request is always waited for, and never retried, whatever its settings say.
     is_async = kind != "apiRequest" and tool.flag("async")
-    only_computes = kind == "code" and isinstance(code, str) and not re.search(r"fetch|await|Promise", code)
+    only_computes = kind == "code" and tool.only_computes()
     is_waited_for = any(use.caller_waits for use in uses) and not (is_async or only_computes)
     return Tool(
         name=name_of(tool),

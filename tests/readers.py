@@ -8,20 +8,57 @@ from collections.abc import Mapping
 
 from tests.support import SHARED
 from watchdog.audit.exports import read_paths, read_texts
+from watchdog.audit.fix import plan_fixes
+from watchdog.audit.report import audit
+from watchdog.audit.review import Expectations
 from watchdog.core.flow import On
 from watchdog.core.place import Edit, Place
 from watchdog.core.tool import TimeoutSetting
 
-JUNK = [None, True, 0, -1, 1e308, float("nan"), "", "tool", "\ud800", [], {}, [None], [[]], {"type": []}]
+JUNK = [
+    None,
+    True,
+    0,
+    -1,
+    1e308,
+    float("nan"),
+    10**14,
+    "",
+    "=",
+    "tool",
+    "\ud800",
+    [],
+    {},
+    [None],
+    [[]],
+    {"type": []},
+]
 
 
 def read(files):
     return read_texts({name: json.dumps(export) for name, export in files.items()}).agents
 
 
+def read_export(export):
+    """Its agents, having checked that all they point at exists."""
+    agents = read({"export.json": export})
+    for agent in agents:
+        assert_sound(agent, export)
+    return agents
+
+
 def read_one(export):
-    [agent] = read({"export.json": export})
+    [agent] = read_export(export)
     return agent
+
+
+def read_flow(export):
+    [flow] = read_one(export).flows
+    return flow
+
+
+def exits_of(step):
+    return [(each.on.name, each.to) for each in step.exits]
 
 
 def exits(agent):
@@ -43,26 +80,40 @@ def samples(platform):
     for file in files:
         [agent] = read_paths([file]).agents
         assert agent.platform == platform
-        assert_places_exist(agent, json.loads(file.read_bytes()))
+        assert_sound(agent, json.loads(file.read_bytes()))
         yield agent, facts[f"{platform}/{file.name}"]
 
 
-def assert_survives_junk(exports, rounds=400):
-    chance, agents_read = random.Random(1), 0
-    for _ in range(rounds):
-        export = copy.deepcopy(chance.choice(exports))
-        for container, key in chance.sample(list(_slots(export)), 3):
-            container[key] = copy.deepcopy(chance.choice(JUNK))
-        for agent in read({"export.json": export}):
-            agents_read += 1
-            assert_places_exist(agent, export)
-            for flow in agent.flows:
-                targets = {each.to for step in flow.steps.values() for each in step.exits}
-                assert {*flow.starts, *targets} <= flow.steps.keys(), export
+def mutants(exports, count):
+    """Copies with junk, or with a value from elsewhere in the export, in a few slots."""
+    chance = random.Random(1)
+    for _ in range(count):
+        mutant = json.loads(json.dumps(chance.choice(exports)))
+        slots = list(_slots(mutant))
+        for container, key in chance.sample(slots, min(3, len(slots))):
+            donor, donor_key = chance.choice(slots)
+            container[key] = copy.deepcopy(chance.choice([*JUNK, *[donor[donor_key]] * 4]))
+        yield mutant
+
+
+def assert_survives_junk(exports, rounds=300):
+    """Through the reader, every rule, and the plan for --fix."""
+    agents_read = 0
+    for mutant in mutants(exports, rounds):
+        found = read_texts({"export.json": json.dumps(mutant)})
+        for agent in found.agents:
+            assert_sound(agent, mutant)
+        plan_fixes(audit(found, lambda _: Expectations()))
+        agents_read += bool(found.agents)
     assert agents_read > rounds / 2
 
 
-def assert_places_exist(agent, export):
+def assert_sound(agent, export):
+    assert all(named.name.isprintable() for named in (agent, *agent.tools, *agent.transfers))
+    for flow in agent.flows:
+        steps = flow.steps.values()
+        assert {*flow.starts, *(each.to for step in steps for each in step.exits)} <= flow.steps.keys()
+        assert {tool for step in steps for tool in step.tools} <= set(agent.tools)
     for place in _places(agent):
         value = export
         for token in place.pointer.split("/")[1:]:
