@@ -40,7 +40,11 @@ def test_a_finding_gives_the_line_to_change(audit, encoding):
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
-        (b"", "not valid JSON at line 1"),
+        (b"", "it is empty"),
+        (b'{"a": [1,', "it ends too early"),
+        (b'{"a": 1,\n}', "no comma before a closing bracket"),
+        (b"// ours\n{}", "no comments"),
+        (b"```json\n{}\n```", "Markdown fence"),
         (b'{\n"general_prompt": "cut off', "not valid JSON at line 2"),
         ('{"general_prompt": "büro"}'.encode("cp1252"), "Save it as UTF-8"),
         (b"[" * 70 + b"]" * 70, "more than 64 levels"),
@@ -120,7 +124,7 @@ If the caller asks for a person, transfer them to a human receptionist.
 """
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -164,13 +168,14 @@ BOMB = "model:\n  a0: &a0 [x, x, x, x]\n" + "".join(
         ("a.yml", f"model:\n  key: *{SECRET}", "not valid YAML at line 2"),
         ("a.yml", "model: " + "[" * 100_000, "nest"),
         ("a.yml", "model: " + "[" * 70 + "]" * 70, "more than 64 levels"),
+        ("a.yml", "model:\n\tprovider: openai", "line 2: indent with spaces"),
         ("a.yml", BOMB, "aliases stand for more"),
         ("a.yml", "model: &a [*a]", "JSON has no form for"),
         ("a.yml", "model: !!python/object/apply:os.getcwd []", "not valid YAML at line 1"),
         ("a.yml", "model: !!timestamp soon", "JSON has no form for"),
         ("a.md", "---\nmodel:\n  provider: openai\nYou are", "no closing ---"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_broken_yaml_is_named_without_being_quoted(write, name, content, reason):
     write(content.encode(), name)

@@ -17,9 +17,7 @@ class JsonSyntax:
             _limit_depth(self.value)
         except json.JSONDecodeError as error:
             where = f"line {error.lineno}, column {error.colno}"
-            raise UnreadableError(
-                f"It is not valid JSON at {where}: {error.msg.removesuffix(' at')}."
-            ) from None
+            raise UnreadableError(f"It is not valid JSON at {where}: {_slip(error)}.") from None
         except ValueError:
             raise UnreadableError("It holds a number with thousands of digits.") from None
         except RecursionError:
@@ -62,6 +60,19 @@ class JsonSyntax:
 
     def _skip_separators(self, position: int) -> int:
         return next(_NEXT_TOKEN.finditer(self._text, position)).start()
+
+
+def _slip(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].lstrip()
+    if not after:
+        return "it ends too early" if before else "it is empty"
+    if after.startswith(("//", "/*", "#")):
+        return "JSON allows no comments"
+    if after.startswith("```"):
+        return "remove the Markdown fence around it"
+    if before.endswith(",") and after[0] in "]}":
+        return "JSON allows no comma before a closing bracket"
+    return error.msg.removesuffix(" at")
 
 
 def _limit_depth(value: object) -> None:

@@ -11,8 +11,9 @@ from watchdog.audit.documents.syntax import MAX_DEPTH, TOO_DEEP, Position, Splic
 from watchdog.vendors.cursor import MARKDOWN_BODY
 
 MAX_ALIASED = 10_000_000  # characters that aliases may stand for
-_FRONT_MATTER = re.compile(r"\A(\s*^---[ \t]*\r?\n.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
-_LINE_END = re.compile(r"\r?\n")
+_FRONT_MATTER = re.compile(r"\A(\s*---[ \t]*(?=[\r\n]).*?[\r\n])---[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL)
+_SLIPS = {"\t": "indent with spaces, not tabs", "`": "remove the Markdown fence around it"}
+_LINE_END = re.compile(r"\r\n?|\n")
 
 if TYPE_CHECKING or not yaml.__with_libyaml__:
     from yaml import SafeLoader
@@ -53,6 +54,8 @@ class YamlSyntax:
             # Never str(error): it quotes the line, which may hold a secret.
             lineno = error.problem_mark.line + 1 if error.problem_mark else 1
             problem = re.sub(r" ['\"].{4,}", "", error.problem or "")
+            at_fault = text[error.problem_mark.index :][:1] if error.problem_mark else ""
+            problem = _SLIPS.get(at_fault, problem)
             raise UnreadableError(f"It is not valid YAML at line {lineno}: {problem}.") from None
         except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
             raise UnreadableError(
