@@ -97,7 +97,7 @@ class MarkdownSyntax(YamlSyntax):
         super().__init__(found[1] if found else "")
         self._body_start = found.end() if found else 0
         if isinstance(self.value, dict):
-            self.value[MARKDOWN_BODY] = text[self._body_start :]
+            self.value[MARKDOWN_BODY] = _LINE_END.sub("\n", text[self._body_start :])
 
     def locate(self, keys: Sequence[str]) -> Position:
         is_body = list(keys) == [MARKDOWN_BODY]
