@@ -55,6 +55,10 @@ def table(found, missed):
     Sorry, I couldn't pull up your order right now.
     If a transfer or tool fails, take a number.
     If the reservation doesn't go through, say so.
+    If findSlots does not respond, say sorry.
+    If you can't book the table, take a number.
+    Confirm when the status is "booked". For any other status, say what it means.
+    Keep trying book_table until it works.
     ## Tool failures // Apologise and take a number.
     Wenn die Buchung fehlschlägt, entschuldige dich.
     Falls das System nicht antwortet, nimm eine Nachricht auf.
@@ -75,6 +79,8 @@ def table(found, missed):
     If the caller reports an error on their screen, open a ticket.
     If the customer fails to give a name, ask again.
     If identity verification fails, end the call.
+    If the PIN check fails, end the call.
+    If the bookkeeper does not respond, leave a note.
     If you notice transcription errors, guess what was meant.
     Ask when the heart failure was diagnosed.
     If you make an error, correct yourself.
@@ -232,6 +238,26 @@ def test_reads_error_aloud(text, expected):
         ("If book_table returns a validation error, fix the field and retry.", 1, "book_table", False),
         ("If book_table fails, retry with a different time.", 1, "book_table", False),
         ('If a tool fails, say "Let me try again. What is the postcode?"', 1, "", False),
+        ("Retry once.", 1, "", True),
+        ("If a read-only tool fails, retry once.", 1, "findSlots", True),
+        ("If book_table fails, retry, but never say that book_table worked.", 1, "book_table", True),
+        ("If a tool fails, retry. Do not call send_sms again once it succeeds.", 1, "", True),
+        ("If a tool fails, retry. Do not retry after that, and call send_sms.", 1, "", True),
+        ("If findSlots fails, make up to three attempts.", 2, "findSlots", True),
+        ("Keep trying findSlots until it works.", None, "findSlots", True),
+        ("If a tool fails, retry, except for book_table and send_sms.", 1, "findSlots cancel_table", True),
+        ("If any tool other than send_sms fails, retry.", 1, "findSlots book_table cancel_table", True),
+        ("If a tool fails, retry, but never book_table.", 1, "findSlots cancel_table send_sms", True),
+        ("If a tool fails, retry. Never retry a booking or an SMS.", 1, "findSlots cancel_table", True),
+        ("Never retry writes.\n\nIf a tool fails, retry.", 1, "findSlots", True),
+        (
+            "If a tool fails, retry. If send_sms fails, don't retry.",
+            1,
+            "findSlots book_table cancel_table",
+            True,
+        ),
+        ("If a tool fails, retry. Never retry book_table more than once.", 1, "", True),
+        ("If a tool fails, retry. If the slot is taken, do not retry book_table.", 1, "", True),
         ("Wenn ein Tool fehlschlägt, versuche es noch einmal.", 1, "", True),
         ("Si la herramienta falla, reintenta dos veces.", 2, "", True),
     ],
@@ -256,6 +282,9 @@ def test_a_retry_is_read_with_its_bound_and_its_tools(text, times, tools, after_
         "If a tool fails, apologise.\nIf no table is free, try again for the next day.",
         "If the transfer fails, try once more.",
         "If charge_card fails, retry.",
+        "Ask for the postcode. Retry once.",
+        "If the passcode fails twice, use the failure script.",
+        "Have them read out the verification code. If it fails three times, end the call.",
         "After three failed attempts to get their postcode, move on.",
         "When a tool fails, never:\n- retry\n- guess",
         "Wenn ein Tool fehlschlägt, versuche es nicht erneut.",
@@ -302,11 +331,16 @@ def test_counts_rounds(text, expected):
         ("Hand off to a human when asked.", True),
         ("Verbinde den Anrufer mit einem Mitarbeiter.", True),
         ("Transfiere la llamada a un humano.", True),
+        ('Say "Let me get a nurse on the line."', True),
+        ("For complaints, use transfer_to_kitchen.", False),
+        ("For complaints, use transfer_to_menu_agent.", None),
+        ("Say that it is not booked and offer a transfer.", False),
         ("One moment while I transfer you.", False),
         ("For refunds, use `transfer_call`.", False),
         ("I'll connect you with our billing team.", False),
         ("If someone is upset, transfer them to billing.", False),
         ("You cannot transfer calls.", None),
+        ("I cannot take payments and transfer you.", None),
         ("Do not book, cancel, or transfer calls.", None),
         ('Never say "One moment. I will transfer you."', None),
         ('Say "I am not able to transfer you."', None),
@@ -340,6 +374,8 @@ def test_an_offer_of_a_person_is_preferred():
     We'll be in touch.
     Our team will look into it and contact you.
     If you cannot help, offer a call-back.
+    Say that nothing is saved, it is not booked and offer a callback.
+    Find out whether they would like a callback.
     Don't worry, we will call you back.
     You'll receive a call from the office.
     Wir rufen Sie gerne zurück.
@@ -349,10 +385,12 @@ def test_an_offer_of_a_person_is_preferred():
     """,
     """
     Please call us back tomorrow.
+    Would you like to give us a call back?
     Never promise a call-back.
     Do not say that someone will call them back.
     We will not call you back.
     Ask for a callback number.
+    Guests on the waiting list will be contacted if a table comes free.
     If they say they will call back, thank them.
     Have them call back on Monday.
     We will follow up by email.
@@ -390,6 +428,7 @@ def test_call_back_promise(text, expected):
         ("get_or_create_guest", "", "", Effect.SETS),
         ("cancelBooking", "", "", Effect.SETS),
         ("order_cancel", "", "", Effect.SETS),
+        ("update_guest_details", "Records what the guest says.", "", Effect.SETS),
         ("save_preferences", "", "", Effect.SETS),
         ("book_table", "", "day idempotencyKey", Effect.SETS),
         ("check_and_book", "", "", Effect.CREATES),
@@ -419,6 +458,9 @@ def test_a_method_never_makes_a_read(name, method, effect):
     logLead
     request-callback
     notify_staff
+    capture_phone
+    log_interaction
+    reportEmergency
     Open Ticket
     hook: Emails the owner what the caller said.
     """,

@@ -27,6 +27,8 @@ _DENIAL = Wording(r"""
     nicht, kein\w*, sin, ne, n'\w+, pas, sans, non, senza, nao, sem, niet, geen
 """)
 _DENIAL_REACH = 4  # words
+# "Say that it is not booked and offer a transfer" denies no transfer.
+_DENIED_STATE = Wording(r"(?:is|are|was|has|did)(?: not|n't) (?!able|allowed)\w+ ... and")
 # German and Dutch put it after the verb.
 _LATE_DENIAL = Wording("nicht, nie, niemals, niet, nooit")
 _NEW_CLAUSE = Wording(
@@ -77,7 +79,8 @@ def _is_denied(sentence: Sentence, match: re.Match[str]) -> bool:
     if _LATE_DENIAL.search(match[0]):
         return True
     phrase = _NEW_CLAUSE.after_last(_CONDITION_ENDS.split(sentence.text[: match.start()])[-1])
-    return not IF.search(phrase) and _DENIAL.occurs_in(" ".join(phrase.split()[-_DENIAL_REACH:]))
+    reach = _DENIED_STATE.after_last(phrase).split()[-_DENIAL_REACH:]
+    return not IF.search(phrase) and _DENIAL.occurs_in(" ".join(reach))
 
 
 def is_quoted(sentence: Sentence, match: re.Match[str]) -> bool:

@@ -162,7 +162,8 @@ def _main_verb(words: list[str]) -> str | None:
         return first
     later = [word for word in words[1:] if word in _VERBS and word not in _ALSO_NOUNS | _ONLY_AS_FIRST_WORD]
     if first in _ALSO_NOUNS and last not in later:
-        return first if len(words) > 1 and last not in _ABOUT_A_THING else None
+        is_a_noun = last in _ABOUT_A_THING and first not in ("update", "set")
+        return first if len(words) > 1 and not is_a_noun else None
     return later[0] if later else None
 
 
@@ -193,6 +194,8 @@ _TAKES_DETAILS = Wording(rf"""
     {_TAKE}s? ... {_DETAILS}
     (?:notif(?:y|ies)|alerts?|e-?mails?|pages?|(?:send|pass|post)\w* ... to) ... {_STAFF}
     (?:call ?-?back|contact) request, lead capture
+    (?:capture|collect|save)s? ... (?:e-?mail|phone|number), (?:log|record|save)s? ... (?:interaction|outcome)
+    (?:log|save) call, (?:handle|report|flag)s? ... emergency
 """)
 _TO_THE_CALLER = Wording("sms, text, link, confirmation")
 _NAMED_FOR_DETAILS = Wording(r"""

@@ -11,7 +11,7 @@ __all__ = ["failure_rule", "means_failure", "raw_error", "reads_error_aloud", "t
 
 # Other signs of a case being dealt with: "on error", "failure -> ...", a row of a table, an apology.
 _CASE = Wording(r"""
-    on, upon, for, after, any, ->, =>, \|, :, bei, ante, dopo, tras, apres, bij, apos
+    on, upon, for, after, until, any, ->, =>, \|, :, bei, ante, dopo, tras, apres, bij, apos
     explain, handle, apologi[sz]e, sorry, entschuldigung, leider, right now, at the moment
 """)
 _NOBODY_ANSWERS = Wording(rf"""

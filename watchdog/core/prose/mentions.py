@@ -14,7 +14,8 @@ _EVERY_TOOL = Wording(r"""
 _IDENTIFIER_THAT_FAILS = Wording(r"""
     [a-z]+_[a-z_]+ (?:tool |function |call )?(?:fails|returns|errors|times out)
 """)
-_NEXT_STEP = re.compile(r"(?:retry|again|more|twice)\b.*?\b(?:then|otherwise|else|before|if)\b")
+_WRITES = Wording(r"writes?, side[ -]effects?, mutat\w+")
+_NEXT_STEP = re.compile(r"(?:retry|again|more|twice)\b.*?\b(?:then|otherwise|else|before|if|but)\b")
 _WORD = re.compile(r"[\w-]+")
 
 # What a prompt calls an action, the words in the name of a tool that does it, and the effect of that tool.
@@ -22,29 +23,28 @@ _ACTIONS = (
     (Wording(r"cancel\w*"), Wording(r"cancel\w*"), None),
     (Wording(r"reschedul\w+"), Wording(r"reschedul\w+, modify, move"), None),
     (Wording("availability, calendar check, slots"), Wording(r"avail\w+, slots?, calendar"), Effect.READS),
-    (Wording("look-?up, search"), Wording(r"\w+"), Effect.READS),
+    (Wording("look-?ups?, search(?:es)?"), Wording(r"\w+"), Effect.READS),
     (
-        Wording(r"book(?:ing)?, reserv\w+, scheduling, buchung, prenotazione"),
+        Wording(r"book(?:ings?)?, reserv\w+, scheduling, buchung, prenotazione"),
         Wording(r"book\w*, reserv\w+, schedule, appointment, meeting, event, termin, cita, prenota\w*"),
         Effect.CREATES,
     ),
     (Wording("sms, text"), Wording("sms, text"), None),
     (Wording("e-?mail"), Wording("e?mail"), Effect.CREATES),
-    (Wording("payment, charge"), Wording(r"pay\w*, charge"), None),
+    (Wording("payments?, charges?"), Wording(r"pay\w*, charge"), None),
     (Wording("order"), Wording("order"), None),
     (Wording("ticket"), Wording("ticket"), None),
 )
 _FAILING = re.compile(r"(?:\S+ ){0,4}(?:fail|error|time[sd]? ?out|does|did|is )|(?:retry|try) (?:\S+ ?){1,3}")
 
 
-def tools_meant(sentence: Sentence, cause: str, names: tuple[str, ...]) -> frozenset[str] | None:
+def tools_meant(sentence: Sentence, said: str, names: tuple[str, ...]) -> frozenset[str] | None:
     """Empty for all of them, and None for a tool that is not among them.
 
-    `cause` is the text, in or before the sentence, that says what failed.
+    `said` is the sentence's own words on them, after any earlier ones that say what failed.
     """
     if not names:
         return frozenset()
-    said = cause if cause == sentence.text else f"{cause} {sentence.text}"
     # Not the tool that comes next in "retry once, then call take_message".
     next_step = _NEXT_STEP.search(said)
     if named := _named(said[: next_step.end()] if next_step else said, names):
@@ -58,6 +58,20 @@ def tools_meant(sentence: Sentence, cause: str, names: tuple[str, ...]) -> froze
     if (doing := _doing(" ".join(_FAILING.findall(said)), names)) is not None:
         return (doing & named_nearby) or doing or named_nearby or None
     return named_nearby or _doing(sentence.heading, names) or frozenset()
+
+
+def tools_in(text: str, names: tuple[str, ...]) -> frozenset[str]:
+    """Those that the text itself speaks of, by their names or by what they do."""
+    if named := _named(text, names):
+        return named
+    if _WRITES.search(text):
+        return may_write(names)
+    parts = re.split(r",| or | and ", text)
+    return frozenset(name for part in parts for name in _doing(part, names) or ())
+
+
+def may_write(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(name for name in names if guess_effect(name, "", (), None) is not Effect.READS)
 
 
 def _named(text: str, names: tuple[str, ...]) -> frozenset[str]:

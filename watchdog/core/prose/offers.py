@@ -36,9 +36,10 @@ _TO_HUMAN = Wording(_HUMAN, r"(?:warm|cold)[ _-]transfer, transfer_to_number")
 _TRANSFER_CUES = cues("""
     transfer, connect, through, forward, escalate, hand off, hand over, hand-, handoff, hand the, hand you
     route, verbind, weiter, durchstell, trasfer, transfier, transfir, pass you, pass the, paso, comunic
-    relation, encaminh, doorverb
+    relation, encaminh, doorverb, on the line
 """)
 _KIND = "(?:live|warm|cold|call)[ -]"
+_TRANSFER_TOOL = r"\w*transfer_?(?:call\w*|to_?(?!\w*(?:agent|assistant|bot|account|savings))\w+)"
 _TRANSFERS = Wording(rf"""
     transfer(?:ring)? (?:{_THE_CALLER}|{_THE_CALL})(?! (?:money|funds|balance|\w+'s))
     forward(?:ing)? {_THE_CALL}
@@ -47,7 +48,8 @@ _TRANSFERS = Wording(rf"""
     hand(?: |-)?(?:off|over) to an? (?:human|person|live \w+), like to be transferred
     transfer (?:immediately|right away)
     (?:put|putting|patch|patching) {_THE_CALLER} (?:straight |right )?through
-    (?:use|call|trigger|invoke|via|using) (?:the )?['"]?\w*transfer_?(?:call|to_?(?:human|number|staff))\w*
+    (?:use|call|trigger|invoke|via|using) (?:the )?['"]?{_TRANSFER_TOOL}
+    get (?:\w+ ){{0,2}}{_HUMAN} on the line
     connecting you(?: now|\W*$), (?:let me|while i|i'll|i will) connect you(?= now| right|[.,!"]|$)
     (?:ich )?verbinde ... (?:sie|anrufer), (?:leite|stelle) (?:ich )?(?:sie|den anruf\w*) ... (?:weiter|durch)
     (?:anruf\w*|mitarbeiter\w*) (?:weiterleiten|durchstellen|verbinden)
@@ -132,9 +134,10 @@ _PROMISES = Wording(rf"""
     (?:{_HUMAN}|team|we|consultant|specialist) (?:can|could) {_RINGS}
     (?:offer|arrange|promise|schedule|set up)s? (?:\w+ ){{0,4}}?{_A_CALL_BACK}
     offer alternatives: ... call-?back
+    (?:whether|would) (?:they|you) (?:would )?(?:like|want|prefer) (?:an? \w+ (?:and|or) )?a {_A_CALL_BACK}
     (?:make sure|so|ensure) (?:that )?(?:\w+ ){{1,3}}(?:calls {_THE_CALLER}|gets) back
     (?:receive|get|expect) a (?:call|{_A_CALL_BACK})(?= from| within| shortly| soon| back|\W*$)
-    (?:'ll|will) (?:be (?:contacted|called)|hear (?:back )?from)
+    (?:'ll|will) (?:be (?:contacted|called)(?! if)|hear (?:back )?from)
     (?:rufen|ruft) (?:wir )?(?:sie|dich) ... zuruck
     (?:melden?|meldet) (?:\w+ )?(?:uns|sich) (?:\w+ ){{0,4}}bei (?:ihnen|dir)
     (?:wird|werden) ... (?:zuruckrufen|bei ihnen melden), ruckruf (?:anbieten|vereinbaren), biete ... ruckruf

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
-from watchdog.core.prose.clauses import is_instruction, is_quoted
+from watchdog.core.prose.clauses import is_forbidden, is_instruction, is_quoted
 from watchdog.core.prose.conditions import counts_rounds
-from watchdog.core.prose.mentions import tools_meant
+from watchdog.core.prose.mentions import may_write, tools_in, tools_meant
 from watchdog.core.prose.sentences import Sentence, sentences
-from watchdog.core.prose.trouble import CALLER, MACHINE, TRANSFER_FAILS, tells_of_failure
+from watchdog.core.prose.trouble import CALLER, CHECK_OF_A_CALLER, MACHINE, TRANSFER_FAILS, tells_of_failure
 from watchdog.core.prose.wording import NUMBER, NUMBERS, Wording, any_of, cues
 
 __all__ = ["Retry", "counts_rounds", "retries"]
@@ -36,6 +37,7 @@ _RETRY = Wording(rf"""
     {_CALLS} (?!(?:us|back|you|them|me) )(?:[^ ,;:]+ ){{1,4}}?{_AGAIN}
     (?:keep|continue) (?:on )?(?:trying|calling), repeat the (?:\w+ )?(?:call|request|tool|function)
     (?:make|allow) (?:one more|another|a second) attempt, (?:{NUMBER}|max\w*) retries(?= allowed| max|\W*$)
+    make (?:up to |at most )?{NUMBER} (?:\w+ )?attempts
     (?:versuch|ruf|probier)\w* ... (?:erneut|nochmals?|noch einmal), (?:erneut|nochmal) (?:versuch|aufruf)\w+
     reintent\w+, intent\w+ ... (?:de nuevo|nuevamente|otra vez|una vez mas), vuelve a intentar\w*
     reessa\w+, riprov\w+, ritent\w+, tent\w+ ... (?:novamente|de novo), probeer ... (?:opnieuw|nog een keer)
@@ -85,6 +87,20 @@ _CORRECTED = Wording(r"""
 _HANGS = Wording(r"time[sd]? ?-?outs?, (?:not|\w+n't) respond, no response, any (?:error|reason|failure)")
 _NEW_CASE = Wording(r"^(?:if|when)(?! (?:it|that|so)\b)")
 _BOUND_FOLLOWS = Wording(r"^retry \w+ (?:until|up to|once|twice)")
+_ONLY_A_BOUND = Wording(rf"^retry (?:once|twice|(?:up to )?{NUMBER} times)\W*$")
+_ABOUT_A_PERSON = Wording(CHECK_OF_A_CALLER, r"ask\w*, collect\w*, confirm\w*, transfer\w*, dial")
+_CHECKS_THE_CALLER = Wording(CHECK_OF_A_CALLER)
+_EXCEPTION = Wording(r"""
+    (?:except|excluding|apart from|other than|unless it(?: is|'s)) [^;)]*
+    but (?:not|never) (?!(?:say|tell|mention|confirm|claim|promise|call|retry|more|again|before)\b)[^;)]*
+""")
+_ONLY_READS = Wording(r"""
+    only (?:re-?try )?(?:for )?(?:look-?ups|reads), (?:look-?ups|reads) only
+    read-only (?:tool|function|call)s?
+""")
+_BAN_ENDS = re.compile(r"[;(]| - |\b(?:use|call|instead|then|after)\b")
+_SUCCEEDED = Wording(r"succeed(?:s|ed), success(?:ful)?")
+_EXCEPTION_ENDS = re.compile(r" (?:fails|errors|times out|then|if|when)\b|, (?:then|re-?try|try)\b|$")
 _NEARBY_LINES = 3
 
 
@@ -105,11 +121,43 @@ def _retries(prompt: str, tool_names: tuple[str, ...]) -> Iterator[Retry]:
         if cause is None:
             continue
         last_line = sentence.line
-        tools = tools_meant(sentence, cause, tool_names)
+        said = cause if cause == sentence.text else f"{cause} {sentence.text}"
+        tools = _tools(prompt, sentence, said, tool_names)
         if tools is not None:
-            said = f"{cause} {sentence.text}"
             after_timeout = _HANGS.occurs_in(said) or not _CORRECTED.occurs_in(said)
             yield Retry(sentence.line, _times(sentence, order), tools, after_timeout)
+
+
+def _tools(prompt: str, sentence: Sentence, said: str, names: tuple[str, ...]) -> frozenset[str] | None:
+    """As `tools_meant`, less those that the sentence excepts, or that the prompt spares a general rule."""
+    said, exception = _without_exception(said)
+    tools = tools_meant(sentence, said, names)
+    if tools is None:
+        return None
+    spared = tools_in(exception, names) | (frozenset() if tools else _never_retried(prompt, names))
+    return ((tools or frozenset(names)) - spared or None) if spared else tools
+
+
+def _without_exception(text: str) -> tuple[str, str]:
+    if not (exception := _EXCEPTION.search(text)):
+        return text, ""
+    words = _EXCEPTION_ENDS.split(exception[0], maxsplit=1)[0]
+    return text.replace(words, "", 1), words
+
+
+@lru_cache(maxsize=64)
+def _never_retried(prompt: str, names: tuple[str, ...]) -> frozenset[str]:
+    spared: set[str] = set()
+    for sentence in sentences(prompt, _CUES):
+        text = sentence.text
+        ban = next((each for each in _RETRY.finditer(text) if is_forbidden(sentence, each)), None)
+        if _ONLY_READS.search(text) and _RETRY.search(text):
+            spared |= may_write(names)
+        # A limit allows the attempts below it, and the others are about cases that are no failure.
+        elif ban and not any(other.occurs_in(text) for other in (_LIMIT, _CORRECTED, _EMPTY, _SUCCEEDED)):
+            own_clause = ban[0] + _BAN_ENDS.split(text[ban.end() :])[0]
+            spared |= tools_in(own_clause, names) or tools_in(text[: ban.start()], names)
+    return frozenset(spared)
 
 
 def _is_an_order(sentence: Sentence, match: re.Match[str]) -> bool:
@@ -124,6 +172,9 @@ def _is_an_order(sentence: Sentence, match: re.Match[str]) -> bool:
 def _cause(sentence: Sentence, order: re.Match[str] | None) -> str | None:
     """The words about the failure that the retry answers. None if it answers something else."""
     text = sentence.text
+    # "If it fails three times" counts the caller's attempts, where they are being checked.
+    if not (order or MACHINE.occurs_in(text)) and _CHECKS_THE_CALLER.occurs_in(text, *sentence.earlier):
+        return None
     if tells_of_failure(text):
         return text if MACHINE.occurs_in(text) or not _ABOUT_HEARING.occurs_in(text) else None
     if any(other.occurs_in(text) for other in (_NEW_CASE, _ABOUT_HEARING, TRANSFER_FAILS, _EMPTY)):
@@ -136,6 +187,9 @@ def _cause(sentence: Sentence, order: re.Match[str] | None) -> str | None:
     # With no failure to answer, "call it again" is as likely to be the next step.
     if order is None or "try" not in order[0]:
         return None
+    if _ONLY_A_BOUND.search(text):
+        context = f"{sentence.heading} {sentence.lead} {sentence.previous}"
+        return None if _ABOUT_A_PERSON.search(context) or _ABOUT_HEARING.search(context) else text
     names_a_tool = order[0] == "retry" and (_BOUND_FOLLOWS.occurs_in(text) or MACHINE.occurs_in(text))
     return text if names_a_tool or tells_of_failure(sentence.following) else None
 

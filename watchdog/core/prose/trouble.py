@@ -30,7 +30,11 @@ _SOFTWARE = any_of(r"""
     \w*funktion\w*, werkzeug\w*, herramientas?, funcion, sistema, outils?, fonction, systeme
     strument[oi], funzione, ferramentas?, funcao, functie, systeem
 """)
-_MACHINE = any_of(_SOFTWARE, r"calendar, look-?ups?, [a-z]{2,20}_[a-z]{2,20}, kalender, calendario")
+# Flattening takes the humps out of `checkStock`, which leaves a verb with more than an ending after it.
+_CAMEL_NAME = r"(?:check|get|book|create|find|lookup|search|fetch|send|update)(?!ing|ting|er|keep)[a-z]{4,20}"
+_MACHINE = any_of(
+    _SOFTWARE, _CAMEL_NAME, "calendar, look-?ups?, [a-z]{2,20}_[a-z]{2,20}, kalender, calendario"
+)
 MACHINE = Wording(_MACHINE)
 _MACHINE_FALTERS = Wording(rf"""
     {_MACHINE} ... (?:{_FALTERS}|(?:is|are) (?:\w+ )?(?:unavailable|not available)(?<!slot is unavailable))
@@ -44,6 +48,8 @@ _TOOL_OR_TRANSFER = Wording(r"""
 _ACTION_FALTERS = Wording(rf"""
     (?:booking|request|order|action|submission) (?:could |can )?{NOT} be (?:completed|made|processed|saved)
     (?:{NOT}|trouble) (?:able to )?(?:get|pull|retriev|access|book|sav)\w* ... (?:right now|at the moment)
+    if you(?:'re| are)? {NOT} (?:able to )?(?:book|save|submit)(?! \w+ (?:time|slot|date|day))
+    any other (?:status|result), (?:re-?try|keep trying) (?!the transfer)(?:\w+ ){{0,3}}until it \w+
     (?:konnte|kann) ... nicht (?:verarbeite|gebucht|abgeschlossen|gespeichert)\w*
     (?:issue|problem|trouble)s? (?:with |while |during )?(?:the )?(?:booking|scheduling|saving|submitting)
 """)
@@ -53,12 +59,16 @@ FAILURE_CUES = cues("""
     t return, right now, at the moment, t work, t load, reach, access, down, offline, slow, broken, hangs
     crash, breaks, too long, t be, unavailab, not availab, fehl, scheiter, antwort, funktion, erreich, reagier
     fall, falh, echou, echec, rispond, funcion, funzion, repond, fonctionne, marche, fout, misluk, faalt
-    storing, reageert, werkt, bereikbaar, konnte, kann
+    storing, reageert, werkt, bereikbaar, konnte, kann, t book, to book, t save, to save, t submit, to submit
+    any other, until it
 """)
 
 CALLER = r"(?:caller|customer|user|client|patient|contact|guest|tenant|lead|prospect|they|he|she)s?"
 _REPORTS = any_of("fail, report, mention, describ, see, experienc, complain, ha[sv], is having, say")
-_CHECK_OF_A_CALLER = r"(?:verification|authentication|identity|identification|screening|qualification)"
+CHECK_OF_A_CALLER = any_of("""
+    verification, authentication, identity, identification, screening, qualification, date of birth, dob, pin
+    password, passcode, otp, security questions?
+""")
 # Failures of the caller, of the hearing, or of what the business deals in.
 _NOT_A_TOOL = Wording(rf"""
     (?:transcri\w+|speech|recognition|asr|stt|spelling|gramma\w+|typing|billing|human) (?:errors?|fail\w*)
@@ -67,7 +77,7 @@ _NOT_A_TOOL = Wording(rf"""
     (?:make|makes|made) an? error, errors? ... by the {CALLER}.*
     (?:that is|it is|es un|ist ein) (?:an )?(?:error|fehler)\W*$
     fail\w* to (?:understand|hear|resolve)
-    {_CHECK_OF_A_CALLER} (?:\w+ ){{0,2}}(?:fail\w+|unsuccessful), fail\w* (?:\w+ )?{_CHECK_OF_A_CALLER}
+    {CHECK_OF_A_CALLER} (?:\w+ ){{0,2}}(?:fail\w+|unsuccessful), fail\w* (?:\w+ )?{CHECK_OF_A_CALLER}
     {CALLER}(?:'s)? (?:\w+ )?{_REPORTS}\w*[^,:;>]*
     (?:their|{CALLER}'s|heating|cooling|hvac|alarm|septic) (?:\w+ )?system
     (?:help|diagnos|troubleshoot)\w* ... technical \w+
