@@ -13,13 +13,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from watchdog.audit.exports import read_paths
 from watchdog.cli.output import print_table
 from watchdog.core.prose.effects import guess_effect
 from watchdog.core.prose.failures import failure_rule
 from watchdog.core.prose.offers import call_back_promise, transfer_offer
 from watchdog.core.prose.retries import retries
 from watchdog.core.tool import Effect, Tool
+from watchdog.exports.read import read_paths
 
 Facts = dict[str, Any]
 

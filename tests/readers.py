@@ -7,13 +7,13 @@ import random
 from collections.abc import Mapping
 
 from tests.support import SHARED
-from watchdog.audit.exports import read_paths, read_texts
 from watchdog.audit.fix import plan_fixes
 from watchdog.audit.report import audit
 from watchdog.audit.review import Expectations
 from watchdog.core.flow import On
 from watchdog.core.place import Edit, Place
 from watchdog.core.tool import TimeoutSetting
+from watchdog.exports.read import read_paths, read_texts
 
 JUNK = [
     None,

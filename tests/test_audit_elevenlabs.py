@@ -6,10 +6,10 @@ import pytest
 
 from tests.readers import assert_survives_junk, exits, has_failure_path, read, read_one, samples
 from tests.support import SHARED, cli, needs_shared
-from watchdog.audit.exports import read_paths
 from watchdog.core.agent import Role
 from watchdog.core.flow import Kind, On
 from watchdog.core.tool import Heard
+from watchdog.exports.read import read_paths
 
 
 def tool(name="book", **settings):

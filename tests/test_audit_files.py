@@ -9,7 +9,7 @@ import pytest
 
 from tests.exports import SECRET, TRANSFER, dashboard, found, llm, tool
 from tests.support import ROOT, SHARED, cli, needs_shared
-from watchdog.audit.documents.document import Document
+from watchdog.exports.document import Document
 
 SLOW = tool(timeout_ms=None)
 

@@ -11,8 +11,8 @@ import yaml
 
 from tests.exports import SECRET, TRANSFER, flow, found, llm, n8n, step, tool
 from tests.support import SHARED, cli, needs_shared
-from watchdog.audit.documents.document import Document
 from watchdog.core.place import Edit, Place
+from watchdog.exports.document import Document
 
 SLOW = tool(timeout_ms=120_000)
 

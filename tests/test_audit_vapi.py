@@ -13,11 +13,11 @@ import pytest
 import yaml
 
 from tests.support import SHARED, cli, needs_shared
-from watchdog.audit.exports import read_paths, read_texts
 from watchdog.core.agent import Role
 from watchdog.core.flow import Kind, On, Unhandled
 from watchdog.core.place import Edit, Place
 from watchdog.core.tool import Effect, Heard, TimeoutSetting
+from watchdog.exports.read import read_paths, read_texts
 
 NUMBER = "+12025550102"
 PROMPT = "Answer the phone for the clinic."

@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from watchdog.audit.documents.document import Document, read_bytes
-from watchdog.audit.documents.replace import replace_file
-from watchdog.audit.documents.syntax import UnreadableError
 from watchdog.audit.policy import relative_name
 from watchdog.audit.report import AuditReport
 from watchdog.core.errors import UserError
 from watchdog.core.finding import Finding, Level
+from watchdog.exports.document import Document, read_bytes
+from watchdog.exports.replace import replace_file
+from watchdog.exports.syntax import UnreadableError
 from watchdog.vendors import loose
 
 FORMAT = "watchdog-baseline/1"

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from watchdog.audit.documents.document import Document
-from watchdog.audit.documents.replace import replace_file
 from watchdog.audit.repeats import longest_wait
 from watchdog.audit.report import AuditReport
 from watchdog.audit.review import Review, effect_of, writes
@@ -16,6 +14,8 @@ from watchdog.core.finding import Level
 from watchdog.core.place import Edit, Place
 from watchdog.core.tool import Effect, TimeoutSetting, Tool
 from watchdog.core.words import seconds
+from watchdog.exports.document import Document
+from watchdog.exports.replace import replace_file
 
 HEADROOM = 1.5  # times the p99
 LEAST_HEADROOM_MS = 1_000

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from watchdog.audit.documents.document import Document
-from watchdog.audit.documents.syntax import UnreadableError
 from watchdog.core.errors import UserError, did_you_mean
 from watchdog.core.finding import Finding
 from watchdog.core.words import printable
+from watchdog.exports.document import Document
+from watchdog.exports.syntax import UnreadableError
 from watchdog.vendors.cursor import Cursor
 
 FILE_NAME = "watchdog-audit.yaml"

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from watchdog.audit.exports import Exports
 from watchdog.audit.graph import Graph
 from watchdog.audit.review import Expectations, Fault, Review
 from watchdog.audit.rules import RULES
 from watchdog.audit.workflows import Workflows
 from watchdog.core.agent import Agent, Role
 from watchdog.core.finding import Finding, Level
+from watchdog.exports.read import Exports
 
 
 @dataclass(frozen=True)

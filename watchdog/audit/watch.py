@@ -10,8 +10,6 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from watchdog.audit.documents.gather import files_in
-from watchdog.audit.exports import Exports, read_paths, read_texts
 from watchdog.audit.measured import RECENT, measured_latencies
 from watchdog.audit.policy import policy_file, read_policy
 from watchdog.audit.report import audit
@@ -22,6 +20,8 @@ from watchdog.core.agent import Agent
 from watchdog.core.errors import OutsideError, UserError
 from watchdog.core.observation import Cause, Check, passed, unknown
 from watchdog.core.words import count
+from watchdog.exports.gather import files_in
+from watchdog.exports.read import Exports, read_paths, read_texts
 from watchdog.incidents.observe import observe
 from watchdog.incidents.retire import checks_on
 from watchdog.jobs.context import Context, per_line

@@ -41,9 +41,9 @@ def audit(
 ) -> None:
     """Check agent exports for what a caller hears when something fails."""
     from watchdog.audit import baseline as baselines
-    from watchdog.audit.exports import read_paths
     from watchdog.audit.report import audit as audit_exports
     from watchdog.cli.audit_expectations import expectations
+    from watchdog.exports.read import read_paths
 
     if json and sarif:
         raise UserError("--json and --sarif both want standard output.", fix="Give one of them.")

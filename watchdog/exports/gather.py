@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from watchdog.audit.documents.document import MARKDOWN_SUFFIXES, YAML_SUFFIXES, Document, read_bytes
-from watchdog.audit.documents.syntax import UnreadableError
+from watchdog.exports.document import MARKDOWN_SUFFIXES, YAML_SUFFIXES, Document, read_bytes
+from watchdog.exports.syntax import UnreadableError
 
 _INSTALLED = {"node_modules", "site-packages"}
 _NEVER_EXPORTS = re.compile(r"[jt]sconfig.*\.json|.*[-.]lock\.(json|yaml)")  # with comments, or huge

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path, PurePath
 
-from watchdog.audit.documents.json_syntax import JsonSyntax
-from watchdog.audit.documents.syntax import Syntax, UnreadableError
 from watchdog.core.place import Edit
+from watchdog.exports.json_syntax import JsonSyntax
+from watchdog.exports.syntax import Syntax, UnreadableError
 from watchdog.vendors import loose
 from watchdog.vendors.cursor import Cursor
 
@@ -86,7 +86,7 @@ def _parse(name: str, text: str) -> Syntax:
     suffix = PurePath(name).suffix.lower()
     if suffix not in YAML_SUFFIXES + MARKDOWN_SUFFIXES:
         return JsonSyntax(text)
-    from watchdog.audit.documents.yaml_syntax import MarkdownSyntax, YamlSyntax  # most audits need no PyYAML
+    from watchdog.exports.yaml_syntax import MarkdownSyntax, YamlSyntax  # most audits need no PyYAML
 
     return YamlSyntax(text) if suffix in YAML_SUFFIXES else MarkdownSyntax(text)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import yaml
 
-from watchdog.audit.documents.syntax import MAX_DEPTH, TOO_DEEP, Position, Splice, UnreadableError, nested
+from watchdog.exports.syntax import MAX_DEPTH, TOO_DEEP, Position, Splice, UnreadableError, nested
 from watchdog.vendors.cursor import MARKDOWN_BODY
 
 MAX_ALIASED = 10_000_000  # characters that aliases may stand for

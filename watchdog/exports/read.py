@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from watchdog.audit.documents.document import Document
-from watchdog.audit.documents.gather import Gathered, Unreadable, gather_paths, gather_texts
 from watchdog.core.agent import Agent
+from watchdog.exports.document import Document
+from watchdog.exports.gather import Gathered, Unreadable, gather_paths, gather_texts
 from watchdog.vendors.exports import read_agents
 
 NOT_AN_EXPORT = "It is not an export in any format that the audit reads."

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from watchdog.audit.documents.syntax import MAX_DEPTH, TOO_DEEP, Position, Splice, UnreadableError, nested
+from watchdog.exports.syntax import MAX_DEPTH, TOO_DEEP, Position, Splice, UnreadableError, nested
 
 _DECODER = json.JSONDecoder()
 _NEXT_TOKEN = re.compile(r"[^\s,:]")

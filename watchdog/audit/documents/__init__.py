@@ -1,1 +1,0 @@
-"""Files and texts, parsed within limits, that know where each value is written."""
