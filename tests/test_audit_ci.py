@@ -70,7 +70,7 @@ def test_an_idempotent_tool_may_be_retried(write, audit):
 def test_a_mistake_in_the_policy_is_named(write, policy, words):
     write(policy.encode(), POLICY)
     result = cli("audit", write(llm()))
-    assert (result.code, words in result.err) == (2, True)
+    assert (result.code, words in result.out, "no-transfer" in result.out) == (2, True, True)
 
 
 def test_a_baseline_fails_only_what_is_new_or_worse(write, monkeypatch):

@@ -114,6 +114,17 @@ def test_stored_calls_measure_a_write_for_the_audit_and_its_fix(world, runs, set
     assert agent["tools"][0]["timeout_ms"] == fixed_ms
 
 
+def test_a_measured_write_whose_prompt_is_unseen_may_be_retried(world):
+    server = {"url": "https://example.com", "timeoutSeconds": 60}
+    lone = {"type": "function", "function": {"name": "book_visit"}, "server": server}
+    (file := world.folder / "tool.json").write_text(json.dumps(lone))
+    world.line["agent"]["exports"] = ["tool.json"]
+    store_runs(world.on("retell", webhooks=True).start(), *STEADY)
+
+    [left] = world.report("audit", file, "--fix", "--yes")["fix"]["left_alone"]
+    assert "its prompt is not among the files" in left["why"]
+
+
 def test_the_command_finds_an_agents_line_by_its_id_and_makes_no_database(world):
     agent = json.loads(export(timeout_ms=20_000)) | {"agent_id": "agent_clinic"}
     (file := world.folder / "agent.json").write_text(json.dumps(agent))

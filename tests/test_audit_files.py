@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.exports import SECRET, TRANSFER, dashboard, found, llm, tool
+from tests.exports import SECRET, TRANSFER, dashboard, found, llm, n8n, tool
 from tests.support import ROOT, SHARED, cli, needs_shared
 from watchdog.exports.document import Document
 
@@ -50,7 +50,7 @@ def test_a_finding_gives_the_line_to_change(audit, encoding):
         (b"[" * 70 + b"]" * 70, "more than 64 levels"),
         (b"[" * 100_000, "more than 64 levels"),
         (b"1" * 5000, "thousands of digits"),
-        (b" " * 10_000_001, "larger than 10 MB"),
+        (b'{"general_prompt":' + b" " * 10_000_000, "larger than 10 MB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -92,6 +92,10 @@ def test_reports_show_no_secret_and_no_control_character(write, options):
     )
     export = llm(leaky, {"type": "book_appointment_cal", "cal_api_key": SECRET}, general_prompt=SECRET)
     write({"\x1b]0;": {**export, "agent_name": "b\x9b\x07"}}, "c\x1b\n.json")
+    write(n8n((f"POST https://x.example/hook?key={SECRET}", "httpRequest", {}), replies="lastNode"), "e.json")
+    write(
+        {"firstMessage": "Hi", "model": {"provider": "openai", "toolIds": [f"x.example/{SECRET}"]}}, "f.json"
+    )
     write(f'{{"key": {SECRET}}}'.encode(), "d\x1b.json")
 
     result = cli("audit", ".", *options)
@@ -156,7 +160,7 @@ def test_yaml_keeps_a_phone_number_as_it_is_written(write):
     assert cli("audit", ".", "--json").json()["agents"][0]["transfers"][0]["destinations"] == ["+12025550102"]
 
 
-BOMB = "model:\n  a0: &a0 [x, x, x, x]\n" + "".join(
+BOMB = "transcriber:\n  a0: &a0 [x, x, x, x]\n" + "".join(
     f"  a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
 )
 
@@ -164,16 +168,16 @@ BOMB = "model:\n  a0: &a0 [x, x, x, x]\n" + "".join(
 @pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
-        ("a.yml", f'model:\n  key: "{SECRET}\nvoice: [', "not valid YAML at line"),
-        ("a.yml", f"model:\n  key: *{SECRET}", "not valid YAML at line 2"),
-        ("a.yml", "model: " + "[" * 100_000, "nest"),
-        ("a.yml", "model: " + "[" * 70 + "]" * 70, "more than 64 levels"),
-        ("a.yml", "model:\n\tprovider: openai", "line 2: indent with spaces"),
+        ("a.yml", f'transcriber:\n  key: "{SECRET}\nvoice: [', "not valid YAML at line"),
+        ("a.yml", f"transcriber:\n  key: *{SECRET}", "not valid YAML at line 2"),
+        ("a.yml", "transcriber: " + "[" * 100_000, "nest"),
+        ("a.yml", "transcriber: " + "[" * 70 + "]" * 70, "more than 64 levels"),
+        ("a.yml", "transcriber:\n\tprovider: openai", "line 2: indent with spaces"),
         ("a.yml", BOMB, "aliases stand for more"),
-        ("a.yml", "model: &a [*a]", "JSON has no form for"),
-        ("a.yml", "model: !!python/object/apply:os.getcwd []", "not valid YAML at line 1"),
-        ("a.yml", "model: !!timestamp soon", "JSON has no form for"),
-        ("a.md", "---\nmodel:\n  provider: openai\nYou are", "no closing ---"),
+        ("a.yml", "transcriber: &a [*a]", "JSON has no form for"),
+        ("a.yml", "transcriber: !!python/object/apply:os.getcwd []", "not valid YAML at line 1"),
+        ("a.yml", "transcriber: !!timestamp soon", "JSON has no form for"),
+        ("a.md", "---\ntranscriber:\n  provider: openai\nYou are", "no closing ---"),
     ],
     ids=range(10),
 )
@@ -194,6 +198,16 @@ def test_the_rest_of_a_repository_does_not_fail_the_audit(write):
     write(b"Value: !Ref Bucket", "stack.yml")
     write("# Café\n\nmodel: ours".encode("cp1252"), "notes.md")
     write(b"---\ntitle: [Post\n---\nText", "blog/post.md")
+    write(b"model: !ENV MODEL", "settings.yml")
+    write(b"---\nname: reviewer\ndescription: Use when: always\nmodel: large\n---\n", "agents/reviewer.md")
+    write(b"[" + b"1," * 5_000_000 + b"1]", "data.json")
+    write(
+        {
+            "nodes": [{"id": "a", "type": "action"}],
+            "edges": [{"source": "a", "target": "a", "label": "success"}],
+        },
+        "build.json",
+    )
     write(b"{", "venv/lib/site-packages/data.json")
 
     assert cli("audit", ".").code == 0

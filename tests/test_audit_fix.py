@@ -15,6 +15,7 @@ from watchdog.core.place import Edit, Place
 from watchdog.exports.document import Document
 
 SLOW = tool(timeout_ms=120_000)
+GET = {"parameters": {"url": "https://example.com"}}
 
 
 def fix(*paths):
@@ -94,15 +95,29 @@ def test_what_may_write_is_not_shortened_unmeasured(write, risky):
     assert "no measurement" in left["why"]
 
 
-def test_a_look_up_whose_workflow_writes_is_a_write(write):
-    write(llm(SLOW | {"url": "https://example.com/webhook/hook"}))
-    write(n8n(("Create event", "googleCalendar", {}), replies="lastNode"), "workflow.json")
-    assert timeouts(fix())["check_calendar"] == 120_000
+@pytest.mark.parametrize(
+    "workflow",
+    [
+        n8n(("Create event", "googleCalendar", {}), replies="lastNode"),
+        n8n(("Wait", "wait", {"parameters": {"amount": 10}}), replies="lastNode"),
+        b'{"nodes": [',
+    ],
+    ids=["writes", "pauses", "is unreadable"],
+)
+def test_a_look_up_keeps_its_timeout_when_its_workflow(write, workflow):
+    write(llm(SLOW | {"url": "https://example.com/webhook/hook"}, SLOW | {"name": "find_other"}))
+    write(workflow, "workflow.json")
+    assert timeouts(fix()).items() >= {"check_calendar": 120_000, "find_other": 8000}.items()
 
 
 def test_a_get_request_that_is_named_for_a_write_is_one(write):
-    write(n8n(("Send SMS", "httpRequest", {}), ("Get slots", "httpRequest", {}), replies="lastNode"))
-    assert timeouts(fix()) == {"Send SMS": 300_000, "Get slots": 8000}
+    write(
+        n8n(
+            *((name, "httpRequest", GET) for name in ("Send SMS", "Dispatch", "Get slots")),
+            replies="lastNode",
+        )
+    )
+    assert timeouts(fix()) == {"Send SMS": 300_000, "Dispatch": 300_000, "Get slots": 8000}
 
 
 def test_retries_share_the_callers_patience_down_to_a_floor(write):

@@ -80,7 +80,7 @@ def test_unsafe_retry_goes_by_what_a_repeat_would_do(audit, retried, expected):
         ("911", []),
         ("{{desk}}", []),
         ("{{unset}}", ["note"]),
-        ("{{placeholder}}", ["error"]),
+        ("{{placeholder}}", ["warning"]),
         ("+1202555", ["error"]),
         ("+1XXXXXXXXXX", ["error"]),
         ("YOUR_NUMBER", ["error"]),
@@ -178,6 +178,29 @@ def test_a_flow_that_offers_to_book_again_repeats_the_write(audit):
     assert levels(audit(having_checked), "unsafe-retry") == []
 
 
+def test_a_retry_in_a_tools_own_description_counts(audit):
+    described = tool("book_visit", description="Books the visit. If it times out, retry once.")
+    report = audit(agent(described, tool("send_sms")))
+    assert found(report, "unsafe-retry") == [("unsafe-retry", "warning", "book_visit")]
+
+
+def test_a_line_spoken_just_before_a_step_is_not_silence(audit):
+    silent = step(speak_during_execution=False)
+    export = flow(talk("hold", skip_response_edge=edge("step-1")), silent, start_node_id="hold")
+    report = audit(export | {"tools": [tool(timeout_ms=10_000, speak_during_execution=False)]})
+    assert (levels(report, "tool-timeout"), levels(report, "silent-tool")) == (["warning"], ["note"])
+
+
+def test_what_no_call_reaches_neither_fails_the_audit_nor_keeps_a_promise(audit):
+    spare = flow(step(), tools=[tool(timeout_ms=None, url="https://example.com/webhook-test/a")], id="spare")
+    offer = talk("step-1", "If asked, transfer the caller to a human receptionist.")
+    report = audit(flow(offer, {"id": "desk", "type": "transfer_call"}, components=[spare]))
+    assert [each[:2] for each in found(report)] == [
+        ("phantom-transfer", "warning"),
+        ("transfer-undialable", "note"),
+    ]
+
+
 # Across files
 
 
@@ -204,7 +227,12 @@ def served(write):
 def test_a_tool_is_matched_to_its_workflow_by_path(served, path, url, matches):
     workflow = n8n(BOOK, REPLY, path=path, active=False)
     workflow["nodes"][0]["webhookId"] = "the-id"
-    assert levels(served(workflow, url=url), "workflow-inactive") == ["error"] * matches
+    assert len(levels(served(workflow, url=url), "workflow-inactive")) == matches
+
+
+def test_a_path_under_a_prefix_may_be_somebody_elses(served):
+    report = served(n8n(REPLY, active=False), url="https://example.com/api/webhook/hook")
+    assert levels(report, "workflow-inactive") == ["warning"]
 
 
 def test_an_old_copy_or_another_clients_workflow_is_not_blamed(write):

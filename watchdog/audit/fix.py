@@ -8,7 +8,8 @@ from pathlib import Path
 
 from watchdog.audit.repeats import longest_wait
 from watchdog.audit.report import AuditReport
-from watchdog.audit.review import Review, effect_of, writes
+from watchdog.audit.review import Review, effect_of
+from watchdog.audit.workflows import Workflow, may_be_served
 from watchdog.core.errors import UserError
 from watchdog.core.finding import Level
 from watchdog.core.place import Edit, Place
@@ -92,8 +93,10 @@ def _fillers(report: AuditReport) -> Iterator[Change]:
             for edit in edits:
                 old = report.exports.documents[edit.at.file].value_at(edit.at.pointer)
                 # Anything else that stood there may be the user's own words.
-                shown = old if old in (False, "", "off", "auto") else None if old is None else "..."
-                yield Change(tool.name, edit, shown, "speak while it runs")
+                shown = old if old in (None, False, "", "off", "auto") else "..."
+                switches_on = edit.value is True
+                why = "speak while it runs" + ", in any words that it already has for that" * switches_on
+                yield Change(tool.name, edit, shown, why)
 
 
 def _timeouts(report: AuditReport, plan: Plan) -> Iterator[Change]:
@@ -125,11 +128,9 @@ def _new_timeout(report: AuditReport, review: Review, tool: Tool, now_ms: float)
         raise _LeftAlone("the export has no timeout of the tool's own to change")
     latency, repeats = review.expectations.latencies.get(tool.name), review.repeats[tool]
     too_tight = bool(latency and now_ms < math.inf and latency.is_cut_by(int(now_ms)))
-    if not too_tight and not _only_reads(review, tool):
-        if repeats:
-            raise _LeftAlone("a retried tool that may write books twice when it is cut short")
-        if not latency:
-            raise _LeftAlone("there is no measurement, and a tool that may write is not shortened on a guess")
+    workflow = review.workflows.serving(tool.address)
+    if not too_tight and (doubt := _why_not_shorter(report, review, tool, workflow)):
+        raise _LeftAlone(doubt)
 
     if latency:
         needed = max(latency.p99_ms, now_ms) if too_tight else latency.p99_ms
@@ -140,7 +141,10 @@ def _new_timeout(report: AuditReport, review: Review, tool: Tool, now_ms: float)
         attempts = longest_wait(tool, repeats) / now_ms if now_ms < math.inf else 1
         new_ms = _allowed(int(max(patience / attempts, min(patience, LEAST_UNMEASURED_MS)) / 1000), setting)
         why = "no measurement, so set from the caller's patience"
-    if new_ms == now_ms or (new_ms > now_ms) != too_tight:
+    pauses = (
+        workflow.graph.heaviest_path(workflow.before_reply, lambda step: step.pause_ms) if workflow else 0
+    )
+    if new_ms == now_ms or (new_ms > now_ms) != too_tight or (not latency and pauses > new_ms / 2):
         raise _LeftAlone("no other timeout would be safe, so the tool itself has to get faster or retry less")
     stated = (
         None
@@ -154,11 +158,24 @@ def _allowed(whole_seconds: int, setting: TimeoutSetting) -> int:
     return min(max(whole_seconds * 1000, setting.least_ms, 1000), setting.most_ms)
 
 
-def _only_reads(review: Review, tool: Tool) -> bool:
-    """Beyond doubt: people also write with GET, and from a workflow behind a look-up."""
-    workflow = review.workflows.serving(tool.address)
+def _why_not_shorter(report: AuditReport, review: Review, tool: Tool, workflow: Workflow | None) -> str:
     behind_it = [each for step in workflow.steps for each in step.tools] if workflow else []
-    return all(
-        effect_of(each) is Effect.READS and not writes(replace(each, effect=None))
-        for each in (tool, *behind_it)
+    reads = all(map(_only_reads, (tool, *behind_it)))
+    if report.exports.unreadable and not (reads and not may_be_served(tool.address)):
+        return "a file that could not be read may show that the tool writes, or is retried"
+    if reads:
+        return ""
+    if review.repeats[tool]:
+        return "a retried tool that may write books twice when it is cut short"
+    if tool.name not in review.expectations.latencies:
+        return "there is no measurement, and a tool that may write is not shortened on a guess"
+    if review.agent.unseen_prompts or not (tool.prompts or review.graphs):
+        return "its prompt is not among the files, and may retry a tool that writes"
+    return ""
+
+
+def _only_reads(tool: Tool) -> bool:
+    """Beyond doubt: people also write with GET, so a request has to be named for a look-up as well."""
+    return effect_of(tool) is Effect.READS and (
+        not tool.address or effect_of(replace(tool, effect=None)) is Effect.READS
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from watchdog.core.errors import UserError, did_you_mean
+from watchdog.core.errors import did_you_mean
 from watchdog.core.finding import Finding
 from watchdog.core.words import printable
 from watchdog.exports.document import Document
@@ -53,13 +53,10 @@ def policy_file(folder: Path) -> Path | None:
 def read_policy(path: Path | None, rules: Collection[str]) -> Policy:
     if path is None:
         return Policy()
-    try:
-        document = Document.read(path)
-    except UnreadableError as error:
-        raise UserError(f"Could not read {path}.", cause=str(error)) from None
+    document = Document.read(path)
 
-    def refuse(node: Cursor, cause: str, fix: str = "") -> UserError:
-        return UserError(f"{path}, line {document.lineno(node.at.pointer)}, is wrong.", cause=cause, fix=fix)
+    def refuse(node: Cursor, cause: str, fix: str = "") -> UnreadableError:
+        return UnreadableError(f"At line {document.lineno(node.at.pointer)}: {cause} {fix}".strip())
 
     def check_keys(node: Cursor, **kinds: type) -> None:
         if node.value and not isinstance(node.value, dict):

@@ -3,15 +3,16 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache
 
 from watchdog.audit.failure_paths import failure_targets
 from watchdog.audit.graph import Graph
 from watchdog.audit.loops import unattended_loops
 from watchdog.core.flow import Kind, Step
-from watchdog.core.place import Place
-from watchdog.core.prose.retries import retries
+from watchdog.core.place import Place, Text
+from watchdog.core.prose.retries import Retry, retries
 from watchdog.core.tool import Tool
 
 
@@ -48,8 +49,13 @@ def longest_wait(tool: Tool, repeats: Sequence[Repeat]) -> float:
 def find_repeats(tools: Sequence[Tool], graphs: Sequence[Graph]) -> dict[Tool, list[Repeat]]:
     names = tuple(dict.fromkeys(tool.name for tool in tools))
     found: dict[Tool, list[Repeat]] = defaultdict(list)
+    instructions = cache(lambda prompt: retries(prompt.words, names))
     for tool in tools:
-        found[tool] += [*_by_platform(tool), *_by_prompt(tool, names)]
+        asked = [(prompt, retry) for prompt in tool.prompts for retry in instructions(prompt)]
+        # A tool's own description can only be about that tool.
+        own = Text(tool.at, tool.description)
+        asked += [(own, replace(retry, line=1)) for retry in retries(own.words, (tool.name,))]
+        found[tool] += [*_by_platform(tool), *_by_prompt(tool, asked)]
     for graph in graphs:
         for step, repeat in _by_flow(graph):
             for tool in step.tools:
@@ -69,12 +75,11 @@ def _by_platform(tool: Tool) -> Iterator[Repeat]:
         )
 
 
-def _by_prompt(tool: Tool, names: tuple[str, ...]) -> Iterator[Repeat]:
+def _by_prompt(tool: Tool, instructions: list[tuple[Text, Retry]]) -> Iterator[Repeat]:
     """Several instructions do not add up: the model follows one, so the most persistent counts."""
     asked = [
         Repeat(By.PROMPT, prompt.at, retry.line, retry.times, is_unbounded=retry.times is None)
-        for prompt in tool.prompts
-        for retry in retries(prompt.words, names)
+        for prompt, retry in instructions
         if retry.after_timeout and (tool.name in retry.tools or not retry.tools)
     ]
     if asked:

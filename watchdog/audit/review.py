@@ -15,7 +15,7 @@ from watchdog.core.finding import Level
 from watchdog.core.flow import Step
 from watchdog.core.place import Place, Text
 from watchdog.core.prose.effects import guess_effect
-from watchdog.core.tool import Address, Effect, Heard, Tool
+from watchdog.core.tool import Address, Effect, Heard, Tool, Transfer
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,16 @@ class Review:
         """Those that a call can run, whether or not anybody waits."""
         in_steps = {tool for _, step in self.steps() for tool in step.tools}
         return [tool for tool in self.agent.tools if tool in in_steps or tool.prompts or not self.graphs]
+
+    @cached_property
+    def live_transfers(self) -> list[Transfer]:
+        dead = {
+            step.transfer
+            for graph in self.graphs
+            for step in graph.flow.steps.values()
+            if step not in graph.live
+        }
+        return [transfer for transfer in self.agent.transfers if transfer not in dead]
 
     @cached_property
     def texts(self) -> list[Text]:

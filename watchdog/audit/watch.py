@@ -11,17 +11,18 @@ from pathlib import Path
 from sqlmodel import Session
 
 from watchdog.audit.measured import RECENT, measured_latencies
-from watchdog.audit.policy import policy_file, read_policy
+from watchdog.audit.policy import FILE_NAME, policy_file, read_policy
 from watchdog.audit.report import audit
 from watchdog.audit.review import Expectations
 from watchdog.audit.rules import RULES
 from watchdog.config.settings import Line
 from watchdog.core.agent import Agent
-from watchdog.core.errors import OutsideError, UserError
+from watchdog.core.errors import OutsideError
 from watchdog.core.observation import Cause, Check, passed, unknown
 from watchdog.core.words import count
 from watchdog.exports.gather import files_in
 from watchdog.exports.read import Exports, read_paths, read_texts
+from watchdog.exports.syntax import UnreadableError
 from watchdog.incidents.observe import observe
 from watchdog.incidents.retire import checks_on
 from watchdog.jobs.context import Context, per_line
@@ -83,8 +84,8 @@ def _audit_if_changed(
         return
     try:
         findings = tuple(audit(exports, expect).findings)
-    except UserError as error:
-        _could_not(context, line, f"{error.message} {error.cause}")
+    except UnreadableError as error:
+        _could_not(context, line, f"{FILE_NAME}: {error}")
         return
     with context.db.write() as tx:
         now = context.clock.now()

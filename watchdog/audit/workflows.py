@@ -7,6 +7,7 @@ from functools import cached_property
 
 from watchdog.audit.graph import Graph
 from watchdog.core.filing import Filing
+from watchdog.core.finding import Level
 from watchdog.core.flow import Endpoint, Step
 from watchdog.core.tool import Address
 
@@ -50,12 +51,22 @@ class Workflows:
         if not (address and (url := _WEBHOOK.search(address.path))):
             return None
         asked = _segments(url["path"])
+        found = None
         for nearby in self._by_first_segment.around(asked[0], address.at):
-            if matching := [each for each in nearby if _matches(each.endpoint.path, asked)]:
-                return max(
-                    matching, key=lambda each: (each.accepts(address), not each.graph.flow.switched_off)
-                )
-        return None
+            matching = [each for each in nearby if _matches(each.endpoint.path, asked)]
+            if accepting := [each for each in matching if each.accepts(address)]:
+                return max(accepting, key=lambda each: not each.graph.flow.switched_off)
+            found = found or next(iter(matching), None)
+        return found
+
+
+def may_be_served(address: Address | None) -> bool:
+    return bool(address and _WEBHOOK.search(address.path))
+
+
+def certainty(address: Address) -> Level:
+    """Under a prefix, /webhook/ is as likely to be a route of the user's own server."""
+    return Level.ERROR if address.path.startswith("/webhook") else Level.WARNING
 
 
 def is_for_testing(address: Address) -> bool:

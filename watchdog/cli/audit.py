@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,21 +44,26 @@ def audit(
     from watchdog.audit import baseline as baselines
     from watchdog.audit.report import audit as audit_exports
     from watchdog.cli.audit_expectations import expectations
+    from watchdog.exports.gather import Unreadable
     from watchdog.exports.read import read_paths
 
     if json and sarif:
         raise UserError("--json and --sarif both want standard output.", fix="Give one of them.")
-    expect = expectations(config, caller_patience, no_transfer_reason)
+    bad_policies: list[Unreadable] = []
+    expect = expectations(config, caller_patience, no_transfer_reason, bad_policies)
 
     def run() -> "AuditReport":
-        report = audit_exports(read_paths(paths), expect)
+        report = audit_exports(exports := read_paths(paths), expect)
+        report = replace(report, exports=replace(exports, unreadable=[*exports.unreadable, *bad_policies]))
         return baselines.with_baseline(report, baseline) if baseline else report
 
     report = run()
     more: dict[str, object] = {}
     if fix and report.exports.agents:
         report, more = _offer_fixes(report, run, yes=yes, aside=json or sarif)
-    if save_baseline and report.exports.agents and not report.exports.unreadable:
+    if save_baseline and report.exports.unreadable:
+        print("No baseline was saved, as it would lack the findings of an unreadable file.", file=sys.stderr)
+    elif save_baseline and report.exports.agents:
         baselines.save_baseline(report, save_baseline)
         report = baselines.with_baseline(report, save_baseline)
     _show(report, more, json=json, sarif=sarif)

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from watchdog.audit.policy import policy_file, read_policy
+from watchdog.audit.policy import Policy, policy_file, read_policy
 from watchdog.audit.review import Expectations
 from watchdog.audit.rules import RULES
 from watchdog.cli.setup import DEFAULT_CONFIG, reading, settings_from
@@ -16,16 +16,29 @@ from watchdog.core.agent import Agent
 from watchdog.core.clock import SystemClock
 from watchdog.core.durations import parse_duration
 from watchdog.core.errors import UserError
+from watchdog.exports.gather import Unreadable
+from watchdog.exports.syntax import UnreadableError
 
 if TYPE_CHECKING:
     from watchdog.config.settings import Settings
 
 
-def expectations(config: Path, patience: str | None, reason: str | None) -> Callable[[Agent], Expectations]:
+def expectations(
+    config: Path, patience: str | None, reason: str | None, unreadable: list[Unreadable]
+) -> Callable[[Agent], Expectations]:
+    """A policy file with a mistake is added to `unreadable`, and waives nothing."""
     caller_patience = None if patience is None else parse_duration(patience)
     settings = _settings_if_any(config)
     of_line = _by_line(settings) if settings else lambda _: Expectations()
-    nearest, policy = cache(policy_file), cache(lambda path: read_policy(path, RULES))
+    nearest = cache(policy_file)
+
+    @cache
+    def policy(path: Path | None) -> Policy:
+        try:
+            return read_policy(path, RULES)
+        except UnreadableError as error:
+            unreadable.append(Unreadable(str(path), str(error)))
+            return Policy()
 
     def expect(agent: Agent) -> Expectations:
         usual = of_line(agent)

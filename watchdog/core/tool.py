@@ -106,6 +106,7 @@ class Destination:
     at: Place
     dials: str = field(repr=False)  # a number, SIP address or variable as written; empty if missing
     is_number: bool = True  # as opposed to a queue, a client or an extension, which cannot be checked
+    is_default: bool = False  # of a variable
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from watchdog.exports.document import MARKDOWN_SUFFIXES, YAML_SUFFIXES, Document, read_bytes
+from watchdog.exports.document import MARKDOWN_SUFFIXES, MAX_BYTES, YAML_SUFFIXES, Document, read_bytes
 from watchdog.exports.syntax import UnreadableError
 
 _INSTALLED = {"node_modules", "site-packages"}
 _NEVER_EXPORTS = re.compile(r"[jt]sconfig.*\.json|.*[-.]lock\.(json|yaml)")  # with comments, or huge
-# Repositories are full of templates that are not YAML until they are rendered.
+# Repositories are full of large data files, and of templates that are not YAML until they are rendered.
 _EXPORT_KEY = re.compile(
-    rb"(?m)^[ \t-]*(?:firstMessage|transcriber|toolIds|assistantId|assistantOverrides|conversation_config"
-    rb"|general_prompt|response_engine|error_handler_config|model|voice|function|destinations|edges"
-    rb"|kind:[ \t'\"]*flow|type:[ \t'\"]*(?:function|apiRequest|transferCall))\b(?:[ \t'\"]*\r?$|:)"
+    rb"\b(?:firstMessage|transcriber|toolIds|assistantId|assistantOverrides|conversation_config"
+    rb"|general_prompt|response_engine|error_handler_config|start_node_id|initial_state)\"?:"
+    rb"|\bmodel:\s+provider:|\bkind: flow\b|\btype: (?:function|apiRequest|transferCall)\b"
+    rb"|voice-flow/|n8n-nodes-"
 )
 
 
@@ -76,4 +77,5 @@ def files_in(folder: Path, on_error: Callable[[OSError], object] | None = None) 
 def _was_perhaps_an_export(path: Path, content: bytes) -> bool:
     if path.suffix.lower() in MARKDOWN_SUFFIXES and b"---" not in content[:20]:
         return False
-    return path.suffix.lower() == ".json" or bool(_EXPORT_KEY.search(content))
+    is_broken_json = path.suffix.lower() == ".json" and len(content) <= MAX_BYTES
+    return is_broken_json or bool(_EXPORT_KEY.search(content))

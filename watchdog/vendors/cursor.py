@@ -11,6 +11,9 @@ from watchdog.vendors import loose
 
 MARKDOWN_BODY = "body"  # the key under which a Markdown file's text joins its front matter
 # Not urlsplit: templates put variables and brackets where it wants a host.
+_AFTER_HOST = re.compile(
+    r"(?:\w+://(?:\S*@)?)?(\b[\w-]+(?:\.[\w-]+)+(?::\d+)?)/\S+"
+)  # people name steps after these
 _URL = re.compile(r"(?:\w+://)?(?:[^/?#@]*@)?([^/?#]*)([^?#]*)")
 
 
@@ -56,7 +59,8 @@ class Cursor:
 
     def text(self, *keys: str) -> str:
         """The first of these keys that has text, as one short line that is safe to show."""
-        return printable(self.whole(*keys))
+        text = printable(self.whole(*keys))
+        return _AFTER_HOST.sub(r"\1/...", text) if "/" in text else text
 
     def whole(self, *keys: str) -> str:
         """The first of these keys that has text, uncut. Not for showing."""

@@ -34,8 +34,10 @@ def _unrescued(review: Review) -> list[Tool]:
     """Tools that a model calls, and those whose failure path keeps nothing. Having none is another rule's."""
     tools = dict.fromkeys(tool for tool in review.awaited_tools if tool.prompts)
     for graph in (graph for graph in review.graphs if not graph.flow.endpoints):
+        keeping = [step for step in graph.live if may_keep_details(step)]
+        # With one step that keeps anything, a retry of it is no rescue.
+        rescued = graph.leading_to(keeping) if keeping[1:] else {}
         for step in (step for step in graph.live if step.tools):
-            after = graph.onward(failure_targets(graph, step), stop_at=may_keep_details)
-            if after and not any(may_keep_details(each) for each in after if each is not step):
+            if (after := failure_targets(graph, step)) and not any(each in rescued for each in after):
                 tools |= dict.fromkeys(step.tools)
     return list(tools)

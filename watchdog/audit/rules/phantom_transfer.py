@@ -10,7 +10,7 @@ from watchdog.core.prose.offers import transfer_offer
 
 def check(review: Review) -> Iterator[Fault]:
     agent = review.agent
-    if agent.transfers or agent.unseen or agent.role is not Role.PHONE:
+    if review.live_transfers or agent.unseen or agent.role is not Role.PHONE:
         return
     for text in review.texts:
         if (offer := transfer_offer(text.words)) and (offer.to_person or not agent.hands_over):

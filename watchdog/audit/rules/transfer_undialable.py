@@ -24,4 +24,7 @@ def check(review: Review) -> Iterator[Fault]:
                 )
                 says = f"has {what}: a caller who is promised a person reaches nobody."
                 fix = "Give it a staff number with its country code, such as +12025550102."
-                yield Fault(Level.ERROR, destination.at, transfer.name, says, fix)
+                # A call can override a variable's default, and an unconnected step may be connected later.
+                level = Level.WARNING if destination.is_default else Level.ERROR
+                level = level if transfer in review.live_transfers else Level.NOTE
+                yield Fault(level, destination.at, transfer.name, says, fix)

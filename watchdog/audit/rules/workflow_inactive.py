@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from watchdog.audit.review import Fault, Review
-from watchdog.core.finding import Level
+from watchdog.audit.workflows import certainty
 
 
 def check(review: Review) -> Iterator[Fault]:
     for subject, address in review.requests():
         if (workflow := review.workflows.serving(address)) and workflow.graph.flow.switched_off:
             says = f"is served by the workflow {workflow.name}, which is inactive: it fails for every caller."
-            yield Fault(Level.ERROR, address.at, subject, says, "Activate the workflow, and export it again.")
+            yield Fault(
+                certainty(address), address.at, subject, says, "Activate the workflow, and export it again."
+            )

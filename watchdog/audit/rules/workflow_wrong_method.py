@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from watchdog.audit.review import Fault, Review
-from watchdog.core.finding import Level
+from watchdog.audit.workflows import certainty
 
 
 def check(review: Review) -> Iterator[Fault]:
     for subject, address in review.requests():
         if (workflow := review.workflows.serving(address)) and not workflow.accepts(address):
             yield Fault(
-                Level.ERROR,
+                certainty(address),
                 address.at,
                 subject,
                 f"sends {address.method}, but the workflow {workflow.name} listens for "

@@ -32,7 +32,7 @@ def read_ways(node: Node) -> tuple[list[Way], int]:
 def webhook_methods(webhook: Node) -> tuple[str, ...]:
     parameters = webhook.parameters
     given = [each.value for each in parameters.each("httpMethod")] or [parameters.whole("httpMethod")]
-    methods = tuple(method.upper() for method in given if method and isinstance(method, str))
+    methods = tuple(method.upper() for method in given if isinstance(method, str) and method.isalpha())
     return methods or (("GET", "POST") if parameters.flag("multipleMethods") else ("GET",))
 
 

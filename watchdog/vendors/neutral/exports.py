@@ -52,7 +52,8 @@ def _looks_like_wetel(node: Cursor) -> bool:
     return bool(types) and (
         "loop_exhausted" in labels
         or "await_reply" in types
-        or bool(types & {"tool", "action"} and ("response" in types or labels & {"success", "failure"}))
+        or bool("response" in types and types & {"tool", "action"})
+        or bool("tool" in types and labels & {"success", "failure"})
     )
 
 

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from watchdog.core.agent import Unseen
 from watchdog.core.place import Place, Text
 from watchdog.core.tool import Tool, Transfer
 from watchdog.vendors.cursor import Cursor
-from watchdog.vendors.retell.steps import instruction, read_flow
+from watchdog.vendors.retell.steps import announced, instruction, read_flow
 from watchdog.vendors.retell.tools import name_of, read_tool, read_transfer
 
 TOOL_KEYS = ("general_tools", "tools", "functions")
@@ -34,6 +35,9 @@ class Contents:
         self._engine = engine
         self._scopes = [engine, *engine.each("states", "components")]
         self._nodes = [node for scope in self._scopes for node in scope.each("nodes")]
+        self._announced = announced(self._nodes)
+        entered = {node.text("component_id") for node in self._nodes}
+        self._spare = {part.at for part in engine.each("components") if _component_id(part) not in entered}
         self._servers = {
             server.text("id", "name"): server for scope in self._scopes for server in scope.each("mcps")
         }
@@ -45,10 +49,13 @@ class Contents:
             *(text for scope in self._scopes for text in scope.prose(*PROMPT_KEYS, "begin_message")),
             *(text for node in self._nodes for text in instruction(node)),
         ]
-        self.flows = [
+        flows = [
             read_flow(scope, scope.text("name") or name, self._tools_of_step, self.transfers)
             for scope in self._scopes
             if scope.holds(list, "nodes")
+        ]
+        self.flows = [
+            replace(flow, starts=(), anywhere=()) if flow.at in self._spare else flow for flow in flows
         ]
 
     def _read_actions(self) -> None:
@@ -74,7 +81,7 @@ class Contents:
             fix = "Export the agent from the dashboard."
             self.unseen.append(Unseen(name_of(action), action.at, "is not in Retell's format", fix))
         else:
-            tool = read_tool(action, users, self._prompts_over(scope, users), self._servers)
+            tool = read_tool(action, users, self._prompts_over(scope, users), self._servers, self._announced)
             self.tools.append(tool)
             for step in users:
                 if step and not _model_chooses(step):
@@ -93,7 +100,7 @@ class Contents:
         """Which steps call each tool. A step whose tool is defined elsewhere is unseen."""
         steps: dict[Place, list[Cursor]] = defaultdict(list)
         flow_tools = _tools_by_id(self._engine)
-        for scope in self._scopes:
+        for scope in (scope for scope in self._scopes if scope.at not in self._spare):
             tools = flow_tools | _tools_by_id(scope)
             for step in scope.each("nodes"):
                 named = [step["tool_id"]] if step.text("type") == "function" else []
@@ -106,13 +113,16 @@ class Contents:
         return steps
 
     def _note_missing_components(self) -> None:
-        parts = self._engine.each("components")
-        present = {part.text("conversation_flow_component_id", "id", "name") for part in parts}
+        present = set(map(_component_id, self._engine.each("components")))
         self.unseen += [
             Unseen(name_of(step), step.at, "runs a component that is not in the file", "Audit it too.")
             for step in self._nodes
             if step.text("type") == "component" and step.text("component_id") not in present
         ]
+
+
+def _component_id(component: Cursor) -> str:
+    return component.text("conversation_flow_component_id", "id", "name")
 
 
 def _model_chooses(step: Cursor) -> bool:

@@ -47,6 +47,16 @@ def read_flow(
     return Flow(name, scope.at, steps, (start,) if start in steps else tuple(steps), tuple(anywhere))
 
 
+def announced(nodes: Sequence[Cursor]) -> set[str]:
+    """The ids of the steps that are entered only from one that speaks and goes straight on."""
+    spoken: set[str] = set()
+    otherwise: set[str] = set()
+    for node in nodes:
+        for edge in (*node.each("edges"), *(node[key] for key in SINGLE_EDGES)):
+            (spoken if edge.key == "skip_response_edge" else otherwise).add(edge.whole("destination_node_id"))
+    return spoken - otherwise - {""}
+
+
 def instruction(node: Cursor) -> list[Text]:
     return node["instruction"].prose("text") + node.prose("instruction")
 

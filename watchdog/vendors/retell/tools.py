@@ -1,7 +1,7 @@
 """Read one Retell tool or transfer."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from watchdog.core.place import Edit, Text
 from watchdog.core.tool import Destination, Effect, Heard, Retries, Timeout, Tool, Transfer, Wait
@@ -25,9 +25,13 @@ def name_of(action: Cursor) -> str:
 
 
 def read_tool(
-    tool: Cursor, users: Sequence[Cursor | None], prompts: Sequence[Text], servers: Mapping[str, Cursor]
+    tool: Cursor,
+    users: Sequence[Cursor | None],
+    prompts: Sequence[Text],
+    servers: Mapping[str, Cursor],
+    announced: Collection[str],
 ) -> Tool:
-    """`users` are the steps that call it, with None for a prompt outside any flow."""
+    """`users` are the steps that call it, with None for a prompt. `announced` ones follow a spoken line."""
     kind = tool.text("type")
     server = servers.get(tool.text("mcp_id")) if kind == "mcp" else tool
     only_computes = kind == "code" and tool.only_computes()
@@ -39,7 +43,7 @@ def read_tool(
         name=name_of(tool),
         at=tool.at,
         timeout=_timeout(server, kind) if server else None,
-        waits=tuple(_wait(tool, step) for step in waited_at),
+        waits=tuple(_wait(tool, step, announced) for step in waited_at),
         retries=Retries(tool["max_retry"].at, retries) if retries else None,
         address=server.address("url", method) if server else None,
         effect=EFFECTS.get(kind),
@@ -63,10 +67,12 @@ def read_transfer(action: Cursor, variables: Cursor) -> Transfer:
     dials = re.sub(
         r"\{\{\s*([^{}\s]+)\s*\}\}",
         lambda variable: variables.whole(variable[1]) or variable[0],
-        str(number.value or "").strip(),
+        written := str(number.value or "").strip(),
     )
     is_number = not (dials and action.flag("ignore_e164_validation"))
-    return Transfer(name_of(action), action.at, (Destination(number.nearest.at, dials, is_number),))
+    return Transfer(
+        name_of(action), action.at, (Destination(number.nearest.at, dials, is_number, dials != written),)
+    )
 
 
 def _timeout(owner: Cursor, kind: str) -> Timeout | None:
@@ -74,7 +80,7 @@ def _timeout(owner: Cursor, kind: str) -> Timeout | None:
     return owner.timeout("timeout_ms", DEFAULT_TIMEOUT_MS.get(kind), unit_ms=1, allowed_ms=allowed)
 
 
-def _wait(tool: Cursor, step: Cursor | None) -> Wait:
+def _wait(tool: Cursor, step: Cursor | None, announced: Collection[str]) -> Wait:
     # A function step has its own speech switch. A subagent step leaves that to the tool.
     speaker = step if step and step.text("type") == "function" else tool
     speaks = speaker.flag("speak_during_execution")
@@ -93,4 +99,5 @@ def _wait(tool: Cursor, step: Cursor | None) -> Wait:
     unclear = tool.flag("speak_during_execution") or (
         speaks is None and speaker.text("speak_during_execution")
     )
-    return Wait(speaker.at, Heard.UNKNOWN if unclear else Heard.SILENCE, tuple(filler))
+    follows_speech = step is not None and step.whole("id") in announced
+    return Wait(speaker.at, Heard.UNKNOWN if unclear or follows_speech else Heard.SILENCE, tuple(filler))

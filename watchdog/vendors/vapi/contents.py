@@ -64,7 +64,11 @@ class Contents:
     def note_missing(self, reference: Cursor, noun: str) -> None:
         # Whatever is not plainly an id or a file name could be anything, such as an address with a key in it.
         wanted = target_of(reference)
-        subject = f"{noun} {wanted}" if re.fullmatch(r"[\w ./${}-]{1,80}", wanted) else f"One {noun.lower()}"
+        subject = (
+            f"{noun} {wanted}"
+            if re.fullmatch(r"(?![^/]*\w\.\w+/)[\w ./${}-]{1,80}", wanted)
+            else f"One {noun.lower()}"
+        )
         fix = f"Export that {noun.lower()} too, and audit the files together."
         missing = Unseen(subject, reference.nearest.at, "is not in the files that were given", fix)
         self.unseen.setdefault((noun, wanted or missing.at), missing)

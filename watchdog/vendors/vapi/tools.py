@@ -65,6 +65,12 @@ def read_tool(tool: Cursor, uses: Sequence[Use]) -> Tool:
     is_async = kind != "apiRequest" and tool.flag("async")
     only_computes = kind == "code" and tool.only_computes()
     is_waited_for = any(use.caller_waits for use in uses) and not (is_async or only_computes)
+    # These are not spoken, but given to the model when the tool fails.
+    hints = [
+        f"If it fails: {each.whole('content')}"
+        for each in messages(tool, "request-failed")
+        if each.text("role") == "system"
+    ]
     return Tool(
         name=name_of(tool),
         at=tool.at,
@@ -73,7 +79,9 @@ def read_tool(tool: Cursor, uses: Sequence[Use]) -> Tool:
         retries=None if kind == "apiRequest" else _retries(tool["server"]["backoffPlan"]),
         address=_address(tool, kind, uses),
         effect=EFFECTS.get(kind),
-        description=described.whole("description") or tool["function"].whole("description"),
+        description="\n".join(
+            [described.whole("description") or tool["function"].whole("description"), *hints]
+        ),
         parameters=tuple(each.key for each in schema["properties"].children()),
         prompts=tuple(dict.fromkeys(text for use in uses for text in use.prompts)),
         announces_failure=any(words_of(message) for message in messages(tool, "request-failed")),
