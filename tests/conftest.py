@@ -33,10 +33,7 @@ def world(tmp_path, monkeypatch, caplog):
     assert [record.exc_text for record in records if record.exc_info] == []
     told = " ".join([record.getMessage() for record in records] + [page.message for page in world.net.pages])
     assert not any(secret in told for secret in (world.net.api_key, world.net.auth_token))
-    if twilio_spec.SPEC.exists():
-        for request in world.net.requests:
-            if request.path.startswith("/2010-04-01/"):
-                twilio_spec.check(request)
+    twilio_spec.check_all(world.net.requests)
 
 
 @pytest.fixture

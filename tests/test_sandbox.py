@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -29,16 +30,25 @@ QUESTION = "What are your opening hours?"
 INLINE = f'<Response><Pause length="7"/><Say>{QUESTION}</Say><Pause length="10"/><Hangup/></Response>'
 
 
+class ToSandbox(TwilioHttpClient):
+    """Sends the requests for every Twilio host, later pages included, to the sandbox."""
+
+    def __init__(self, net):
+        super().__init__(timeout=5)
+        self.session.trust_env, self.net = False, net
+
+    def request(self, method, url, *arguments, **options):
+        path = re.fullmatch(r"https://\w+\.twilio\.com(/.*)", url)[1]
+        return super().request(method, self.net.url + path, *arguments, **options)
+
+
 class Rig:
     """A sandbox with one line, and clients for it."""
 
     def __init__(self, clock, net, http):
         self.clock, self.net, self.http = clock, net, http
         self.line = net.add_line()
-        transport = TwilioHttpClient(timeout=5)
-        transport.session.trust_env = False
-        self.twilio = Client(net.account_sid, net.auth_token, http_client=transport)
-        self.twilio.api.base_url = net.url
+        self.twilio = Client(net.account_sid, net.auth_token, http_client=ToSandbox(net))
 
     def dial(self, **options):
         usual = {"to": self.line.public_number, "from_": self.net.probe_from, "twiml": INLINE}

@@ -1,4 +1,4 @@
-"""Holds a request to Twilio's published OpenAPI description."""
+"""Holds requests to Twilio's published OpenAPI descriptions."""
 
 import json
 import re
@@ -10,27 +10,42 @@ from openapi_core.contrib.requests import RequestsOpenAPIRequest
 
 from tests.support import SHARED
 
-SPEC = SHARED / "vendors/twilio-openapi/twilio_api_v2010.json"
+FOLDER = SHARED / "vendors/twilio-openapi"
+SPECS = {  # TwiML Bins have no description
+    "/2010-04-01/": ("api.twilio.com", "twilio_api_v2010.json"),
+    "/v1/Trunks": ("trunking.twilio.com", "twilio_trunking_v1.json"),
+    "/v2/Flows": ("studio.twilio.com", "twilio_studio_v2.json"),
+}
+CLEARABLE_SIDS = {"TrunkSid", "VoiceApplicationSid"}
 _passed = set()
 
 
 @cache
-def _spec():
-    spec = json.loads(SPEC.read_text())
+def _spec(file):
+    spec = json.loads((FOLDER / file).read_text())
     return spec, OpenAPI.from_dict(spec, config=Config(spec_validator_cls=None))
+
+
+def check_all(received):
+    """Check those of the sandbox's requests that went to Twilio, if the descriptions are at hand."""
+    for request in received if FOLDER.exists() else []:
+        if request.path.startswith(tuple(SPECS)):
+            check(request)
 
 
 def check(request):
     seen = (request.method, request.path, str(request.query), request.body)
     if seen in _passed:
         return
-    spec, validator = _spec()
+    [(host, file)] = [SPECS[prefix] for prefix in SPECS if request.path.startswith(prefix)]
+    spec, validator = _spec(file)
     headers = {
         name: request.headers[name] for name in ("Authorization", "Content-Type") if request.headers[name]
     }
-    url = f"https://api.twilio.com{request.path}"
+    # An empty SID clears the setting, but the validator holds it to the pattern of a SID.
+    form = {name: sent for name, sent in request.form.items() if name not in CLEARABLE_SIDS or sent != [""]}
     prepared = requests.Request(
-        request.method, url, headers, params=request.query, data=request.body
+        request.method, f"https://{host}{request.path}", headers, params=request.query, data=form
     ).prepare()
     validator.validate_request(RequestsOpenAPIRequest(prepared))  # nothing is sent
 

@@ -4,11 +4,28 @@ It follows the vendors' own formats and shares nothing with the product but the 
 mistake in one is not mirrored in the other.
 """
 
+from watchdog.sandbox.account import App, Number, Trunk
+from watchdog.sandbox.api import Refusal
 from watchdog.sandbox.callback import loopback_address
-from watchdog.sandbox.calls import Line
+from watchdog.sandbox.calls import Call, Line
+from watchdog.sandbox.controls import QUIRKS
 from watchdog.sandbox.faults import FAULTS
 from watchdog.sandbox.inbox import Page
 from watchdog.sandbox.network import PLATFORMS, Sandbox
 from watchdog.sandbox.server import Request
 
-__all__ = ["FAULTS", "PLATFORMS", "Line", "Page", "Request", "Sandbox", "loopback_address"]
+__all__ = [
+    "FAULTS",
+    "PLATFORMS",
+    "QUIRKS",
+    "App",
+    "Call",
+    "Line",
+    "Number",
+    "Page",
+    "Refusal",
+    "Request",
+    "Sandbox",
+    "Trunk",
+    "loopback_address",
+]

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 SECONDS_PER_WORD = 0.4
+PUBLISHED_VERSION = 1
 
 Speaker = Literal["caller", "agent", "voicemail"]
 Status = Literal["queued", "ringing", "in-progress", "completed", "no-answer", "failed", "canceled"]
@@ -22,10 +23,24 @@ class Line:
     reply: str = "We are open from eight to five, Monday to Friday."
     tool_on_question: str | None = None
     agent_timeout_ms: int = 5000
+    prompt: str | None = None  # None: the platform's stock prompt
+    has_draft: bool = False  # a newer version of the agent exists, unpublished
+    bound_agent_id: str | None = None  # None: the number is bound to `agent_id`
+    bound_version: int | str | None = PUBLISHED_VERSION  # None: the binding names no version
 
     @property
     def twilio_number(self) -> str:
         return self.agent_number or self.public_number
+
+    @property
+    def answering_agent_id(self) -> str:
+        return self.bound_agent_id or self.agent_id
+
+    def version(self, reference: int | str | None) -> int:
+        """The version meant by a number, a tag or nothing. No tag is assigned, so each means the newest."""
+        if reference == "latest_published":
+            return PUBLISHED_VERSION
+        return int(str(reference)) if str(reference).isdecimal() else PUBLISHED_VERSION + self.has_draft
 
 
 class Word(NamedTuple):

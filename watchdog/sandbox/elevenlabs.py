@@ -31,7 +31,7 @@ INSTRUCTIONS = (
 
 
 class ElevenLabs(Platform):
-    name, sip_host = "elevenlabs", "sip.rtc.elevenlabs.io"
+    name = "elevenlabs"
     key_header, key_prefix = "xi-api-key", ""
 
     def routes(self) -> dict[str, Callable[..., object]]:
@@ -40,6 +40,7 @@ class ElevenLabs(Platform):
             "GET /v1/convai/conversations/([^/]+)": lambda request, key: _in_full(self.log.get(key)),
             "GET /v1/convai/agents/([^/]+)": lambda request, agent_id: _agent(self.line_of(agent_id)),
             "GET /v1/convai/tools/tool_([^/]+)": lambda request, agent_id: _tool(self.line_of(agent_id)),
+            "GET /v1/convai/phone-numbers": lambda request: list(map(self._number, self.numbers().values())),
         }
 
     def error_body(self, refusal: Refusal) -> object:
@@ -60,6 +61,20 @@ class ElevenLabs(Platform):
         digest = hmac_hex(self.world.webhook_secret, b"%d." % stamp + body)
         return {"ElevenLabs-Signature": f"t={stamp},v0={digest}"}
 
+    def _number(self, line: Line) -> Json:
+        agent_id = self.bound_agent_id(line)
+        return {
+            "phone_number": line.twilio_number,
+            "phone_number_id": _number_id(line),
+            "label": "Reception",
+            "assigned_agent": agent_id and {"agent_id": agent_id, "agent_name": "Receptionist"},
+            **(
+                {"provider": "sip_trunk", "livekit_stack": "standard"}
+                if line.trunk
+                else {"provider": "twilio"}
+            ),
+        }
+
     def _list(self, request: Request) -> Json:
         params = request.params
         since, before = window(
@@ -74,6 +89,10 @@ class ElevenLabs(Platform):
         )
         summaries = [_in_brief(conversation) for conversation in found]
         return {"conversations": summaries, "has_more": bool(cursor), "next_cursor": cursor}
+
+
+def _number_id(line: Line) -> str:
+    return f"phnum_{line.twilio_number.lstrip('+')}"
 
 
 def _identity(conversation: Conversation) -> Json:
@@ -122,7 +141,7 @@ def _in_full(conversation: Conversation) -> Json:
             "phone_call": {
                 "type": "sip_trunking" if line.trunk else "twilio",
                 "direction": "inbound",
-                "phone_number_id": f"phnum_{line.twilio_number.lstrip('+')}",
+                "phone_number_id": _number_id(line),
                 "agent_number": line.twilio_number,
                 "external_number": conversation.leg.from_,
                 "call_sid": conversation.leg.sid,
@@ -194,7 +213,7 @@ def _agent(line: Line) -> Json:
         "params": {"system_tool_type": "transfer_to_number", "transfers": [to_staff]},
     }
     prompt = {
-        "prompt": INSTRUCTIONS,
+        "prompt": line.prompt or INSTRUCTIONS,
         "tool_ids": [tool["id"]],
         "built_in_tools": {"transfer_to_number": transfer, "transfer_to_agent": None},
         "tools": [tool["tool_config"], transfer],  # the API repeats both kinds here

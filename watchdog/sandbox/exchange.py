@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from watchdog.sandbox import talk
 from watchdog.sandbox.calls import Call, Conversation, Leg, Line, Status
+from watchdog.sandbox.hosts import DOORS
 from watchdog.sandbox.platform import Platform
 from watchdog.sandbox.timeline import Process
 from watchdog.sandbox.world import World
@@ -87,10 +88,9 @@ class Exchange:
         rewritten = call.dialled != line.twilio_number and "rewritten-caller-id" in call.faults
         caller = line.public_number if rewritten else call.caller
         leg = Leg(self._world.new_id("CA"), at, call, "inbound", caller, line.twilio_number)
-        if line.trunk:
-            host = self._platforms[line.platform].sip_host if line.platform else "sip.example.com"
-            leg.direction, leg.to = "trunking-originating", f"sip:{leg.to}@{host};region=us1"
-            leg.trunk_sid = self._world.trunk_sid
+        if trunk_sid := self._world.account.number_of(line).trunk_sid:
+            leg.direction, leg.trunk_sid = "trunking-originating", trunk_sid
+            leg.to = f"sip:{leg.to}@{DOORS[line.platform].sip_host};region=us1"
         self._world.legs.add(leg)
         return leg
 

@@ -2,34 +2,41 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 from urllib.parse import quote
 
 from watchdog.core.clock import Clock
+from watchdog.sandbox.account import App, Number, Trunk
 from watchdog.sandbox.calls import Line
+from watchdog.sandbox.controls import Controls
 from watchdog.sandbox.elevenlabs import ElevenLabs
 from watchdog.sandbox.exchange import Exchange
 from watchdog.sandbox.faults import FaultsApi
 from watchdog.sandbox.inbox import Inbox
 from watchdog.sandbox.retell import Retell
-from watchdog.sandbox.server import HOST, Request, Response, Server
-from watchdog.sandbox.twilio import Twilio
+from watchdog.sandbox.server import HOST, Json, Request, Response, Server
+from watchdog.sandbox.twilio.calls import Calls
+from watchdog.sandbox.twilio.health import Health
+from watchdog.sandbox.twilio.hosted import Bins, Studio
+from watchdog.sandbox.twilio.routing import Routing
 from watchdog.sandbox.vapi import Vapi
 from watchdog.sandbox.world import World
 
 PLATFORMS = {kind.name: kind for kind in (Retell, Vapi, ElevenLabs)}
 
 
-class Sandbox:
+class Sandbox(Controls):
     """Serves its APIs on threads while entered. Calls move on only inside `run_due`."""
 
     def __init__(self, clock: Clock, port: int = 0, seed: int = 0) -> None:
-        self._world = world = World(clock, seed)
-        self._lock = world.timeline.lock
+        super().__init__()
+        self._world = world = World(clock, seed, self)
+        self._lock, self._account = world.timeline.lock, world.account
         self._platforms = {name: kind(world) for name, kind in PLATFORMS.items()}
         self._exchange = Exchange(world, self._platforms)
-        twilio, inbox = Twilio(world, self._exchange), Inbox(world.faults)
-        self._vendors = [twilio, *self._platforms.values()]
+        calls, inbox = Calls(world, self._exchange), Inbox(world.faults)
+        rest_of_twilio = [api(world) for api in (Health, Routing, Studio, Bins)]
+        self._vendors = [calls, *self._platforms.values(), *rest_of_twilio]
         self._own_services = [inbox, FaultsApi(world.faults)]
         self._server = Server(port, clock, self._respond)
 
@@ -39,7 +46,7 @@ class Sandbox:
         self.probe_from = world.probe_from
         self.requests: list[Request] = []
         self.callbacks = world.timeline.callbacks
-        self.placed = twilio.placed
+        self.placed = calls.placed
         self.pages = inbox.pages
 
     def __enter__(self) -> Self:
@@ -65,6 +72,37 @@ class Sandbox:
             self._world.lines[public_number] = line
             self._world.lines.setdefault(line.twilio_number, line)
         return line
+
+    def number(self, line: Line) -> Number:
+        """The line's number in Twilio. Changes to it route the next call."""
+        with self._lock:
+            return self._account.number_of(line)
+
+    def add_number(self, phone_number: str, **fields: Any) -> Number:
+        with self._lock:
+            return self._account.add_number(phone_number, **fields)
+
+    def add_app(self, voice_url: str = "", voice_fallback_url: str = "") -> App:
+        with self._lock:
+            return self._account.add_app(voice_url, voice_fallback_url)
+
+    def add_trunk(self, *origination_uris: str, disaster_recovery_url: str = "") -> Trunk:
+        """The URIs are tried in the order given."""
+        with self._lock:
+            return self._account.add_trunk(*origination_uris, disaster_recovery_url=disaster_recovery_url)
+
+    def trunk(self, sid: str) -> Trunk:
+        return self._account.trunks[sid]
+
+    def add_bin(self, twiml: str) -> str:
+        """The URL of a new TwiML Bin."""
+        with self._lock:
+            return self._account.add_bin(twiml)
+
+    def add_studio_flow(self, definition: Json, draft: Json | None = None) -> str:
+        """The webhook URL of a new, published flow. `draft` is a later revision, not yet published."""
+        with self._lock:
+            return self._account.add_flow(definition, draft)
 
     def ring(
         self,

@@ -3,6 +3,7 @@
 import hmac
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -28,7 +29,6 @@ Stage = Literal["started", "ended", "analysed"]
 
 class Platform(Api):
     name: str
-    sip_host: str
     key_header, key_prefix = "Authorization", "Bearer "
     webhook_retries = 0
 
@@ -49,14 +49,31 @@ class Platform(Api):
     def lines(self) -> list[Line]:
         return [line for line in dict.fromkeys(self.world.lines.values()) if self._hosts(line)]
 
-    def line_of(self, agent_id: str) -> Line:
+    def numbers(self) -> dict[str, Line]:
+        """Where lines share an agent's number, the first of them speaks for it."""
+        numbers: dict[str, Line] = {}
         for line in self.lines():
+            numbers.setdefault(line.twilio_number, line)
+        return numbers
+
+    def bound_agent_id(self, line: Line) -> str | None:
+        return None if self.world.faults.on("unbound-number", line) else line.answering_agent_id
+
+    def agents(self) -> list[Line]:
+        """Each line's own agent, then a copy for any other agent that its number is bound to."""
+        lines = self.lines()
+        return lines + [replace(line, agent_id=line.bound_agent_id) for line in lines if line.bound_agent_id]
+
+    def line_of(self, agent_id: str) -> Line:
+        for line in self.agents():
             if line.agent_id == agent_id:
                 return line
         raise Refusal(404, f"{agent_id} was not found.")
 
     def admit(self, request: Request) -> None:
-        if self.world.faults.anywhere("platform-api-down", self._hosts):
+        if any(
+            self.world.faults.anywhere(name, self._hosts) for name in ("platform-down", "platform-api-down")
+        ):
             raise Refusal(503, "Service unavailable")
         if self.world.faults.anywhere("platform-throttled", self._hosts):
             raise Refusal(429, "Too many requests", headers={"Retry-After": "30"})

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 from watchdog.sandbox.api import Refusal, page_size
-from watchdog.sandbox.calls import Conversation, Line, Speech, ToolRun
+from watchdog.sandbox.calls import PUBLISHED_VERSION, Conversation, Line, Speech, ToolRun
 from watchdog.sandbox.platform import (
     DOLLARS_PER_SECOND,
     STAFF_NUMBER,
@@ -22,18 +23,24 @@ from watchdog.sandbox.talk import BOOKING_TOOL
 EVENTS = {"started": "call_started", "ended": "call_ended", "analysed": "call_analyzed"}
 STATUSES = {None: "ongoing", "hang-up": "ended", "unpaid": "error"}
 REASONS = {"hang-up": "user_hangup", "unpaid": "no_valid_payment"}
+PROMPT = (
+    "Answer questions and book appointments. If a tool fails, transfer to staff. "
+    "If the transfer fails, take a message."
+)
 
 
 class Retell(Platform):
-    name, sip_host = "retell", "sip.retellai.com"
+    name = "retell"
     webhook_retries = 3
 
     def routes(self) -> dict[str, Callable[..., object]]:
         return {
             "POST /v3/list-calls": self._list,
             "GET /v2/get-call/([^/]+)": lambda request, call_id: _in_full(self.log.get(call_id)),
-            "GET /get-agent/([^/]+)": lambda request, agent_id: _agent(self.line_of(agent_id)),
-            "GET /get-retell-llm/llm_([^/]+)": lambda request, agent_id: _llm(self.line_of(agent_id)),
+            "GET /get-agent/([^/]+)": partial(self._versioned, _agent),
+            "GET /get-retell-llm/llm_([^/]+)": partial(self._versioned, _llm),
+            "GET /v2/list-phone-numbers": self._list_numbers,
+            "GET /get-phone-number/([^/]+)": lambda request, number: self._number(number),
         }
 
     def error_body(self, refusal: Refusal) -> object:
@@ -48,6 +55,33 @@ class Retell(Platform):
     def signature_headers(self, body: bytes, now: datetime) -> dict[str, str]:
         stamp = epoch_ms(now)
         return {"X-Retell-Signature": f"v={stamp},d={hmac_hex(self.world.api_key, body + b'%d' % stamp)}"}
+
+    def _versioned(self, describe: Callable[[Line, int], Json], request: Request, agent_id: str) -> Json:
+        line = self.line_of(agent_id)
+        version = line.version(request.params.get("version"))
+        if version > line.version("latest"):
+            raise Refusal(404, f"Version {version} was not found.")
+        return describe(line, version) | {"version": version, "is_published": version <= PUBLISHED_VERSION}
+
+    def _number(self, number: str) -> Json:
+        if (line := self.numbers().get(number)) is None:
+            raise Refusal(404, f"{number} was not found.")
+        agent_id = self.bound_agent_id(line)
+        version = {} if line.bound_version is None else {"agent_version": line.bound_version}
+        return {
+            "phone_number": number,
+            "phone_number_type": "custom",
+            "inbound_agents": [{"agent_id": agent_id, **version, "weight": 1}] if agent_id else [],
+            "last_modification_timestamp": 0,
+        }
+
+    def _list_numbers(self, request: Request) -> Json:
+        params = request.params
+        numbers = list(self.numbers())[:: 1 if params.get("sort_order") == "ascending" else -1]
+        if after := params.get("pagination_key"):
+            numbers = numbers[numbers.index(after) + 1 :]
+        size = page_size(params.get("limit"), default=50, most=1000)
+        return _page(list(map(self._number, numbers[:size])), numbers[size - 1] if numbers[size:] else None)
 
     def _list(self, request: Request) -> Json:
         asked = json.loads(request.body or b"{}")
@@ -64,8 +98,11 @@ class Retell(Platform):
             newest_first={"ascending": False, "descending": True}[asked.get("sort_order", "descending")],
             where=lambda conversation: not agents or conversation.line.agent_id in agents,
         )
-        page = {"items": [_in_brief(conversation) for conversation in found], "has_more": bool(cursor)}
-        return {**page, "pagination_key": cursor} if cursor else page
+        return _page([_in_brief(conversation) for conversation in found], cursor)
+
+
+def _page(items: list[Json], cursor: str | None) -> Json:
+    return {"items": items, "has_more": bool(cursor), **({"pagination_key": cursor} if cursor else {})}
 
 
 def _bounds(condition: object) -> dict[str, int]:
@@ -159,14 +196,12 @@ def _tool_call(run: ToolRun, run_id: str) -> tuple[Json, Json, Json]:
     )
 
 
-def _agent(line: Line) -> Json:
+def _agent(line: Line, version: int) -> Json:
     return {
         "agent_id": line.agent_id,
         "agent_name": "Receptionist",
         "channel": "voice",
-        "version": 1,
-        "is_published": True,
-        "response_engine": {"type": "retell-llm", "llm_id": f"llm_{line.agent_id}", "version": 1},
+        "response_engine": {"type": "retell-llm", "llm_id": f"llm_{line.agent_id}", "version": version},
         "voice_id": "11labs-Adrian",
         "fallback_voice_ids": ["openai-Alloy"],
         "language": "en-US",
@@ -174,7 +209,7 @@ def _agent(line: Line) -> Json:
     }
 
 
-def _llm(line: Line) -> Json:
+def _llm(line: Line, version: int) -> Json:
     booking = {
         "type": "custom",
         "name": BOOKING_TOOL,
@@ -196,11 +231,8 @@ def _llm(line: Line) -> Json:
     }
     return {
         "llm_id": f"llm_{line.agent_id}",
-        "version": 1,
-        "is_published": True,
         "start_speaker": "agent",
         "begin_message": line.greeting,
-        "general_prompt": "Answer questions and book appointments. If a tool fails, transfer to staff. "
-        "If the transfer fails, take a message.",
+        "general_prompt": line.prompt or PROMPT,
         "general_tools": [booking, transfer],
     }

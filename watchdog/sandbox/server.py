@@ -30,6 +30,7 @@ class Request:
     body: bytes
     headers: Message  # names match in any case
     at: datetime
+    target: str  # the path and query, exactly as sent
     status: int = 0
 
     @property
@@ -40,7 +41,7 @@ class Request:
 
 @dataclass
 class Response:
-    body: object
+    body: object  # sent as JSON, unless it is bytes
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
 
@@ -99,7 +100,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(411)
             return
         response = self.server.respond(self._request(self.rfile.read(int(length))))
-        body = json.dumps(response.body).encode()
+        body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
         self.send_response(response.status)
         usual = {"Content-Type": "application/json", "Content-Length": str(len(body))}
         for name, value in (usual | response.headers).items():
@@ -114,7 +115,7 @@ class _Handler(BaseHTTPRequestHandler):
         form = body.decode(errors="replace") if self.headers.get_content_type() == FORM else ""
         query_fields, form_fields = (parse_qs(text, keep_blank_values=True) for text in (query, form))
         at = self.server.clock.now()
-        return Request(self.command, path, query_fields, form_fields, body, self.headers, at)
+        return Request(self.command, path, query_fields, form_fields, body, self.headers, at, self.path)
 
     def log_message(self, format: str, *args: Any) -> None:
         """Stay quiet: the sandbox keeps its own list of requests."""

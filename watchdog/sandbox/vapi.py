@@ -31,13 +31,13 @@ PROMPT = (
 
 
 class Vapi(Platform):
-    name, sip_host = "vapi", "sip.vapi.ai"
+    name = "vapi"
 
     def routes(self) -> dict[str, Callable[..., object]]:
         return {
             "GET /call": self._list,
             "GET /call/([^/]+)": lambda request, call_id: _call(self.log.get(call_id)),
-            "GET /phone-number": lambda request: [_number(line) for line in self.lines()],
+            "GET /phone-number": lambda request: list(map(self._number, self.numbers().values())),
             "GET /assistant/([^/]+)": partial(self._saved, _assistant),
             "GET /squad/([^/]+)": partial(self._saved, _squad),
             "GET /tool/([^/]+)": partial(self._saved, _booking_tool),
@@ -55,7 +55,7 @@ class Vapi(Platform):
             "timestamp": epoch_ms(now),
             "call": _as_created(conversation),  # a stale copy, as Vapi sends it
             "customer": {"number": conversation.leg.from_},
-            "phoneNumber": _number(conversation.line),
+            "phoneNumber": self._number(conversation.line),
         }
         outcome = _outcome(conversation)
         if stage == "analysed":
@@ -69,8 +69,18 @@ class Vapi(Platform):
         signature = hmac_hex(self.world.webhook_secret, b"%d." % stamp + body)
         return {"x-timestamp": str(stamp), "x-signature": signature}
 
+    def _number(self, line: Line) -> Json:
+        agent_id = self.bound_agent_id(line)
+        return {
+            "id": _uuid(line.twilio_number),
+            "number": line.twilio_number,
+            "provider": "byo-phone-number" if line.trunk else "twilio",
+            "status": "active",
+            **({"assistantId": agent_id} if agent_id else {}),
+        }
+
     def _saved(self, describe: Callable[[Line], Json], request: Request, wanted: str) -> Json:
-        for saved in map(describe, self.lines()):
+        for saved in map(describe, self.agents()):
             if saved["id"] == wanted:
                 return saved | {
                     "orgId": _uuid("organisation"),
@@ -100,16 +110,6 @@ class Vapi(Platform):
         return [_call(conversation) for conversation in found]
 
 
-def _number(line: Line) -> Json:
-    return {
-        "id": _uuid(line.twilio_number),
-        "number": line.twilio_number,
-        "provider": "byo-phone-number" if line.trunk else "twilio",
-        "status": "active",
-        "assistantId": line.agent_id,
-    }
-
-
 def _assistant(line: Line) -> Json:
     unanswered = {"message": "Nobody is free just now.", "endCallEnabled": False}
     plan = {"mode": "warm-transfer-experimental", "fallbackPlan": unanswered}
@@ -126,7 +126,7 @@ def _assistant(line: Line) -> Json:
         "model": {
             "provider": "openai",
             "model": "gpt-4.1",
-            "messages": [{"role": "system", "content": PROMPT}],
+            "messages": [{"role": "system", "content": line.prompt or PROMPT}],
             "tools": [transfer],
             "toolIds": [_booking_tool(line)["id"]],
         },

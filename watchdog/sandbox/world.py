@@ -3,26 +3,33 @@
 from random import Random
 
 from watchdog.core.clock import Clock
+from watchdog.sandbox.account import Account
 from watchdog.sandbox.calls import Leg, Line
+from watchdog.sandbox.controls import Controls
 from watchdog.sandbox.faults import Faults
 from watchdog.sandbox.log import Log
 from watchdog.sandbox.timeline import Timeline
 
 
 class World:
-    def __init__(self, clock: Clock, seed: int) -> None:
+    def __init__(self, clock: Clock, seed: int, controls: Controls) -> None:
+        self.controls = controls
         self.timeline = Timeline(clock)
         self.faults = Faults()
         self.lines: dict[str, Line] = {}  # by each of their numbers
         self.legs: Log[Leg] = Log()
 
         self.random = Random(seed)
-        self.account_sid, self.trunk_sid = self.new_id("AC"), self.new_id("TK")
+        self.account_sid = self.new_id("AC")
+        self.account = Account(self.account_sid, self.lines, self.new_id)
         self.auth_token = self.new_id("")
         self.api_key, self.webhook_secret = self.new_id("key_"), self.new_id("wsec_")
-        self.probe_from = "+12025550199"
+        self.probe_from = "+12025550199"  # a verified caller ID, not one of the account's numbers
         # A restarted sandbox keeps its credentials, but must not reuse the ids of earlier calls.
         self.random.seed(f"{seed} {clock.now()}")
+
+    def may_call_from(self, number: str) -> bool:
+        return number == self.probe_from or self.account.owned(number) is not None
 
     def new_id(self, prefix: str) -> str:
         return f"{prefix}{self.random.getrandbits(128):032x}"

@@ -1,69 +1,33 @@
-"""Twilio's REST API: the account and its calls."""
+"""Placing calls, and the call log."""
 
-import base64
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from email.utils import format_datetime
-from urllib.parse import urlencode
 
-from watchdog.sandbox.api import Api, Refusal, page_size
+from watchdog.sandbox.api import Refusal
 from watchdog.sandbox.calls import Call, Leg
 from watchdog.sandbox.exchange import Exchange, Limits
 from watchdog.sandbox.server import Json, Request, Response
-from watchdog.sandbox.twiml import Interpreter
+from watchdog.sandbox.twilio.base import ANY_ACCOUNT, Paging, TwilioApi, rfc_2822
+from watchdog.sandbox.twiml.script import Interpreter
 from watchdog.sandbox.world import World
 
-ACCOUNTS = "/2010-04-01/Accounts"
 LONGEST_TWIML = 4000
 LONGEST_RING_SECONDS = 600
 
 
-class Twilio(Api):
+class Calls(TwilioApi):
     def __init__(self, world: World, exchange: Exchange) -> None:
-        self._world, self._faults, self._exchange = world, world.faults, exchange
-        self._root = f"{ACCOUNTS}/{world.account_sid}"
-        self._opened_at = world.timeline.now()
+        super().__init__(world)
+        self._exchange = exchange
         self.placed: list[Leg] = []
 
     def routes(self) -> dict[str, Callable[..., object]]:
-        account = rf"{ACCOUNTS}/\w+"
         return {
-            rf"GET {account}/Calls\.json": self._list,
-            rf"POST {account}/Calls\.json": self._create,
-            rf"GET {account}/Calls/(\w+)\.json": self._fetch,
-            rf"POST {account}/Calls/(\w+)\.json": self._hang_up,
-            rf"GET {account}\.json": self._account,
-        }
-
-    def admit(self, request: Request) -> None:
-        if self._faults.anywhere("twilio-api-down"):
-            raise Refusal(503, "Service unavailable")
-        login = base64.b64encode(f"{self._world.account_sid}:{self._world.auth_token}".encode()).decode()
-        if (
-            self._faults.anywhere("twilio-bad-credentials")
-            or request.headers["Authorization"] != f"Basic {login}"
-            or not request.path.startswith((f"{self._root}/", f"{self._root}."))
-        ):
-            raise Refusal(401, "Authenticate", code=20003)
-
-    def error_body(self, refusal: Refusal) -> object:
-        code = refusal.code or (20001 if refusal.status == 400 else 20000 + refusal.status)
-        more_info = f"https://www.twilio.com/docs/errors/{code}"
-        return {"code": code, "message": refusal.message, "more_info": more_info, "status": refusal.status}
-
-    def _account(self, request: Request) -> Json:
-        return {
-            "sid": self._world.account_sid,
-            "owner_account_sid": self._world.account_sid,
-            "auth_token": self._world.auth_token,
-            "friendly_name": "Sandbox",
-            "status": "active",
-            "type": "Trial" if self._faults.anywhere("twilio-trial") else "Full",
-            "date_created": _date(self._opened_at),
-            "date_updated": _date(self._opened_at),
-            "subresource_uris": {"calls": f"{self._root}/Calls.json"},
-            "uri": f"{self._root}.json",
+            rf"GET {ANY_ACCOUNT}/Calls\.json": self._list,
+            rf"POST {ANY_ACCOUNT}/Calls\.json": self._create,
+            rf"GET {ANY_ACCOUNT}/Calls/(\w+)\.json": self._fetch,
+            rf"POST {ANY_ACCOUNT}/Calls/(\w+)\.json": self._hang_up,
         }
 
     def _create(self, request: Request) -> Response:
@@ -89,11 +53,12 @@ class Twilio(Api):
         to, caller, twiml = (params.get(name, "") for name in ("To", "From", "Twiml"))
         blocked = self._faults.on("twilio-outbound-blocked", self._world.lines.get(to))
         for refused, code, message in [
+            (self._faults.anywhere("twilio-suspended"), 20005, "The account is not active."),
             (not to, 21201, "No 'To' number is specified."),
             (not caller, 21213, "No 'From' number is specified."),
             (not twiml and not params.get("Url"), 21205, "Either Url or Twiml is required."),
             (not re.fullmatch(r"\+[1-9]\d{6,14}", to), 21211, f"The 'To' number {to} is not valid."),
-            (caller != self._world.probe_from, 21210, f"The 'From' number {caller} is not verified."),
+            (not self._world.may_call_from(caller), 21210, f"The 'From' number {caller} is not verified."),
             (len(twiml) > LONGEST_TWIML, 32018, f"Twiml is longer than {LONGEST_TWIML} characters."),
             (self._faults.anywhere("twilio-trial"), 21219, "Trial accounts may only call verified numbers."),
             (blocked, 21216, f"This account is not allowed to call {to}."),
@@ -115,11 +80,10 @@ class Twilio(Api):
         return self._describe(leg)
 
     def _list(self, request: Request) -> Json:
-        params = request.params
-        size, number = page_size(params.get("PageSize"), default=50, most=1000), int(params.get("Page", 0))
+        params, paging = request.params, Paging(request)
         to, caller, status = params.get("To"), params.get("From"), params.get("Status")
         legs, cursor = self._world.legs.page(
-            size,
+            paging.size,
             since=_moment(params.get("StartTime>")),
             before=_moment(params.get("StartTime<")),
             cursor=params.get("PageToken", "").removeprefix("PA"),
@@ -127,22 +91,7 @@ class Twilio(Api):
                 to in (None, leg.to) and caller in (None, leg.from_) and status in (None, leg.call.status)
             ),
         )
-        filters = {name: value for name, value in params.items() if not name.startswith("Page")}
-
-        def uri(**paging: object) -> str:
-            return f"{request.path}?{urlencode({**filters, 'PageSize': size, **paging})}"
-
-        return {
-            "calls": [self._describe(leg) for leg in legs],
-            "page": number,
-            "page_size": size,
-            "start": number * size,
-            "end": number * size + max(len(legs) - 1, 0),
-            "uri": f"{request.path}?{urlencode(params)}",
-            "first_page_uri": uri(Page=0),
-            "previous_page_uri": None,
-            "next_page_uri": cursor and uri(Page=number + 1, PageToken=f"PA{cursor}"),
-        }
+        return paging.with_uris("calls", [self._describe(leg) for leg in legs], cursor)
 
     def _describe(self, leg: Leg) -> Json:
         call = leg.call
@@ -160,20 +109,16 @@ class Twilio(Api):
             "phone_number_sid": None,
             "trunk_sid": leg.trunk_sid,
             "status": call.status,
-            "date_created": _date(leg.at),
-            "date_updated": _date(call.ended_at or call.answered_at or leg.at),
-            "start_time": None if call.status == "queued" else _date(leg.at),
-            "end_time": call.ended_at and _date(call.ended_at),
+            "date_created": rfc_2822(leg.at),
+            "date_updated": rfc_2822(call.ended_at or call.answered_at or leg.at),
+            "start_time": None if call.status == "queued" else rfc_2822(leg.at),
+            "end_time": call.ended_at and rfc_2822(call.ended_at),
             "duration": str(round(call.seconds)) if call.status in ("completed", "failed") else None,
             "price_unit": "USD",
             "queue_time": "0",
             "subresource_uris": {},
             "uri": f"{self._root}/Calls/{leg.sid}.json",
         }
-
-
-def _date(moment: datetime) -> str:
-    return format_datetime(moment.astimezone(UTC))
 
 
 def _moment(text: str | None) -> datetime | None:

@@ -1,7 +1,5 @@
 """Runs TwiML on the calling side of a call, over simulated time."""
 
-import base64
-import hmac
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +11,7 @@ from watchdog.sandbox.callback import Callback
 from watchdog.sandbox.calls import Leg
 from watchdog.sandbox.server import FORM
 from watchdog.sandbox.timeline import Process
+from watchdog.sandbox.twiml.signature import sign
 from watchdog.sandbox.world import World
 
 FETCH_SECONDS = 0.1  # also keeps a loop of redirects from stopping time
@@ -96,7 +95,7 @@ class Interpreter:
         url = self._url
         if method == "GET":
             url, form = f"{url}{'&' if parts.query else '?'}{urlencode(form)}", {}
-        headers = {"Content-Type": FORM, "X-Twilio-Signature": _sign(self._world.auth_token, url, form)}
+        headers = {"Content-Type": FORM, "X-Twilio-Signature": sign(self._world.auth_token, url, form)}
         callback = Callback(url, urlencode(form).encode(), headers, method)
         yield callback
         if not callback.succeeded or callback.reply_type not in TWIML_TYPES:
@@ -124,8 +123,3 @@ def _whole_seconds(text: str) -> int:
     if not text.isdecimal() or len(text) > 6:
         raise ValueError(f"{text!r} is not a whole number of seconds.")
     return int(text)
-
-
-def _sign(auth_token: str, url: str, form: dict[str, str]) -> str:
-    signed = url + "".join(name + form[name] for name in sorted(form))
-    return base64.b64encode(hmac.digest(auth_token.encode(), signed.encode(), "sha1")).decode()

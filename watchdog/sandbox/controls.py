@@ -1,0 +1,20 @@
+"""Settings that a test assigns directly on the sandbox."""
+
+from collections.abc import Callable
+
+from watchdog.sandbox.server import Request
+
+QUIRKS = {
+    "url-detaches-trunk": "Posting a non-empty `VoiceUrl` detaches the trunk, so a later DELETE gives 404.",
+    "attach-blanks-urls": "Attaching a trunk clears the number's voice and fallback URLs.",
+    "detach-blanks-urls": "Detaching a trunk clears the number's voice and fallback URLs.",
+}
+
+
+class Controls:
+    def __init__(self) -> None:
+        self.balance: float = 100
+        self.quirks: set[str] = set()
+        # Around each write to a number, app or trunk. Either may raise a Refusal.
+        self.before_write: Callable[[Request], None] | None = None
+        self.on_write: Callable[[Request], None] | None = None

@@ -1,0 +1,1 @@
+"""Runs TwiML over simulated time."""
