@@ -23,7 +23,7 @@ from twilio.rest import Client
 
 from tests.support import ROOT, cli
 from watchdog.core.clock import SteppedClock
-from watchdog.sandbox import FAULTS, Sandbox, loopback_address
+from watchdog.sandbox import FAULTS, QUIRKS, Sandbox, loopback_address
 
 START = datetime(2027, 1, 4, 14, tzinfo=UTC)
 QUESTION = "What are your opening hours?"
@@ -341,6 +341,7 @@ def test_the_command_suggests_a_fault():
     assert (result.code, "Did you mean mute-agent?" in result.err) == (2, True)
 
 
-def test_the_manual_lists_every_fault():
+def test_the_manual_lists_every_fault_and_quirk():
     manual = (ROOT / "docs/sandbox.md").read_text()
-    assert [name for name, meaning in FAULTS.items() if f"| `{name}` | {meaning} |" not in manual] == []
+    named = FAULTS | QUIRKS
+    assert [name for name, meaning in named.items() if f"| `{name}` | {meaning} |" not in manual] == []

@@ -1,6 +1,7 @@
 """The sandbox's routing: the settings through Twilio's own SDK, and the calls that follow them."""
 
 from dataclasses import replace
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from twilio.base.exceptions import TwilioRestException
@@ -13,7 +14,9 @@ from watchdog.sandbox import Refusal
 rig, receiver = test_sandbox.rig, test_sandbox.receiver
 
 ELSEWHERE = "https://elsewhere.example.net/voice"
-SPARE = "+12025550150"
+SPARE, DESK, MOBILE, CALLER = "+12025550150", "+12025550160", "+12025550161", "+14155550123"
+SORRY = "Sorry, our assistant is away."
+APOLOGY = "We are sorry, an application error has occurred. Goodbye."
 
 
 @pytest.fixture
@@ -195,3 +198,220 @@ def test_each_platform_shows_the_binding_and_the_prompt(rig, net, platform, numb
     assert "agent_other" not in str(rig.get(numbers))
     net.set_fault("platform-down", rig.line)
     assert rig.http.get(numbers).status_code == 503
+
+
+def twiml(verbs):
+    return f"<Response>{verbs}</Response>"
+
+
+def saying(net, text):
+    return net.add_bin(twiml(f"<Say>{text}</Say>"))
+
+
+def ring(rig, **options):
+    call = rig.net.ring(rig.line, caller=CALLER, **options)
+    rig.run()
+    assert not call.is_live()
+    return call
+
+
+@pytest.fixture
+def serve(rig, receiver):
+    """Serves verbs by path and points the number at /voice. Gives the signed fields that each path got."""
+
+    def serve(**documents):
+        receiver.reply = lambda path: path[1:] in documents and twiml(documents[path[1:]])
+        rig.net.number(rig.line).voice_url = f"{receiver.url}/voice"
+        return received
+
+    def received():
+        forms = {}
+        for url, headers, body in receiver.seen:
+            form = forms[urlsplit(url).path[1:]] = dict(parse_qsl(body.decode(), keep_blank_values=True))
+            assert RequestValidator(rig.net.auth_token).validate(url, form, headers["X-Twilio-Signature"])
+        return forms
+
+    return serve
+
+
+def test_a_trunk_wins_over_an_application_and_that_over_the_numbers_urls(rig, net):
+    number = net.number(rig.line)
+    number.voice_url, number.voice_fallback_url = saying(net, "Own."), saying(net, "Own fallback.")
+    assert ring(rig).heard == ["Own."]
+    number.voice_application_sid = net.add_app(ELSEWHERE, saying(net, "App fallback.")).sid
+    assert ring(rig).heard == ["App fallback."]
+    number.trunk_sid = net.add_trunk("sip:dead.example.net", "sip:sip.retellai.com").sid
+    call = ring(rig)
+    assert (call.heard, call.line, len(rig.retell_calls())) == ([], rig.line, 1)
+
+
+@pytest.mark.parametrize("trunk", [False, True])
+@pytest.mark.parametrize(
+    ("fault", "heard", "status"),
+    [
+        ("platform-down", [SORRY], "completed"),
+        ("stream-fails", [], "completed"),
+        ("unbound-number", [], "failed"),
+        ("trunk-refused", [], "failed"),
+        ("twilio-suspended", [], "failed"),
+    ],
+)
+def test_a_fallback_covers_only_a_platform_that_cannot_be_reached(rig, net, trunk, fault, heard, status):
+    rig.line.trunk = trunk
+    number = net.number(rig.line)
+    if trunk:
+        net.trunk(number.trunk_sid).disaster_recovery_url = saying(net, SORRY)
+    else:
+        number.voice_fallback_url = saying(net, SORRY)
+    net.set_fault(fault)
+    call = ring(rig)
+    assert (call.heard, call.line, [leg.status for leg in rig.twilio.calls.list()]) == (heard, None, [status])
+
+
+@pytest.mark.parametrize(("broken", "code"), [({}, "11200"), ({"voice": "<Say>"}, "12100")])
+def test_the_fallback_learns_what_failed_and_without_one_twilio_apologises(
+    rig, receiver, serve, broken, code
+):
+    received = serve(fallback=f"<Say>{SORRY}</Say>", **broken)
+    assert ring(rig).heard == [APOLOGY]
+    rig.net.number(rig.line).voice_fallback_url = f"{receiver.url}/fallback"
+    assert ring(rig).heard == [SORRY]
+    told = [received()["fallback"][name] for name in ("ErrorCode", "ErrorUrl", "CallStatus", "From", "To")]
+    assert told == [code, f"{receiver.url}/voice", "ringing", CALLER, rig.line.agent_number]
+
+
+def test_trunk_recovery_gets_the_sip_form_and_needs_an_owned_caller_id(rig, net, receiver, serve):
+    rig.line.trunk = True
+    dials = (
+        f'<Dial callerId="{id}">{to}</Dial>' for id, to in [(CALLER, DESK), (rig.line.agent_number, MOBILE)]
+    )
+    received = serve(recover="".join(dials))
+    net.trunk(net.number(rig.line).trunk_sid).disaster_recovery_url = f"{receiver.url}/recover"
+    net.set_fault("platform-down")
+    ring(rig)
+    assert received()["recover"]["To"] == "sip:+12025550101@sip.retellai.com;region=us1"
+    assert net.rung == [MOBILE]
+
+
+@pytest.mark.parametrize(
+    ("desk", "mobile", "status", "bridged_to", "legs"),
+    [
+        ("accepts", "rings-out", "completed", DESK, ["completed", "canceled"]),
+        ("rings-out", "rings-out", "no-answer", None, ["no-answer", "no-answer"]),
+        ("accepts", "voicemail", "completed", None, ["canceled", "completed"]),
+    ],
+)
+def test_dial_screens_the_first_phone_to_answer(rig, net, serve, desk, mobile, status, bridged_to, legs):
+    net.add_phone(DESK, desk)
+    net.add_phone(MOBILE, mobile)
+    numbers = "".join(f'<Number url="/screen">{number}</Number>' for number in (DESK, MOBILE))
+    received = serve(
+        voice=f'<Dial action="/after" timeout="15">{numbers}</Dial><Say>Unreachable.</Say>',
+        screen='<Gather action="/accept" numDigits="1"><Say>Press one.</Say></Gather><Hangup/>',
+        accept="",
+        after="<Hangup/>",
+    )
+    call, forms = ring(rig), received()
+    assert (call.bridged_to, call.heard, net.rung) == (bridged_to, [], [DESK, MOBILE])
+    assert (forms["after"]["DialCallStatus"], forms["after"]["DialBridged"]) == (
+        status,
+        str(bool(bridged_to)).lower(),
+    )
+    assert forms.get("accept", {}).get("Digits") == ("1" if bridged_to else None)
+    children = sorted(
+        rig.twilio.calls.list(parent_call_sid=forms["voice"]["CallSid"]), key=lambda leg: leg.to
+    )
+    assert [(leg.direction, leg.status) for leg in children] == [("outbound-dial", each) for each in legs]
+
+
+def test_without_screening_a_mobiles_voicemail_swallows_the_call(rig, net, serve):
+    net.add_phone(MOBILE, "voicemail")
+    serve(voice=f"<Dial>{MOBILE}</Dial>")
+    assert ring(rig).bridged_to == MOBILE
+
+
+def test_a_customer_leaves_a_message_and_the_file_is_announced_without_the_caller(rig, serve):
+    record = '<Record action="/left" recordingStatusCallback="/file"/>'
+    received = serve(
+        voice=f"<Say>{SORRY}</Say><Dial>{DESK}</Dial>{record}", left="<Say>Too late.</Say>", file=""
+    )
+    call, forms = ring(rig), received()
+    assert (call.heard, call.voicemail, list(forms)) == ([SORRY], True, ["voice", "left", "file"])
+    assert [forms["left"][name] for name in ("Digits", "RecordingDuration", "From")] == [
+        "hangup",
+        "8",
+        CALLER,
+    ]
+    assert forms["file"]["RecordingUrl"] == forms["left"]["RecordingUrl"]
+    assert forms["file"].keys() & {"CallSid", "From", "To"} == {"CallSid"}
+
+
+def test_a_probe_hears_the_twiml_and_its_hanging_up_is_reported_to_the_dial(rig, receiver, serve):
+    received = serve(
+        voice=f'<Pause length="2"/><Say>{SORRY}</Say><Dial action="/after">{DESK}</Dial>', heard="", after=""
+    )
+    placed = rig.dial(twiml=twiml(test_sandbox.gather(f"{receiver.url}/heard")))
+    rig.run()
+    forms = received()
+    assert (forms["heard"]["SpeechResult"], placed.fetch().duration) == (SORRY, "6")
+    assert (forms["after"]["CallStatus"], forms["after"]["DialCallStatus"]) == ("completed", "canceled")
+
+
+@pytest.mark.parametrize(
+    "verb",
+    [
+        '<Connect><Stream url="wss://api.vapi.ai/stream"/></Connect>',
+        "<Dial><Sip>sip:call_1@sip.retellai.com</Sip></Dial>",
+        "<Redirect>https://agent.example.com/voice</Redirect>",
+        "<Dial>+12025550150</Dial>",
+    ],
+)
+def test_twiml_hands_a_call_to_an_agent_whose_record_starts_there(rig, net, serve, verb):
+    net.add_line(SPARE, None).bound_agent_id = rig.line.bound_agent_id = "agent_other"
+    serve(voice=f'<Say>One moment.</Say><Pause length="20"/>{verb}')
+    call = ring(rig)
+    [record] = rig.retell_calls()
+    greeting = record["transcript_object"][0]
+    assert (greeting["content"], greeting["words"][0]["start"]) == (rig.line.greeting, 1)
+    assert (record["agent_id"], len(record["tool_calls"])) == ("agent_other", 1)
+    assert record["duration_ms"] / 1000 == pytest.approx(call.seconds - 22, abs=2)
+
+
+@pytest.mark.parametrize("fault", ["stream-fails", "platform-down", "unpaid"])
+def test_the_verb_after_a_dropped_stream_runs(rig, net, serve, fault):
+    serve(voice=f'<Connect><Stream url="wss://api.vapi.ai/stream"/></Connect><Say>{SORRY}</Say>')
+    net.set_fault(fault)
+    assert ring(rig).heard == [SORRY]
+
+
+def test_loops_of_dials_and_redirects_end(rig, net):
+    number = net.number(rig.line)
+    number.voice_fallback_url = net.add_bin(twiml(f"<Say>{SORRY}</Say><Dial>{rig.line.public_number}</Dial>"))
+    net.set_fault("platform-down")
+    assert (ring(rig).heard, net.rung) == ([SORRY] * 5, [rig.line.public_number] * 5)
+    number.voice_url, number.voice_fallback_url = net.add_bin(twiml("<Redirect/>")), ""
+    assert ring(rig).heard == [APOLOGY]
+
+
+@pytest.mark.parametrize(
+    ("verbs", "status"),
+    [
+        ('<Reject reason="busy"/>', "busy"),
+        ("<Reject/>", "no-answer"),
+        ("<Hangup/>", "completed"),
+        ("", "completed"),
+    ],
+)
+def test_only_reject_leaves_a_call_unanswered(rig, net, verbs, status):
+    net.add_number(SPARE, voice_url=net.add_bin(twiml(verbs)))
+    assert ring(rig, number=SPARE).status == status
+
+
+def test_a_person_rung_through_the_api_hears_the_url_and_is_put_through(rig, net):
+    net.add_phone(MOBILE, "accepts")
+    net.add_phone(DESK, "accepts")
+    url = net.add_bin(twiml(f"<Say>Calling from {{{{From}}}}.</Say><Dial>{DESK}</Dial>"))
+    rig.twilio.calls.create(to=MOBILE, from_=rig.line.agent_number, url=url)
+    rig.run()
+    call = net.placed[0].call
+    assert (call.heard, call.bridged_to) == ([f"Calling from {rig.line.agent_number}."], DESK)

@@ -129,6 +129,7 @@ def _serve(net: "Sandbox") -> NoReturn:
         # Nothing reads these here, and they would grow for as long as the sandbox runs.
         net.requests.clear()
         net.callbacks.clear()
+        net.rung.clear()
         time.sleep(TICK_SECONDS)
 
 

@@ -1,14 +1,19 @@
 """What really happens on a call, before any vendor describes it. Offsets are seconds from the answer."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from watchdog.sandbox.timeline import Process
+
+E164 = re.compile(r"\+[1-9]\d{6,14}")
 SECONDS_PER_WORD = 0.4
 PUBLISHED_VERSION = 1
 
-Speaker = Literal["caller", "agent", "voicemail"]
-Status = Literal["queued", "ringing", "in-progress", "completed", "no-answer", "failed", "canceled"]
+Speaker = Literal["caller", "agent", "voicemail", "staff", "twilio"]
+Status = Literal["queued", "ringing", "in-progress", "completed", "no-answer", "busy", "failed", "canceled"]
 
 
 @dataclass(eq=False)
@@ -84,26 +89,18 @@ class ToolRun:
         return round(self.start + self.seconds, 3)
 
 
-@dataclass(eq=False)
-class Call:
-    """One call from end to end.
-
-    Speech and tool runs are planned as soon as they are known, so they can lie ahead of the clock.
-    """
-
-    caller: str
-    dialled: str
+@dataclass(eq=False, kw_only=True)
+class Progress:
     status: Status = "queued"
-    faults: frozenset[str] = frozenset()  # those in force when it began to ring
     answered_at: datetime | None = None
     ended_at: datetime | None = None
-    speech: list[Speech] = field(default_factory=list)
-    tool_runs: list[ToolRun] = field(default_factory=list)
-    line: Line | None = None  # set if it gets through to that line's agent
-    conversation: "Conversation | None" = None
 
     def is_live(self) -> bool:
         return self.ended_at is None
+
+    def finish(self, status: Status, at: datetime) -> None:
+        if self.is_live():
+            self.status, self.ended_at = status, at
 
     def offset(self, moment: datetime) -> float:
         return round((moment - self.answered_at).total_seconds(), 3) if self.answered_at else 0.0
@@ -111,6 +108,33 @@ class Call:
     @property
     def seconds(self) -> float:
         return self.offset(self.ended_at) if self.ended_at else 0.0
+
+
+@dataclass(eq=False)
+class Call(Progress):
+    """One call from end to end.
+
+    Speech and tool runs are planned as soon as they are known, so they can lie ahead of the clock.
+    """
+
+    caller: str
+    dialled: str
+    by_customer: bool = False
+    speech: list[Speech] = field(default_factory=list)
+    tool_runs: list[ToolRun] = field(default_factory=list)
+
+    line: Line | None = None  # set if it gets through to that line's agent
+    faults: frozenset[str] = frozenset()  # that line's
+    agent_from: float = 0  # when the agent joined
+    conversation: "Conversation | None" = field(default=None, repr=False)  # while the agent is on the call
+
+    in_twiml: bool = False  # the called number's TwiML has the call, and no agent has taken it over
+    heard: list[str] = field(default_factory=list)  # what TwiML said to the person on the call
+    bridged_to: str | None = None  # where a Dial last put it through
+    voicemail: bool = False  # the customer left a message
+    rounds: int = 0  # how often it has arrived at one of the account's numbers
+    branches: list[Progress] = field(default_factory=list)  # of every Dial
+    if_cut_off: list[Callable[[], Process]] = field(default_factory=list, repr=False)  # verbs' last reports
 
     def cut_at(self, offset: float) -> None:
         """Drop whatever was planned for later."""
@@ -128,10 +152,12 @@ class Leg:
     sid: str
     at: datetime
     call: Call
+    progress: Progress  # the call itself, or one of its branches
     direction: str
     from_: str
     to: str
     trunk_sid: str | None = None
+    parent_sid: str | None = None
     twiml: str = ""
 
     @property
@@ -141,31 +167,48 @@ class Leg:
 
 @dataclass(eq=False)
 class Conversation:
-    """The voice platform's record of a call."""
+    """The voice platform's record of its part in a call. Its offsets start when the agent joins."""
 
     id: str
     at: datetime
-    call: Call
     line: Line
     leg: Leg
+    platform: str
+    agent_id: str
+    agent_version: int
+    unpaid: bool
+    ended_at: datetime | None = None
     analysed: bool = False
 
     @property
     def ending(self) -> Literal["hang-up", "unpaid"] | None:
-        if self.call.is_live():
+        if self.ended_at is None:
             return None
-        return "unpaid" if "unpaid" in self.call.faults else "hang-up"
+        return "unpaid" if self.unpaid else "hang-up"
+
+    @property
+    def seconds(self) -> float:
+        return round((self.ended_at - self.at).total_seconds(), 3) if self.ended_at else 0.0
+
+    @property
+    def over_sip(self) -> bool:
+        return self.leg.to.startswith("sip")
 
     def time_of(self, offset: float) -> datetime:
         return self.at + timedelta(seconds=offset)
 
     def transcript(self) -> list[Speech | ToolRun]:
-        """In order of time, and empty until the call is over."""
-        if self.call.is_live():
+        """In order of time, and empty until the conversation is over."""
+        if self.ended_at is None:
             return []
-        heard = [speech for speech in self.call.speech if speech.transcribed]
-        entries: list[Speech | ToolRun] = [*heard, *self.call.tool_runs]
-        return sorted(entries, key=lambda entry: entry.start)
+        call = self.leg.call
+        joined, left = call.offset(self.at), call.offset(self.ended_at)
+        heard = [said for said in call.speech if said.transcribed and said.speaker in ("agent", "caller")]
+        entries: list[Speech | ToolRun] = [*heard, *call.tool_runs]
+        during = [entry for entry in entries if joined <= entry.start < left]
+        if joined:
+            during = [replace(entry, start=round(entry.start - joined, 3)) for entry in during]
+        return sorted(during, key=lambda entry: entry.start)
 
     def text(self, *, agent: str, caller: str) -> str:
         spoken = (entry for entry in self.transcript() if isinstance(entry, Speech))

@@ -85,7 +85,7 @@ class ElevenLabs(Platform):
             since=since,
             before=before,
             cursor=params.get("cursor"),
-            where=lambda conversation: params.get("agent_id") in (None, conversation.line.agent_id),
+            where=lambda conversation: params.get("agent_id") in (None, conversation.agent_id),
         )
         summaries = [_in_brief(conversation) for conversation in found]
         return {"conversations": summaries, "has_more": bool(cursor), "next_cursor": cursor}
@@ -99,7 +99,7 @@ def _identity(conversation: Conversation) -> Json:
     finished = "done" if conversation.analysed else "processing"
     return {
         "conversation_id": conversation.id,
-        "agent_id": conversation.line.agent_id,
+        "agent_id": conversation.agent_id,
         "status": {None: "in-progress", "hang-up": finished, "unpaid": "failed"}[conversation.ending],
     }
 
@@ -108,9 +108,9 @@ def _facts(conversation: Conversation) -> Json:
     """At the top of a summary, but under `metadata` in the full record."""
     return {
         "start_time_unix_secs": int(conversation.at.timestamp()),
-        "call_duration_secs": round(conversation.call.seconds),
+        "call_duration_secs": round(conversation.seconds),
         "termination_reason": REASONS[conversation.ending],
-        "conversation_initiation_source": "sip_trunk" if conversation.line.trunk else "twilio",
+        "conversation_initiation_source": "sip_trunk" if conversation.over_sip else "twilio",
     }
 
 
@@ -135,11 +135,11 @@ def _in_full(conversation: Conversation) -> Json:
         "analysis": analysis if identity["status"] == "done" else None,
         "metadata": {
             **_facts(conversation),
-            "cost_fiat": round(conversation.call.seconds * DOLLARS_PER_SECOND, 4),
+            "cost_fiat": round(conversation.seconds * DOLLARS_PER_SECOND, 4),
             "error": {"code": 1002, "reason": REASONS["unpaid"]} if conversation.ending == "unpaid" else None,
             "text_only": False,
             "phone_call": {
-                "type": "sip_trunking" if line.trunk else "twilio",
+                "type": "sip_trunking" if conversation.over_sip else "twilio",
                 "direction": "inbound",
                 "phone_number_id": _number_id(line),
                 "agent_number": line.twilio_number,

@@ -1,110 +1,147 @@
-"""The life of a call: where it is routed, who answers, how it ends, and which logs it reaches."""
+"""The life of a call: what the dialled number leads to, who answers, and how it ends."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from watchdog.sandbox import talk
-from watchdog.sandbox.calls import Call, Conversation, Leg, Line, Status
-from watchdog.sandbox.hosts import DOORS
+from watchdog.sandbox import inbound, talk
+from watchdog.sandbox.agents import Agents
+from watchdog.sandbox.attempt import Attempt
+from watchdog.sandbox.calls import Call, Leg, Line, Speech, Status
+from watchdog.sandbox.hosts import leads_to_an_agent
+from watchdog.sandbox.phones import VOICEMAIL, Phone
 from watchdog.sandbox.platform import Platform
 from watchdog.sandbox.timeline import Process
 from watchdog.sandbox.world import World
 
 RING_SECONDS = 2.0
-UNPAID_SECONDS = 1.0
-VOICEMAIL_SECONDS = 60.0
+DROPPED_AFTER_SECONDS = 1.0
+LONGEST_CALL_SECONDS = 4 * 3600
 
 
 @dataclass(frozen=True)
 class Limits:
     ring_seconds: float = 60
-    call_seconds: float = 4 * 3600
+    call_seconds: float = LONGEST_CALL_SECONDS
+
+
+CUSTOMERS_PATIENCE = Limits(ring_seconds=30, call_seconds=600)
 
 
 class Exchange:
     def __init__(self, world: World, platforms: Mapping[str, Platform]) -> None:
-        self._world, self._timeline, self._platforms = world, world.timeline, platforms
+        self.world, self._timeline = world, world.timeline
+        self._agents = Agents(world.timeline, platforms)
 
     def dial(self, call: Call, script: Process, limits: Limits, at: datetime | None = None) -> None:
         """Ring the number. `script` is the caller's side: it starts at the answer, and its end hangs up."""
-        self._timeline.start(self._connect(call, script, limits), at=at, only_while=call.is_live)
 
-    def ring(self, number: str, at: datetime | None, caller: str | None, says: str | None) -> None:
-        call = Call(caller or self._some_customer(), number)
+        def on_answer() -> Process:
+            for process in (iter([limits.call_seconds]), script):
+                self._timeline.start(self._end_after(process, call), only_while=call.is_live)
+            return iter(())
+
+        def connect() -> Process:
+            line = self.world.lines.get(call.dialled)
+            attempt = Attempt(call, call, call.caller, call.dialled, line, limits.ring_seconds, on_answer)
+            self.start_ringing(attempt)
+            yield from self.reach(attempt)
+            self.end(call, attempt.outcome)
+
+        self._timeline.start(connect(), at=at, only_while=call.is_live)
+
+    def ring(self, number: str, at: datetime | None, caller: str | None, says: str | None) -> Call:
+        call = Call(self._some_customer() if caller is None else caller, number, by_customer=True)
 
         def customer() -> Process:
-            yield talk.customer_talks(call, says)
+            while call.in_twiml:
+                yield talk.GLANCE_SECONDS
+            yield talk.customer_talks(call, says) - call.offset(self._timeline.now())
 
-        self.dial(call, customer(), Limits(ring_seconds=30), at)
+        self.dial(call, customer(), CUSTOMERS_PATIENCE, at)
+        return call
 
     def add_past_call(self, line: Line, at: datetime) -> None:
-        call = Call(self._some_customer(), line.public_number, "completed")
-        call.answered_at = at + timedelta(seconds=RING_SECONDS)
-        self._reach_agent(call, line, self._log_inbound(call, line, at), call.answered_at)
-        call.ended_at = call.answered_at + timedelta(seconds=talk.customer_talks(call))
-        if call.conversation:
-            call.conversation.analysed = True
+        call = Call(self._some_customer(), line.public_number)
+        leg = Leg(self.world.new_id("CA"), at, call, call, "inbound", call.caller, "")
+        inbound.log(self.world, leg, self.world.account.number_of(line))
+        self._agents.add_past_call(leg, line, at + timedelta(seconds=RING_SECONDS))
 
     def end(self, call: Call, status: Status = "completed") -> None:
         if call.is_live():
-            call.status, call.ended_at = status, self._timeline.now()
+            now = self._timeline.now()
+            call.finish(status, now)
+            for branch in call.branches:
+                branch.finish("completed" if branch.answered_at else "canceled", now)
             call.cut_at(call.seconds)
-            self._tell_platform(call, Platform.after_call)
+            self._agents.leave(call)
+            for parting in call.if_cut_off:
+                self._timeline.start(parting())
 
-    def _connect(self, call: Call, script: Process, limits: Limits) -> Process:
-        line = self._world.lines.get(call.dialled)
-        call.status, call.faults = "ringing", self._world.faults.of(line)
-        at_carrier = call.faults if line and call.dialled == line.public_number else frozenset()
+    def start_ringing(self, attempt: Attempt) -> None:
+        attempt.progress.status, attempt.faults = "ringing", self.world.faults.of(attempt.line)
 
-        if line is None or "broken-forwarding" in at_carrier or limits.ring_seconds < RING_SECONDS:
-            yield limits.ring_seconds
-            self.end(call, "no-answer")
+    def seconds_to_answer(self, attempt: Attempt) -> float:
+        if phone := self.world.phones.get(attempt.dialled):
+            return phone.answers_after
+        connected = attempt.line or attempt.is_sip or self.world.account.owned(attempt.dialled)
+        return RING_SECONDS if connected and "broken-forwarding" not in attempt.carrier_faults else math.inf
+
+    def rings_out(self, attempt: Attempt) -> bool:
+        return self.seconds_to_answer(attempt) > attempt.ring_seconds
+
+    def reach(self, attempt: Attempt, leg: Leg | None = None) -> Process:
+        """Runs until the called side refuses the call or hangs up. A SIP address needs the `leg` to it."""
+        account = self.world.account
+        if self.rings_out(attempt):
+            yield attempt.ring_seconds
+            attempt.if_unanswered = "no-answer"
+        elif phone := self.world.phones.get(attempt.dialled):
+            yield from self._pick_up(attempt, phone)
+        elif "forwarding-to-voicemail" in attempt.carrier_faults:
+            yield from self._pick_up(attempt, VOICEMAIL)
+        elif attempt.is_sip:
+            if leg and leads_to_an_agent(attempt.dialled) and attempt.platform_is_up:
+                yield from self.hand_to_agent(attempt, leg)
+        elif number := account.owned(attempt.dialled) or (attempt.line and account.number_of(attempt.line)):
+            yield from inbound.receive(self, attempt, number)
+
+    def answer(self, attempt: Attempt) -> Process:
+        if attempt.progress.answered_at is None:
+            yield self.seconds_to_answer(attempt)
+            attempt.progress.status, attempt.progress.answered_at = "in-progress", self._timeline.now()
+            yield from attempt.on_answer()
+
+    def hand_to_agent(self, attempt: Attempt, leg: Leg) -> Process:
+        """Returns only if the platform refuses the call or drops it."""
+        call, faults = attempt.call, attempt.faults
+        if attempt.line is None or faults & {"trunk-refused", "unbound-number"}:
             return
-        if "forwarding-to-voicemail" in at_carrier:
-            yield from self._answer(call, min(limits.call_seconds, VOICEMAIL_SECONDS))
-            talk.voicemail_greets(call)
-        else:
-            leg = self._log_inbound(call, line, self._timeline.now())
-            if "trunk-refused" in call.faults:
-                self.end(call, "failed")
-                return
-            yield from self._answer(call, UNPAID_SECONDS if "unpaid" in call.faults else limits.call_seconds)
-            self._reach_agent(call, line, leg, self._timeline.now())
-            self._tell_platform(call, Platform.at_answer)
-        yield from script
+        yield from self.answer(attempt)
+        if "stream-fails" in faults:
+            yield DROPPED_AFTER_SECONDS
+            return
+        call.faults = faults
+        self._agents.join(leg, attempt.line)
+        if "unpaid" in faults:
+            yield DROPPED_AFTER_SECONDS
+            self._agents.leave(call)
+            return
+        call.in_twiml = False
+        yield LONGEST_CALL_SECONDS
+
+    def _pick_up(self, attempt: Attempt, phone: Phone) -> Process:
+        call = attempt.call
+        yield from self.answer(attempt)
+        start = call.offset(self._timeline.now()) + talk.TURN_GAP_SECONDS
+        call.speech.append(Speech(phone.speaker, phone.greeting, start))
+        hears_it_out = phone.presses and attempt.progress is call  # a person rung through the API
+        yield LONGEST_CALL_SECONDS if hears_it_out else phone.stays_seconds
+
+    def _end_after(self, process: Process, call: Call) -> Process:
+        yield from process
         self.end(call)
 
-    def _answer(self, call: Call, longest_seconds: float) -> Process:
-        def cut_off() -> Process:
-            yield longest_seconds
-            self.end(call)
-
-        yield RING_SECONDS
-        call.status, call.answered_at = "in-progress", self._timeline.now()
-        self._timeline.start(cut_off(), only_while=call.is_live)
-
-    def _log_inbound(self, call: Call, line: Line, at: datetime) -> Leg:
-        rewritten = call.dialled != line.twilio_number and "rewritten-caller-id" in call.faults
-        caller = line.public_number if rewritten else call.caller
-        leg = Leg(self._world.new_id("CA"), at, call, "inbound", caller, line.twilio_number)
-        if trunk_sid := self._world.account.number_of(line).trunk_sid:
-            leg.direction, leg.trunk_sid = "trunking-originating", trunk_sid
-            leg.to = f"sip:{leg.to}@{DOORS[line.platform].sip_host};region=us1"
-        self._world.legs.add(leg)
-        return leg
-
-    def _reach_agent(self, call: Call, line: Line, leg: Leg, at: datetime) -> None:
-        call.line = line
-        talk.agent_greets(call)
-        if line.platform:
-            platform = self._platforms[line.platform]
-            call.conversation = Conversation(platform.new_id(), at, call, line, leg)
-            platform.log.add(call.conversation)
-
-    def _tell_platform(self, call: Call, reaction: Callable[[Platform, Conversation], Process]) -> None:
-        if call.conversation and (name := call.conversation.line.platform):
-            self._timeline.start(reaction(self._platforms[name], call.conversation))
-
     def _some_customer(self) -> str:
-        return f"+1415555{self._world.random.randrange(100, 200):04}"
+        return f"+1415555{self.world.random.randrange(100, 200):04}"

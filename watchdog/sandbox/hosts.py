@@ -33,4 +33,7 @@ def sip_address(uri: str) -> SipAddress:
 
 def leads_to_an_agent(address: str) -> bool:
     """For a webhook URL, a stream URL or a SIP URI."""
-    return bool(_AGENT_HOST.fullmatch(sip_address(address).host or urlsplit(address).hostname or ""))
+    try:
+        return bool(_AGENT_HOST.fullmatch(sip_address(address).host or urlsplit(address).hostname or ""))
+    except ValueError:
+        return False

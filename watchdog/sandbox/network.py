@@ -7,12 +7,13 @@ from urllib.parse import quote
 
 from watchdog.core.clock import Clock
 from watchdog.sandbox.account import App, Number, Trunk
-from watchdog.sandbox.calls import Line
+from watchdog.sandbox.calls import Call, Line
 from watchdog.sandbox.controls import Controls
 from watchdog.sandbox.elevenlabs import ElevenLabs
 from watchdog.sandbox.exchange import Exchange
 from watchdog.sandbox.faults import FaultsApi
 from watchdog.sandbox.inbox import Inbox
+from watchdog.sandbox.phones import PHONES
 from watchdog.sandbox.retell import Retell
 from watchdog.sandbox.server import HOST, Json, Request, Response, Server
 from watchdog.sandbox.twilio.calls import Calls
@@ -47,6 +48,7 @@ class Sandbox(Controls):
         self.requests: list[Request] = []
         self.callbacks = world.timeline.callbacks
         self.placed = calls.placed
+        self.rung = world.rung
         self.pages = inbox.pages
 
     def __enter__(self) -> Self:
@@ -104,6 +106,12 @@ class Sandbox(Controls):
         with self._lock:
             return self._account.add_flow(definition, draft)
 
+    def add_phone(self, number: str, does: str) -> None:
+        if does not in PHONES:
+            raise ValueError(f"A phone cannot do {does!r}. Use one of: {', '.join(PHONES)}.")
+        with self._lock:
+            self._world.phones[number] = PHONES[does]
+
     def ring(
         self,
         line: Line,
@@ -111,10 +119,10 @@ class Sandbox(Controls):
         caller: str | None = None,
         number: str | None = None,
         says: str | None = None,
-    ) -> None:
+    ) -> Call:
         """A customer rings the line's public number, or `number`, and opens with `says`."""
         with self._lock:
-            self._exchange.ring(number or line.public_number, at, caller, says)
+            return self._exchange.ring(number or line.public_number, at, caller, says)
 
     def add_history(self, line: Line, times: Iterable[datetime]) -> None:
         """Log healthy, finished calls that began at these times. They send no webhooks."""

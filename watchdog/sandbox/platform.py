@@ -81,7 +81,7 @@ class Platform(Api):
             raise Refusal(401, "Invalid API key")
 
     def at_answer(self, conversation: Conversation) -> Process:
-        if "unpaid" not in conversation.call.faults:
+        if not conversation.unpaid:
             yield from self._announce(conversation, "started")
 
     def after_call(self, conversation: Conversation) -> Process:

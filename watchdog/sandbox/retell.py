@@ -96,7 +96,7 @@ class Retell(Platform):
             before=before,
             cursor=asked.get("pagination_key"),
             newest_first={"ascending": False, "descending": True}[asked.get("sort_order", "descending")],
-            where=lambda conversation: not agents or conversation.line.agent_id in agents,
+            where=lambda conversation: not agents or conversation.agent_id in agents,
         )
         return _page([_in_brief(conversation) for conversation in found], cursor)
 
@@ -117,12 +117,12 @@ def _bounds(condition: object) -> dict[str, int]:
 
 
 def _in_brief(conversation: Conversation) -> Json:
-    call, line, sid = conversation.call, conversation.line, conversation.leg.sid
+    line, sid = conversation.line, conversation.leg.sid
     record: Json = {
         "call_id": conversation.id,
         "call_type": "phone_call",
-        "agent_id": line.agent_id,
-        "agent_version": 1,
+        "agent_id": conversation.agent_id,
+        "agent_version": conversation.agent_version,
         "call_status": STATUSES[conversation.ending],
         "direction": "inbound",
         "from_number": conversation.leg.from_,
@@ -130,12 +130,12 @@ def _in_brief(conversation: Conversation) -> Json:
         "start_timestamp": epoch_ms(conversation.at),
         "data_storage_setting": "everything",
     }
-    if line.trunk:
+    if conversation.over_sip:
         record["custom_sip_headers"] = {"x-twilio-callsid": sid}
     else:
         record["telephony_identifier"] = {"twilio_call_sid": sid}
     if conversation.ending:
-        seconds = 0 if conversation.ending == "unpaid" else call.seconds
+        seconds = 0 if conversation.ending == "unpaid" else conversation.seconds
         record |= {
             "end_timestamp": epoch_ms(conversation.time_of(seconds)),
             "duration_ms": round(seconds * 1000),

@@ -1,13 +1,13 @@
-"""Who says what, and when: the agent, a carrier's voicemail and a customer."""
+"""Who says what, and when: the agent and its caller."""
 
 from watchdog.sandbox.calls import Call, Speech, ToolRun
 
 TURN_GAP_SECONDS = 1.0
+GLANCE_SECONDS = 1.0  # how often a caller looks again at what cannot be planned ahead
 CUSTOMER_PATIENCE_SECONDS = 5.0
 
 BOOKING_TOOL = "book_appointment"
 WRONG_REPLY = "Sorry, I am not able to help with that."
-VOICEMAIL = "The person you are calling is not available. Please leave a message after the tone."
 LONG_GREETING = (
     "Thanks for calling. Before we begin, please note that this call may be recorded for training, "
     "and that in an emergency you should hang up and dial the emergency services. How can I help you?"
@@ -28,27 +28,24 @@ CUSTOMER_TURNS = [  # what the customer says next, the agent's reply, and the to
 ]
 
 
-def voicemail_greets(call: Call) -> None:
-    call.speech.append(Speech("voicemail", VOICEMAIL, TURN_GAP_SECONDS))
-
-
 def agent_greets(call: Call) -> None:
     if call.line and not call.faults & {"mute-agent", "unpaid"}:
         greeting = LONG_GREETING if "long-greeting" in call.faults else call.line.greeting
-        _agent_says(call, greeting, TURN_GAP_SECONDS)
+        _agent_says(call, greeting, call.agent_from + TURN_GAP_SECONDS)
 
 
 def caller_says(call: Call, text: str, start: float) -> Speech:
     """Add the caller's words and the agent's usual reply. Speaking again puts off a reply not yet begun."""
-    settled = max(start, TURN_GAP_SECONDS)  # the greeting comes even if the caller speaks first
-    call.speech = [said for said in call.speech if said.start <= settled]
+    # The greeting comes even if the caller speaks first.
+    settled = max(start, call.agent_from + TURN_GAP_SECONDS)
+    call.speech = [said for said in call.speech if said.start <= settled or said.speaker != "agent"]
     call.tool_runs = [run for run in call.tool_runs if run.start <= start]
     reply, tool = (call.line.reply, call.line.tool_on_question) if call.line else ("", None)
     return _take_turn(call, text, start, reply, tool)
 
 
 def customer_talks(call: Call, opening: str | None = None) -> float:
-    """Plan a customer's whole call, and return its length. Left without a reply, a customer gives up."""
+    """Plan a customer's whole call, and return when it ends. Left without a reply, a customer gives up."""
     first_turn = (opening or CUSTOMER_OPENING, call.line.reply if call.line else "", None)
     for text, reply, tool in [first_turn, *CUSTOMER_TURNS]:
         said = _take_turn(call, text, _next_turn(call), reply, tool)
@@ -58,11 +55,15 @@ def customer_talks(call: Call, opening: str | None = None) -> float:
 
 
 def _next_turn(call: Call) -> float:
-    return round((call.speech[-1].end if call.speech else CUSTOMER_PATIENCE_SECONDS) + TURN_GAP_SECONDS, 3)
+    last = call.speech[-1] if call.speech else None
+    quiet_from = (
+        last.end if last and last.start >= call.agent_from else call.agent_from + CUSTOMER_PATIENCE_SECONDS
+    )
+    return round(quiet_from + TURN_GAP_SECONDS, 3)
 
 
 def _take_turn(call: Call, text: str, start: float, reply: str, tool: str | None) -> Speech:
-    greeting = call.speech[0] if call.speech and call.speech[0].speaker == "agent" else None
+    greeting = next((said for said in call.speech if said.speaker == "agent"), None)
     said = Speech("caller", text, start, transcribed=greeting is None or start >= greeting.end)
     call.speech.append(said)
     if reply and said.transcribed and not call.faults & {"mute-agent", "no-reply", "unpaid"}:

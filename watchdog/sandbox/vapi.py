@@ -59,7 +59,7 @@ class Vapi(Platform):
         }
         outcome = _outcome(conversation)
         if stage == "analysed":
-            duration = {"durationSeconds": conversation.call.seconds} if "endedAt" in outcome else {}
+            duration = {"durationSeconds": conversation.seconds} if "endedAt" in outcome else {}
             return {"message": {"type": "end-of-call-report", **message, **outcome, **duration}}
         reason = {"endedReason": outcome["endedReason"]} if conversation.ending else {}
         return {"message": {"type": "status-update", "status": _status(conversation), **message, **reason}}
@@ -103,7 +103,7 @@ class Vapi(Platform):
             since=since,
             before=before,
             where=lambda each: (
-                agent_id in (None, each.line.agent_id)
+                agent_id in (None, each.agent_id)
                 and (number_id is None or number_id == _uuid(each.line.twilio_number))
             ),
         )
@@ -159,7 +159,7 @@ def _booking_tool(line: Line) -> Json:
 
 
 def _call(conversation: Conversation) -> Json:
-    changed = conversation.time_of(conversation.call.seconds + ANALYSIS_SECONDS * conversation.analysed)
+    changed = conversation.time_of(conversation.seconds + ANALYSIS_SECONDS * conversation.analysed)
     progress = {"status": _status(conversation), "updatedAt": _iso(changed)}
     return _as_created(conversation) | progress | _outcome(conversation)
 
@@ -169,22 +169,22 @@ def _status(conversation: Conversation) -> str:
 
 
 def _as_created(conversation: Conversation) -> Json:
-    line, leg = conversation.line, conversation.leg
-    sid = _uuid(leg.sid) if line.trunk else leg.sid
+    line, leg, over_sip = conversation.line, conversation.leg, conversation.over_sip
+    sid = _uuid(leg.sid) if over_sip else leg.sid
     return {
         "id": conversation.id,
         "type": "inboundPhoneCall",
         "status": "queued",
-        "assistantId": line.agent_id,
+        "assistantId": conversation.agent_id,
         "phoneNumberId": _uuid(line.twilio_number),
         "customer": {"number": leg.from_},
         "createdAt": _iso(conversation.at),
         "updatedAt": _iso(conversation.at),
         "cost": 0,
-        "phoneCallProvider": "vapi" if line.trunk else "twilio",
+        "phoneCallProvider": "vapi" if over_sip else "twilio",
         "phoneCallProviderId": sid,
-        "phoneCallTransport": "sip" if line.trunk else "pstn",
-        "transport": {"provider": "vapi.sip" if line.trunk else "twilio", "callSid": sid},
+        "phoneCallTransport": "sip" if over_sip else "pstn",
+        "transport": {"provider": "vapi.sip" if over_sip else "twilio", "callSid": sid},
     }
 
 
@@ -197,9 +197,9 @@ def _outcome(conversation: Conversation) -> Json:
     said = {"messages": _messages(conversation), "transcript": conversation.text(agent="AI", caller="User")}
     return {
         "startedAt": _iso(conversation.at),
-        "endedAt": _iso(conversation.time_of(conversation.call.seconds)),
+        "endedAt": _iso(conversation.time_of(conversation.seconds)),
         "endedReason": REASONS[conversation.ending],
-        "cost": round(conversation.call.seconds * DOLLARS_PER_SECOND, 4),
+        "cost": round(conversation.seconds * DOLLARS_PER_SECOND, 4),
         "analysis": {"summary": SUMMARY} if conversation.analysed else {},
         "artifact": said,
         **said,

@@ -8,6 +8,7 @@ from watchdog.sandbox.calls import Leg, Line
 from watchdog.sandbox.controls import Controls
 from watchdog.sandbox.faults import Faults
 from watchdog.sandbox.log import Log
+from watchdog.sandbox.phones import Phone
 from watchdog.sandbox.timeline import Timeline
 
 
@@ -17,6 +18,8 @@ class World:
         self.timeline = Timeline(clock)
         self.faults = Faults()
         self.lines: dict[str, Line] = {}  # by each of their numbers
+        self.phones: dict[str, Phone | None] = {}  # None rings out
+        self.rung: list[str] = []
         self.legs: Log[Leg] = Log()
 
         self.random = Random(seed)

@@ -1,19 +1,26 @@
 """Placing calls, and the call log."""
 
-import re
 from collections.abc import Callable
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from watchdog.sandbox.api import Refusal
-from watchdog.sandbox.calls import Call, Leg
+from watchdog.sandbox.calls import E164, Call, Leg
 from watchdog.sandbox.exchange import Exchange, Limits
 from watchdog.sandbox.server import Json, Request, Response
 from watchdog.sandbox.twilio.base import ANY_ACCOUNT, Paging, TwilioApi, rfc_2822
-from watchdog.sandbox.twiml.script import Interpreter
+from watchdog.sandbox.twiml.documents import Address
+from watchdog.sandbox.twiml.sides import CallingSide
 from watchdog.sandbox.world import World
 
 LONGEST_TWIML = 4000
 LONGEST_RING_SECONDS = 600
+FILTERS = {
+    "To": attrgetter("to"),
+    "From": attrgetter("from_"),
+    "Status": attrgetter("progress.status"),
+    "ParentCallSid": attrgetter("parent_sid"),
+}
 
 
 class Calls(TwilioApi):
@@ -40,11 +47,13 @@ class Calls(TwilioApi):
         if limits.ring_seconds < 0 or not 0 < limits.call_seconds <= Limits.call_seconds:
             raise Refusal(400, "Timeout or TimeLimit is out of range.")
         call = Call(params["From"], params["To"])
-        leg = Leg(self._world.new_id("CA"), request.at, call, "outbound-api", call.caller, call.dialled)
+        leg = Leg(self._world.new_id("CA"), request.at, call, call, "outbound-api", call.caller, call.dialled)
         leg.twiml = params.get("Twiml", "")
         self._world.legs.add(leg)
         self.placed.append(leg)
-        self._exchange.dial(call, Interpreter(self._world, leg).run(params.get("Url", "")), limits)
+        start = Address(params.get("Url", ""), params.get("Method", "POST"))
+        fallback = Address(params.get("FallbackUrl", ""), params.get("FallbackMethod", "POST"))
+        self._exchange.dial(call, CallingSide(self._exchange, leg).run(start, fallback), limits)
         if self._faults.on("twilio-create-lost", self._world.lines.get(leg.to)):
             raise Refusal(500, "Internal server error")
         return Response(self._describe(leg), 201)
@@ -57,7 +66,7 @@ class Calls(TwilioApi):
             (not to, 21201, "No 'To' number is specified."),
             (not caller, 21213, "No 'From' number is specified."),
             (not twiml and not params.get("Url"), 21205, "Either Url or Twiml is required."),
-            (not re.fullmatch(r"\+[1-9]\d{6,14}", to), 21211, f"The 'To' number {to} is not valid."),
+            (not E164.fullmatch(to), 21211, f"The 'To' number {to} is not valid."),
             (not self._world.may_call_from(caller), 21210, f"The 'From' number {caller} is not verified."),
             (len(twiml) > LONGEST_TWIML, 32018, f"Twiml is longer than {LONGEST_TWIML} characters."),
             (self._faults.anywhere("twilio-trial"), 21219, "Trial accounts may only call verified numbers."),
@@ -81,21 +90,19 @@ class Calls(TwilioApi):
 
     def _list(self, request: Request) -> Json:
         params, paging = request.params, Paging(request)
-        to, caller, status = params.get("To"), params.get("From"), params.get("Status")
+        filters = [(read, params[name]) for name, read in FILTERS.items() if name in params]
         legs, cursor = self._world.legs.page(
             paging.size,
             since=_moment(params.get("StartTime>")),
             before=_moment(params.get("StartTime<")),
             cursor=params.get("PageToken", "").removeprefix("PA"),
-            where=lambda leg: (
-                to in (None, leg.to) and caller in (None, leg.from_) and status in (None, leg.call.status)
-            ),
+            where=lambda leg: all(read(leg) == wanted for read, wanted in filters),
         )
         return paging.with_uris("calls", [self._describe(leg) for leg in legs], cursor)
 
     def _describe(self, leg: Leg) -> Json:
-        call = leg.call
-        unknown = ["answered_by", "caller_name", "forwarded_from", "group_sid", "parent_call_sid", "price"]
+        call = leg.progress
+        unknown = ["answered_by", "caller_name", "forwarded_from", "group_sid", "price"]
         return {
             **dict.fromkeys(unknown),
             "sid": leg.sid,
@@ -106,6 +113,7 @@ class Calls(TwilioApi):
             "from_formatted": leg.from_,
             "to": leg.to,
             "to_formatted": leg.to,
+            "parent_call_sid": leg.parent_sid,
             "phone_number_sid": None,
             "trunk_sid": leg.trunk_sid,
             "status": call.status,
