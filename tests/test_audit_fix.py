@@ -81,6 +81,11 @@ def test_it_shows_the_change_and_asks(write, monkeypatch, answer, applied):
         {"name": "book_appointment"},
         {"name": "cancel_appointment"},
         {"name": "acme"},
+        {"name": "check_calendar", "description": "For checking availability and booking appointments."},
+        {"name": "check_slot", "description": "Looks at the day, and where it is free, book the visit."},
+        {"name": "lookup_patient", "description": "Finds a patient, creating a record for a new one."},
+        {"name": "get_refund", "description": "Issues a refund."},
+        {"name": "find_driver", "description": "Dispatches the nearest driver."},
         {"name": "check_slot", "parameters": {"properties": {"confirm": {}}}},
         {"name": "get_user_data", "description": "Creates a record for the caller."},
     ],
@@ -129,6 +134,11 @@ def test_a_timeout_that_a_write_shares_is_kept(write):
     tools = [{"type": "mcp", "mcp_id": "crm", "name": name} for name in ("find_slots", "book_slot")]
     write(llm(*tools, mcps=[{"id": "crm", "timeout_ms": 60_000}]))
     assert set(timeouts(fix()).values()) == {60_000}
+
+
+def test_a_whole_mcp_server_is_never_only_a_look_up(write):
+    write({"type": "mcp", "function": {"name": "lookup_tools"}, "server": {"url": "https://example.com"}})
+    assert timeouts(fix()) == {"lookup_tools": 20_000}
 
 
 def test_a_yaml_anchor_does_not_carry_the_change_to_a_write(write):

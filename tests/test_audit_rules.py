@@ -32,7 +32,7 @@ def test_the_wait_counts_the_default_the_platform_and_the_prompt(audit):
     hung = tool("checkCalendar", timeout_ms=None, speak_during_execution=False)
     assert message(audit(agent(hung, prompt=RETRY)), "tool-timeout") == (
         "checkCalendar leaves the caller in silence for 240 s if it hangs: a default timeout of 120 s, "
-        "and the prompt retries once. A caller waits about 8 s."
+        "and the prompt retries once. A caller waits about 8 s. See line 2 of the prompt."
     )
     assert "for 720 s" in message(audit(agent(hung | {"max_retry": 2}, prompt=RETRY)), "tool-timeout")
 
@@ -182,6 +182,22 @@ def test_a_retry_in_a_tools_own_description_counts(audit):
     described = tool("book_visit", description="Books the visit. If it times out, retry once.")
     report = audit(agent(described, tool("send_sms")))
     assert found(report, "unsafe-retry") == [("unsafe-retry", "warning", "book_visit")]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "If a read-only tool fails, retry once.",
+        "If you fail twice at one step, take a message.",
+        "If the look-up fails because the name was wrong, retry once.",
+    ],
+)
+def test_a_retry_that_is_not_about_the_write(audit, prompt):
+    assert levels(audit(agent(tool(), tool("book_visit"), prompt=prompt)), "unsafe-retry") == []
+
+
+def test_a_placeholder_is_not_a_prompt_without_a_failure_rule(audit):
+    assert levels(audit(agent(tool(), prompt="PROMPT_FROM_FILE")), "no-failure-rule") == ["note"]
 
 
 def test_a_line_spoken_just_before_a_step_is_not_silence(audit):

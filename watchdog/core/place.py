@@ -1,6 +1,14 @@
 """Where something is in an export."""
 
+import re
 from dataclasses import dataclass, field
+
+LONGEST_PLACEHOLDER = 300
+# ${SYSTEM_PROMPT}, <paste it here>, "See prompts/main.md".
+_PLACEHOLDER = re.compile(
+    r"\A[!-~]*[_${<\[/][!-~]*\Z|\A[A-Z]{4,}\Z|\A[<\[{]+[^<>\[\]{}]*[>\]}]+\Z"
+    r"|\w\.(?:md|txt|[jt]s|py|json|ya?ml)\b|\A\W*(?i:paste)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,12 @@ class Text:
 
     at: Place
     words: str = field(repr=False)
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether it only says where the real prompt is."""
+        words = self.words.strip()
+        return len(words) <= LONGEST_PLACEHOLDER and bool(_PLACEHOLDER.search(words))
 
 
 @dataclass(frozen=True)

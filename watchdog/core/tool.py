@@ -10,6 +10,7 @@ class Effect(Enum):
     READS = auto()
     SETS = auto()  # a repeat leaves the same state: cancel, update
     CREATES = auto()  # a repeat makes a second one: book, send, charge
+    VARIES = auto()  # a whole server of tools, whatever its name
 
 
 class Heard(Enum):

@@ -10,6 +10,7 @@ from watchdog.exports.gather import Gathered, Unreadable, gather_paths, gather_t
 from watchdog.vendors.exports import read_agents
 
 NOT_AN_EXPORT = "It is not an export in any format that the audit reads."
+BARE_PROMPT = "It is not an export: a Markdown prompt needs its Vapi settings as front matter."
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,11 @@ def _read(gathered: Gathered) -> Exports:
     }
     used = {file for agent in agents for file in agent.files}
     others = [name for name in gathered.documents if name not in used and name not in refused]
-    refused |= {name: NOT_AN_EXPORT for name in others if name in gathered.named}
+    refused |= {
+        name: BARE_PROMPT if name.endswith(".md") else NOT_AN_EXPORT
+        for name in others
+        if name in gathered.named
+    }
     return Exports(
         documents={name: document for name, document in gathered.documents.items() if name in used},
         agents=agents,

@@ -26,7 +26,7 @@ def check(review: Review) -> Iterator[Fault]:
             says = f"alone gets the caller's details: if it fails, nobody can ring them back. {doubt}".strip()
             yield Fault(Level.NOTE if doubt else Level.WARNING, tool.at, tool.name, says, FIX)
         elif host_of(tool.address) and hosts == {host_of(tool.address)}:
-            says = "is on one server with all else that gets the caller's details: its outage loses them."
+            says = "shares a server with every other copy of the caller's details: one outage loses them all."
             yield Fault(Level.NOTE, tool.at, tool.name, says, FIX)
 
 

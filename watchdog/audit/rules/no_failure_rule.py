@@ -8,7 +8,7 @@ from watchdog.core.prose.failures import failure_rule
 from watchdog.core.prose.sentences import is_understood
 
 FIX = (
-    'Add a rule such as: "If a tool fails, say so, take the name and number, and offer a transfer. '
+    'Add a rule such as: "If a tool fails, say so, and take the name and number. '
     'Never confirm what a tool did not."'
 )
 
@@ -27,7 +27,10 @@ def check(review: Review) -> Iterator[Fault]:
     if not prompts or agent.unseen_prompts or first_mention(review.texts, failure_rule):
         return
     prompt = max(prompts, key=lambda text: len(text.words))
-    if is_understood(prompt.words):
+    if prompt.is_placeholder:
+        says = "keeps its prompt in another file, so its failure rule is not checkable."
+        yield Fault(Level.NOTE, prompt.at, agent.name, says, "Audit the agent as it is deployed.")
+    elif is_understood(prompt.words):
         says = (
             "is not told what to do when a tool fails: it may stall, or tell the caller that all went well."
         )

@@ -45,6 +45,7 @@ def _judge(review: Review, tool: Tool, timeout: Timeout) -> Iterator[Fault]:
         f"leaves the caller {'in silence' if silent else 'waiting'} {how_long} if it hangs: {cause}. "
         f"A caller waits about {seconds(patience)}."
     )
+    says += "".join(f" See line {each.line} of the prompt." for each in repeats if (each.line or 1) > 1)
     yield Fault(level, timeout.at, tool.name, says, _fix(timeout, repeats, patience))
 
 

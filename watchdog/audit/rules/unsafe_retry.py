@@ -26,6 +26,6 @@ def check(review: Review) -> Iterator[Fault]:
                     "timeout, the caller can be booked, charged or messaged twice."
                 )
                 yield Fault(level, repeat.at, tool.name, says, FIX, repeat.line)
-            elif effect is None and repeat.is_certain:
+            elif effect in (None, Effect.VARIES) and repeat.is_certain:
                 says = f"is not checkable: {repeat}, and nothing shows whether a repeat would book twice."
                 yield Fault(Level.NOTE, repeat.at, tool.name, says, f"If it writes: {FIX}")

@@ -25,7 +25,7 @@ _VERBS_BY_EFFECT = {
     Effect.CREATES: """
         book create send add submit place make schedule reserve register log record save store capture insert
         append post charge pay refund order notify alert email text sms leave take flag open file request
-        enroll purchase buy issue raise report invite push write
+        enroll purchase buy issue raise report dispatch invite push write
         buchen buche bucht erstellen erstelle erstellt senden sende sendet speichern speichert erfasst
         protokolliert anlegen crear crea agendar agenda reservar enviar envia registrar registra guardar
         guarda creer reserver envoyer enregistrer prenota invia salva criar marcar salvar boek maak stuur
@@ -46,7 +46,7 @@ _ABOUT_A_THING = frozenset("status history availability hours policy info detail
 # They write, but whether a repeat does harm is anyone's guess.
 _OTHER_WRITES = frozenset(
     """
-    confirm process transfer escalate hold lock apply redeem start trigger dispatch sync manage handle
+    confirm process transfer escalate hold lock apply redeem start trigger sync manage handle
     generate collect qualify execute complete finalize approve signup subscribe forward
     """.split()
 )
@@ -89,8 +89,10 @@ _WRITE = any_of("""
 _DESCRIBES_A_WRITE = Wording(rf"""
     (?:^|(?<=[.;:] )|(?:also|will|it|then|to|can|automatically) ){_WRITE}s? (?!(?:is|id|of|number|address)\b)
     (?:and|or) {_WRITE}s? (?:an?|the|it|them|one|new|their|appointments?), books, creates, sends, saves
-    reserves, notifies, (?:is|be|gets|was) (?:booked|created|saved|sent|reserved|recorded|logged|stored)
-    bucht, erstellt, speichert, guarda, crea, prenota
+    reserves, notifies, (?:creating|saving|sending|reserving|adding) (?:an?|the|it|one), and booking
+    (?<=,\s){_WRITE} (?:an?|the|it|them|one)
+    (?:is|be|gets|was) (?:booked|created|made|saved|sent|reserved|recorded|logged|stored)
+    requests a call ?-?back, bucht, erstellt, speichert, guarda, crea, prenota
 """)
 _READS_OR_WRITES = Wording(rf"""
     (?:check|find|look|search|get)\w* ... (?:and|or|and/or) {_WRITE}s?(?= an? | the| it| one| app|\W*$)
@@ -125,6 +127,7 @@ def guess_effect(
         or _WRITE_SWITCH.occurs_in(*fields)
         or _DESCRIBES_A_WRITE.occurs_in(_OCCASION.removed_from(about))
         or _READS_OR_WRITES.occurs_in(about)
+        or _by_description(about) in (Effect.SETS, Effect.CREATES)
         or (_GETS_FROM_THE_CALLER.occurs_in(title) and verb != "GET" and not about)
         or any(_is_write(word) for word in words)
     )

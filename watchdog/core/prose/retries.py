@@ -79,7 +79,8 @@ _ABOUT_HEARING = Wording(r"""
 """)
 _EMPTY = Wording("empty, nothing, not found, no (?:results?|match\\w*|slots?|availability)")
 _CORRECTED = Wording(r"""
-    invalid, validation, missing, required, malformed, format, fix, correct\w*, re-?ask, re-?collect, change
+    (?<!goes )(?<!went )(?<!go )wrong, invalid, validation, missing, required, malformed, format, fix
+    correct\w*, re-?ask, re-?collect, change
     adjust\w*, what's, what is, (?:can|could) you, different, alternative
     (?:another|new|next) (?:slot|time|date|day), taken, conflict\w*, wider?n?, broad\w+
     (?:re-?confirm|double-check|confirm) (?:the|their), korrigier\w+, corrig\w+, corregi\w+, corregg\w+
@@ -89,14 +90,14 @@ _NEW_CASE = Wording(r"^(?:if|when)(?! (?:it|that|so)\b)")
 _BOUND_FOLLOWS = Wording(r"^retry \w+ (?:until|up to|once|twice)")
 _ONLY_A_BOUND = Wording(rf"^retry (?:once|twice|(?:up to )?{NUMBER} times)\W*$")
 _ABOUT_A_PERSON = Wording(CHECK_OF_A_CALLER, r"ask\w*, collect\w*, confirm\w*, transfer\w*, dial")
-_CHECKS_THE_CALLER = Wording(CHECK_OF_A_CALLER)
+_PERSON_MAY_FAIL = Wording(CHECK_OF_A_CALLER, "(?:you|they) fail")
 _EXCEPTION = Wording(r"""
     (?:except|excluding|apart from|other than|unless it(?: is|'s)) [^;)]*
     but (?:not|never) (?!(?:say|tell|mention|confirm|claim|promise|call|retry|more|again|before)\b)[^;)]*
 """)
 _ONLY_READS = Wording(r"""
     only (?:re-?try )?(?:for )?(?:look-?ups|reads), (?:look-?ups|reads) only
-    read-only (?:tool|function|call)s?
+    read[ -]only (?:tool|function|call)s?
 """)
 _BAN_ENDS = re.compile(r"[;(]| - |\b(?:use|call|instead|then|after)\b")
 _SUCCEEDED = Wording(r"succeed(?:s|ed), success(?:ful)?")
@@ -134,6 +135,8 @@ def _tools(prompt: str, sentence: Sentence, said: str, names: tuple[str, ...]) -
     tools = tools_meant(sentence, said, names)
     if tools is None:
         return None
+    if _ONLY_READS.search(said):
+        return (tools or frozenset(names)) - may_write(names) or None
     spared = tools_in(exception, names) | (frozenset() if tools else _never_retried(prompt, names))
     return ((tools or frozenset(names)) - spared or None) if spared else tools
 
@@ -172,8 +175,8 @@ def _is_an_order(sentence: Sentence, match: re.Match[str]) -> bool:
 def _cause(sentence: Sentence, order: re.Match[str] | None) -> str | None:
     """The words about the failure that the retry answers. None if it answers something else."""
     text = sentence.text
-    # "If it fails three times" counts the caller's attempts, where they are being checked.
-    if not (order or MACHINE.occurs_in(text)) and _CHECKS_THE_CALLER.occurs_in(text, *sentence.earlier):
+    # "If it fails three times" may count the attempts of a caller who is being checked, or the agent's own.
+    if not (order or MACHINE.occurs_in(text)) and _PERSON_MAY_FAIL.occurs_in(text, *sentence.earlier):
         return None
     if tells_of_failure(text):
         return text if MACHINE.occurs_in(text) or not _ABOUT_HEARING.occurs_in(text) else None

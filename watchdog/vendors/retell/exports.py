@@ -10,6 +10,7 @@ from watchdog.core.place import Place
 from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.retell.engine import TOOL_KEYS, Contents
 
+OWN_SETTINGS = ("end_call_after_silence_ms", "interruption_sensitivity", "post_call_analysis_data")
 CALL_RECORDS = {"call_ended", "call_analyzed"}
 ENGINE_TYPES = {"retell-llm", "conversation-flow", "custom-llm"}
 STEP_TYPES = {"conversation", "subagent", "function", "transfer_call", "code", "mcp", "component"}
@@ -79,6 +80,7 @@ def _is_agent(node: Cursor) -> bool:
         or node.holds(dict, "retellLlmData", "conversationFlow")
         or (node.holds(str, "voice_id") and node.holds(str, "llm_websocket_url"))
         or (node.holds(str, "agent_name") and node.holds(dict, "conversation_flow"))
+        or (node.holds(str, "voice_id") and any(node[key].value is not None for key in OWN_SETTINGS))
     )
 
 

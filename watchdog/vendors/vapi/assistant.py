@@ -14,11 +14,6 @@ INCLUDE = "$include"  # how Vapi's gitops layout pulls in settings from another 
 TOOL_SETTINGS = ("tools", "functions", "toolIds", "toolRefs")
 PROMPT_KEYS = ("systemPrompt", "systemMessage", "globalPrompt", "instructions", "prompt")
 AS_DEPLOYED = "Audit it as deployed: export it from Vapi."
-LONGEST_POINTER = 300
-# ${SYSTEM_PROMPT}, <paste it here>, "See prompts/main.md".
-_POINTER = re.compile(
-    r"\A[!-~]+\Z|\A[<\[{]+[^<>\[\]{}]*[>\]}]+\Z|\w\.(?:md|txt|[jt]s|py|json|ya?ml)\b|\A\W*(?i:paste)\b"
-)
 _INCLUDED_TEXT = re.compile(r"(?m)^[ \t]*@include \S+[ \t\r]*$")
 
 
@@ -55,7 +50,7 @@ class Assistant:
     @cached_property
     def prompts(self) -> list[Text]:
         """Its system prompts, leaving out any that only says where the real one is."""
-        return [text for text in self._written_prompts if not _is_pointer(text)]
+        return [text for text in self._written_prompts if not text.is_placeholder]
 
     def fixed_lines(self) -> list[Text]:
         """Not `voicemailMessage`, which no live caller hears."""
@@ -115,7 +110,7 @@ class Assistant:
 
     def unseen_prompts(self) -> Iterator[Unseen]:
         for text in self._written_prompts:
-            if _is_pointer(text):
+            if text.is_placeholder:
                 yield Unseen(self.name, text.at, "keeps its prompt in another file", AS_DEPLOYED)
             elif "@include" in text.words and _INCLUDED_TEXT.search(text.words):
                 yield Unseen(self.name, text.at, "keeps part of its prompt in another file", AS_DEPLOYED)
@@ -185,8 +180,3 @@ def _prompts_in(layer: Cursor) -> list[Text]:
         *model.prose(*PROMPT_KEYS),
         *layer.prose(*PROMPT_KEYS, MARKDOWN_BODY),
     ]
-
-
-def _is_pointer(prompt: Text) -> bool:
-    words = prompt.words.strip()
-    return len(words) <= LONGEST_POINTER and bool(_POINTER.search(words))

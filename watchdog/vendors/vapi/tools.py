@@ -18,6 +18,7 @@ EFFECTS = {
     "gohighlevel.contact.create": Effect.CREATES,
     "slack.message.send": Effect.CREATES,
     "sms": Effect.CREATES,
+    "mcp": Effect.VARIES,
 }
 SERVED = {"function", "mcp", "bash", "computer", "textEditor"}  # by the customer's own server
 # Actions on the call itself, as opposed to tools whose answer the caller waits for.
