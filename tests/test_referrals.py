@@ -74,6 +74,15 @@ def rung(prompt, variables=None, **options):
     If the tool fails, tell them to call <ours> and quote ticket 4471902238.
     If the tool fails, tell them to call our emergency line at <ours>.
     If all else fails, give out <ours>.
+    If you run into any issues, tell them to call or text us at <ours>.
+    If booking doesn't work, say "Sorry, I can't book that. Please call <ours>. Goodbye."
+    If the tool fails, say "You can call us anytime on <ours>."
+    If the tool fails, tell the caller that the best number to call is <ours>.
+    If the tool fails, say the office number is <ours>.
+    If the tool fails, offer to transfer them, or tell them to call <ours>.
+    If the tool fails, tell them to call Dr. Okafor's office at <ours>.
+    If the tool fails, ask them to email help@example.com or call <ours>.
+    If the tool fails, ask them to call back // on <ours>.
     You are the receptionist of a pharmacy. If the refill fails, tell them to call the pharmacy at <ours>.
     Wenn die Buchung fehlschlägt, sage: "Bitte rufen Sie uns unter <ours> an."
     Si la herramienta falla, pide al cliente que llame al <ours>.
@@ -197,6 +206,23 @@ def test_a_bare_call_us_back(prompt):
     If the call fails and you reach voicemail, say "Please call us back at <ours>."
     North office: <ours> // South office: <other> // If the tool fails, tell them to call the office.
     If the tool fails, tell them to call the billing department.
+    If the tool fails, there is no need for them to call back.
+    If the tool fails, tell them not to call back.
+    If the tool fails, say "Let me have the front desk call back."
+    If the tool fails, ask "Is <ours> the best number to reach you?"
+    If the tool fails, call <other> using the transfer_call tool.
+    If the tool fails, provide 555-555-5555 as the default phone value.
+    If the tool fails, offer a refund of 1000000 points.
+    If the tool fails, take a message. // Thank the caller and invite them to call again.
+    If the tool fails, take a message. // Say numbers slowly: "call two oh two, five five five, oh one oh oh".
+    If you don't know the caller's name, ask for it. Tell them to call <ours> to reschedule.
+    If you can't help, tell them to call the flood relief hotline at <other>.
+    If no one is available on that date, ask them to call back next month.
+    Tell them that if anything goes wrong they can call us at <ours>.
+    Remind them to call <ours> if they have any problems with the booking.
+    Bad example: "The system is down, please call back later."
+    Telling callers to call back when a tool fails is not allowed.
+    ## Voicemail // If there is no answer, say "Please call us back at <ours>."
     Bei einem Fehler sage: "Wir rufen Sie morgen zurück."
     En cas d'erreur, dites: "Nous allons vous rappeler demain."
 """)
@@ -345,7 +371,7 @@ def test_a_random_number_written_in_a_random_way_is_read_back():
         assert rung(f"If the booking fails, tell them to call {written}{ending}") == [plus + digits], written
 
 
-@pytest.mark.parametrize("piece", ["one ", "1", "{{", "@@7@@ ", "if it fails call us ", '"', "\n", "+("])
+@pytest.mark.parametrize("piece", ["one ", "1", "{{", "@7# ", "if it fails call us ", '"', "\n", "+("])
 def test_odd_text_is_read_without_an_error(piece):
     assert all(each.digits is None for each in referrals(piece * 2000, {}, on_failure=True))
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from watchdog.core.prose.clauses import IF, is_banned, is_forbidden, is_quoted, 
 from watchdog.core.prose.sentences import Sentence, sentences
 from watchdog.core.prose.spoken_numbers import MARK, MARKED, Written, with_marks
 from watchdog.core.prose.trouble import CALLER, NOT, TRANSFER, TRANSFER_FAILS, tells_of_failure
-from watchdog.core.prose.wording import Wording, any_of, flatten, name_words
+from watchdog.core.prose.wording import Wording, any_of, cues, flatten, name_words
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ _RINGS = Wording(rf"""
     try(?= {MARK}| us | {_A_PLACE} (?:at|on) ), (?:direct|refer|point) {_THE_CALLER} to
     (?P<informs>{_INFORMS}|be reached)
     (?P<states>(?:our|the(?= main| {_PREMISES}))(?= (?:\w+ ){{0,2}}{_LINE} is {MARK}))
+    number to (?:call|ring)(?: us)?(?= is {MARK})
     rufen sie, an(?:zu)?rufen, erreichen sie, wenden sie sich, llam(?:e|ar|a)(?:nos)?, contact(?:ar|ez|er)
     r?appele[rz], joindre, (?:ri)?chiam(?:i|a|are|arci), contatt(?:i|are|arci), lig(?:ue|ar), bel, bellen
 """)
@@ -82,20 +83,23 @@ _AGAIN_ABROAD = Wording(r"""
 # which is fast to look for.
 _SIGNS = (
     *(
-        rf"{verb}\w* (?:us\b|back|again|{_LATER}|{_A_PLACE})"
-        for verb in ("call", "ring", "phon", "dial", "contact", "reach", "touch with")
+        rf"{verb}(?:e|l?ing)? (?:us\b|back|again|{_LATER}|{_A_PLACE})"
+        for verb in ("call", "ring", "phon", "dial", "contact", "reach", "reach out to", "touch with")
     ),
     *(
-        rf"{verb}(?: [^ .]+){{0,4}} (?=(?:our|the|this) (?:\S+ ){{0,2}}{_LINE}\b){_A_PLACE}"
+        rf"{verb}(?: \w+){{0,3}} (?:our|this|the(?! ticket| order| conf)) (?:\S+ ){{0,2}}{_LINE}\b"
         for verb in ("give", "provide", "share", "offer", "read", "direct", "refer", "point")
     ),
     rf"give (?:us|{_A_PLACE}) {_A_CALL}",
-    *"rufen llam(?:e|ar) appele[rz] chiam(?:i|ar) lig(?:ue|ar) bel(?:len)?\\b".split(),
+    *cues(r"""
+        rufen sie, anrufen, anzurufen, a llamar, llam(?:e|ar)(?:nos| de| ma), rappele, appelez, richiam
+        lig(?:ue|ar), bel(?:len)?\b
+    """),
 )
 
 _STAFF = any_of("""
     we, i, some(?:one|body), staff, team, colleague, manager, doctor, technician, you should, let me
-    (?:number|time|promise|offer|tool|[a-z]+_[a-z]+) to(?! call is), wir, ich, wij, ik, vais, allons
+    (?:number|time|promise|offer|tool|[a-z]+_[a-z]+) to, wir, ich, wij, ik, vais, allons
 """)
 # Whoever of these was named last in a clause does the ringing.
 _SUBJECT = Wording(rf"""
@@ -274,6 +278,7 @@ def _might_refer(text: str) -> bool:
     )
 
 
+@lru_cache(maxsize=64)  # each sentence is asked about by several after it
 def _is_failure(text: str) -> bool:
     text = _NO_FAILURE_OF_OURS.removed_from(text)
     return tells_of_failure(text) or TRANSFER_FAILS.occurs_in(text) or _CANNOT_HELP.occurs_in(text)

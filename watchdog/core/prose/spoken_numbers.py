@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -210,6 +211,7 @@ def _definitions(text: str, literals: list[Found]) -> dict[str, str]:
     }
 
 
+@lru_cache(maxsize=64)
 def _number_in(value: str) -> str | None:
     return next((each.digits for each in numbers_in(to_ascii(value[: 4 * _NEARBY]))), None)
 
