@@ -1,7 +1,7 @@
 # Copy this to watchdog.yaml and edit it. Every key is described in docs/configuration.md.
 # ${NAME} is read from the environment, or from a .env file beside the config.
 
-# public_url: https://watch.example.com   # lets probes listen for themselves, and webhooks arrive
+# public_url: https://watch.example.com   # for webhooks, the fallback, and probes that listen
 # heartbeat: ${HEARTBEAT_URL}             # an outside monitor that notices if the watchdog stops
 
 accounts:
@@ -35,6 +35,8 @@ lines:
     agent:
       account: retell
       id: agent_0123456789
+    fallback:
+      ring: [(202) 555-0102]              # a direct line or a mobile; then voicemail
     probe:
       question: What are your opening hours?
       expect: [eight, monday]

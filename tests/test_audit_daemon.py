@@ -45,7 +45,7 @@ def test_exports_are_audited_by_the_lines_own_expectations(world):
     file.write_text(export(timeout_ms=60_000))
     world.wait("5m")
     assert rules(world) == ["tool-timeout"]
-    assert not any("get-agent" in request.path for request in world.net.requests)
+    assert not any("get-retell-llm" in request.path for request in world.net.requests)
 
 
 def test_a_missing_export_is_unknown_until_it_is_back(world):
@@ -70,10 +70,10 @@ def test_the_live_agent_heeds_the_waivers_beside_the_config(world):
     world.expect_page("cannot audit", "needs a reason", within="25m")
 
 
-def store_runs(world, *runs):
-    """One call in which book_visit ran this often, each as (latency in ms, whether it was answered)."""
+def store_runs(world, *runs, name="book_visit"):
+    """One call in which a tool ran this often, each as (latency in ms, whether it was answered)."""
     said = retell_event(world.clock.now())["call"]["transcript_with_tool_calls"]
-    named = [{"tool_call_id": str(n), "name": "book_visit", "type": "custom"} for n in range(len(runs))]
+    named = [{"tool_call_id": str(n), "name": name, "type": "custom"} for n in range(len(runs))]
     summaries = []
     for each, (ms, answered) in zip(named, runs, strict=True):
         said += [

@@ -210,7 +210,8 @@ def test_status_never_vouches_for_a_line_without_fresh_proof(world):
 def test_the_demo_catches_every_fault():
     result = cli("demo")
 
-    assert (result.code, result.out.count("Caught after"), result.out.count("RECOVERED")) == (0, 4, 4)
+    assert (result.code, result.out.count("Caught after"), result.out.count("RECOVERED")) == (0, 5, 5)
+    assert all(words in result.out for words in ("callback-loop", "leave a voicemail", "as it was"))
     assert "pretend" in result.out.splitlines()[0]
 
 
@@ -218,6 +219,7 @@ def test_the_demo_fails_when_a_fault_goes_unnoticed(monkeypatch):
     monkeypatch.setattr("watchdog.demo.story.HISTORY_DAYS", 1)  # too little to know that a morning is silent
     monkeypatch.setattr("watchdog.demo.story.CALLS_A_DAY", 1)
     monkeypatch.setattr("watchdog.demo.story.FAULTS", [])
+    monkeypatch.setattr("watchdog.demo.outage.SCENES", [])
     result = cli("demo")
 
     assert (result.code, "MISSED" in result.out) == (1, True)

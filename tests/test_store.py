@@ -9,6 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlmodel import SQLModel
 
+from tests.support import ROOT
 from tests.world import START
 from watchdog.store import links
 from watchdog.store.database import Database
@@ -76,3 +77,17 @@ def test_a_locked_database_is_a_clear_error(world, monkeypatch):
         result = world.cli("run", "--once")
 
     assert (result.code, "database is locked" in result.err) == (2, True)
+
+
+def test_a_database_of_the_first_release_opens_whole_and_carries_on(world):
+    with closing(sqlite3.connect(world.folder / "watchdog.db")) as old:
+        old.executescript((ROOT / "tests/data/format-0001.sql").read_text())
+    tables = [name for (name,) in world.sql("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    before = {name: world.sql(f"SELECT * FROM {name}") for name in tables if name != "alembic_version"}
+    world.pass_unwatched("40m")
+
+    assert (world.status()["state"], len(world.calls()), len(world.status()["findings"])) == ("down", 1, 1)
+    for name, rows in before.items():
+        assert [row[: len(rows[0])] for row in world.sql(f"SELECT * FROM {name}")] == rows
+
+    world.start().expect_page("RECOVERED", within="10m")

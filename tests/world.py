@@ -17,6 +17,7 @@ from watchdog.core.clock import SystemClock
 from watchdog.core.durations import parse_duration
 from watchdog.demo.simulation import Simulation
 from watchdog.jobs.runner import Runner
+from watchdog.routing.watch import LOOK_EVERY as PROOF_EVERY
 from watchdog.sandbox.api import Refusal
 from watchdog.store import jobs
 
@@ -56,6 +57,13 @@ class World(Simulation):
             "lines": {"clinic": self.line},
         }
         self._put_commands_on_the_clock(monkeypatch)
+        # Most timelines run for hours, and have no use for a dozen proofs in each.
+        self._monkeypatch = monkeypatch
+        monkeypatch.setattr("watchdog.routing.watch.LOOK_EVERY", timedelta(hours=6))
+
+    def proving_routes(self):
+        self._monkeypatch.setattr("watchdog.routing.watch.LOOK_EVERY", PROOF_EVERY)
+        return self
 
     def on(self, platform, *, webhooks=False):
         self.phone.platform = self.config["accounts"]["platform"]["provider"] = platform

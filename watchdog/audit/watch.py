@@ -1,7 +1,7 @@
 """The daemon's audit of each line: its exports, or else the live agent, whenever they change."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -10,24 +10,26 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from watchdog.audit.measured import RECENT, measured_latencies
-from watchdog.audit.policy import FILE_NAME, policy_file, read_policy
+from watchdog.audit.measured import RECENT, line_expectations, measured_latencies
+from watchdog.audit.policy import FILE_NAME, policy_file
 from watchdog.audit.report import audit
-from watchdog.audit.review import Expectations
-from watchdog.audit.rules import RULES
 from watchdog.config.settings import Line
-from watchdog.core.agent import Agent
 from watchdog.core.errors import OutsideError
 from watchdog.core.observation import Cause, Check, passed, unknown
+from watchdog.core.outline import differences
 from watchdog.core.words import count
 from watchdog.exports.gather import files_in
+from watchdog.exports.of_line import outline, signposts
 from watchdog.exports.read import Exports, read_paths, read_texts
 from watchdog.exports.syntax import UnreadableError
+from watchdog.incidents.changes import note_change
 from watchdog.incidents.observe import observe
 from watchdog.incidents.retire import checks_on
 from watchdog.jobs.context import Context, per_line
+from watchdog.jobs.queue import request_proof
 from watchdog.store import calls, polls
 from watchdog.store.audits import Audit
+from watchdog.store.routes import StoredAgent
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,7 @@ def audit_line(context: Context, line: Line) -> datetime | None:
         return None
     if exports := line.agent.exports:
         files = [file for export in exports for file in (export, *files_in(export))]
-        policies = {str(file): policy_file(file.parent) for file in files}
+        policies = [policy_file(folder) for folder in {file.parent: None for file in files}]
         _audit_if_changed(context, line, _versions(files), partial(read_paths, exports), policies)
     else:
         assert line.agent.account and line.agent.id
@@ -52,7 +54,7 @@ def audit_line(context: Context, line: Line) -> datetime | None:
             if not already_told:
                 _could_not(context, line, f"Agent {line.agent.id}: {error}")
             raise
-        policies = dict.fromkeys(texts, policy_file(context.settings.folder))
+        policies = [policy_file(context.settings.folder)]
         _audit_if_changed(context, line, texts, partial(read_texts, texts), policies)
     return context.clock.now() + LOOK_EVERY
 
@@ -62,10 +64,10 @@ def _audit_if_changed(
     line: Line,
     version: object,
     read: Callable[[], Exports],
-    policies: Mapping[str, Path | None],
+    policies: Iterable[Path | None],
 ) -> None:
     # A new start may bring new rules or a new config, so it counts as a change.
-    inputs = (version, _versions(filter(None, policies.values())), context.started_at)
+    inputs = (version, _versions(filter(None, policies)), context.started_at)
     with context.db.read() as tx:
         digest = sha256(ascii((inputs, _measurements_version(tx, context, line))).encode()).hexdigest()
         last = tx.get(Audit, line.id)
@@ -73,23 +75,24 @@ def _audit_if_changed(
             return
         latencies = measured_latencies(tx, line.id, context.clock.now())
 
-    def expect(agent: Agent) -> Expectations:
-        policy = read_policy(policies.get(agent.at.file), RULES)
-        return Expectations(line.caller_patience, line.no_transfer_reason, latencies, policy)
-
     exports = read()
     if exports.unreadable or not exports.agents:
         reasons = (f"{Path(each.file).name}: {each.reason}" for each in exports.unreadable[:3])
         _could_not(context, line, " ".join(reasons) or "agent.exports holds no agent.")
         return
     try:
-        findings = tuple(audit(exports, expect).findings)
+        findings = tuple(
+            audit(exports, lambda agent: line_expectations(context.settings, line, agent, latencies)).findings
+        )
     except UnreadableError as error:
         _could_not(context, line, f"{FILE_NAME}: {error}")
         return
+    shape = {} if line.agent.exports else outline(exports)
+    seen = StoredAgent(line=line.id, signposts=signposts(line, exports), outline=shape)
     with context.db.write() as tx:
         now = context.clock.now()
         tx.merge(Audit(line=line.id, digest=digest, audited_at=now, findings=findings))
+        _tell_routing(tx, line, seen, now)
         observe(tx, context, line, passed(Check.AUDIT, now, "The agent was audited."))
     if findings != (last.findings if last else ()):
         log.info(
@@ -98,6 +101,18 @@ def _audit_if_changed(
             count(len(findings), "finding"),
             line.id,
         )
+
+
+def _tell_routing(tx: Session, line: Line, seen: StoredAgent, now: datetime) -> None:
+    last = tx.get(StoredAgent, line.id)
+    changed = (
+        last and last.outline and seen.outline and differences(last.outline, seen.outline, complete=True)
+    )
+    if changed:
+        note_change(tx, line, f"the agent had changed: {changed}", now)
+    if changed or seen.signposts != (last.signposts if last else ()):
+        request_proof(tx, line, now)
+    tx.merge(seen)
 
 
 def _could_not(context: Context, line: Line, why: str) -> None:

@@ -36,7 +36,7 @@ def calls(
             call.line or f"none ({call.number or 'no number'})",
             call.origin,
             call.direction or "-",
-            call.answered_by or "-",
+            f"fallback: {call.fell_back}" if call.fell_back else call.answered_by or "-",
             "-" if call.duration_ms is None else span(timedelta(seconds=round(call.duration_ms / 1000))),
             call.end_reason or "-",
             ", ".join(call.seen_by),

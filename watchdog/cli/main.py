@@ -8,7 +8,20 @@ from typing import Annotated
 
 import typer
 
-from watchdog.cli import audit, backtest, calls, demo, incidents, probe, run, sandbox, status
+from watchdog.cli import (
+    audit,
+    backtest,
+    calls,
+    check,
+    demo,
+    incidents,
+    probe,
+    route,
+    run,
+    sandbox,
+    status,
+    switch,
+)
 from watchdog.cli.output import Exit
 from watchdog.core.errors import UserError
 
@@ -21,9 +34,9 @@ app = typer.Typer(
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Try": [demo.demo, audit.audit, backtest.backtest, sandbox.sandbox],
-    "Set up": [probe.probe],
+    "Set up": [check.check, route.route, probe.probe],
     "Watch": [run.run, status.status, calls.calls],
-    "Respond": [incidents.incidents],
+    "Respond": [incidents.incidents, switch.bypass, switch.restore],
 }
 for panel, commands in PANELS.items():
     for command in commands:

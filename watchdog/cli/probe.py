@@ -1,6 +1,6 @@
 """`watchdog probe`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -16,7 +16,7 @@ _EXITS = {Outcome.PASS: Exit.FINE, Outcome.FAIL: Exit.PROBLEM, Outcome.UNKNOWN: 
 
 
 def probe(
-    line: Annotated[str, typer.Argument(help="The line's key in the config.")],
+    line: setup.LineArgument,
     config: setup.ConfigOption = setup.DEFAULT_CONFIG,
     as_json: JsonFlag = False,
 ) -> None:

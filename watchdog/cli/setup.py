@@ -32,6 +32,7 @@ ConfigOption = Annotated[
         "--config", envvar="WATCHDOG_CONFIG", callback=_unless_given_earlier, help="The config file."
     ),
 ]
+LineArgument = Annotated[str, typer.Argument(help="The line's key in the config.")]
 
 
 def settings_from(path: Path) -> "Settings":

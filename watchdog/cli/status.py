@@ -15,11 +15,21 @@ if TYPE_CHECKING:
     from watchdog.config.settings import Settings
     from watchdog.reports.status import LineStatus, Status
 
-HEADERS = ["LINE", "STATE", "LAST CALL", "LAST PROBE", "NEXT PROBE", "SILENCE PAGES", "AUDIT", "COST A MONTH"]
+HEADERS = [
+    "LINE",
+    "STATE",
+    "LAST CALL",
+    "LAST PROBE",
+    "NEXT PROBE",
+    "SILENCE PAGES",
+    "AUDIT",
+    "FALLBACK",
+    "COST A MONTH",
+]
 
 
 def status(
-    line: Annotated[str | None, typer.Argument(help="Show only this line, with its audit findings.")] = None,
+    line: Annotated[str | None, typer.Argument(help="Show only this line, with its findings.")] = None,
     config: ConfigOption = DEFAULT_CONFIG,
     as_json: JsonFlag = False,
 ) -> None:
@@ -45,8 +55,8 @@ def show_status(report: "Status", settings: "Settings", now: datetime, *, findin
     notes = []
     for each in report.lines:
         notes += [f"{each.line}: incident {one.id}, {one.summary}. {one.evidence}" for one in each.incidents]
-        notes += [f"{each.line}: {doubt}" for doubt in each.doubts]
-        for finding in (each.findings or ()) if findings else ():
+        notes += [f"{each.line}: {doubt}" for doubt in (*each.doubts, each.bypass) if doubt]
+        for finding in (*each.route_findings, *(each.findings or ())) if findings else ():
             notes.append(
                 f"{finding.file}:{finding.lineno}: {finding.level} {finding.rule}: {finding.message}"
                 f"\n  fix: {finding.fix}"
@@ -88,5 +98,6 @@ def _row(each: "LineStatus", settings: "Settings", now: datetime) -> list[str]:
         due(each.next_probe_at) if settings.prober_for(line) else "off",
         "off" if not line.call_log else "learning" if each.learning else due(each.silence_page_at),
         "not audited" if each.findings is None else audit,
+        each.if_platform_down or "unknown",
         f"${each.monthly_probe_cost:,.2f}",
     ]

@@ -65,6 +65,8 @@ def load_settings(path: Path) -> Settings:
     if settings is None or document.mistakes:
         mistakes = sorted({_without_secrets(each, document) for each in document.mistakes})
         raise ConfigError(path, mistakes)
+    settings._file = path
+    settings._linenos = {key: document.lineno(("lines", key)) for key in settings.lines}
     return settings
 
 
@@ -111,8 +113,6 @@ class _Reader:
             self.note(("lines",), "There is no line to watch.", "Add one under `lines:`.")
         self.check_numbers(lines, accounts)
         self.check_paging(settings, raw_lines, around)
-        if settings:
-            settings._folder = self.folder
         return settings and settings.model_copy(update={"accounts": accounts, "lines": lines})
 
     def check_numbers(self, lines: dict[str, Line], accounts: dict[str, Account | None]) -> None:

@@ -13,9 +13,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr,
 from watchdog.config import values
 from watchdog.config.values import Credential, Duration, Phone, SecretUrl, Several
 from watchdog.core.calendar import Calendar
+from watchdog.core.place import pointer_token
 
 Amount = Annotated[float, Field(ge=0, le=1440)]
 Words = Annotated[str, Field(min_length=1, max_length=300)]
+Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}-[A-Z]{2}$")]
 
 PAGES_NOBODY = "Nobody will be paged: add a person with a notify address to the config."
 PROBES_AT_ONCE = 2
@@ -95,12 +97,16 @@ class Fallback(Keys):
     ring: Several[Phone] = ()
     url: SecretUrl | None = None
     fetch: bool = False
+    language: Language = "en-US"
+    apology: Words = "Sorry, our phone assistant is not available right now."
+    screening: Words = "A caller is waiting. Press 1 to take the call."
+    voicemail: Words = "Please leave your name, your number and what you need after the tone."
 
 
 class Probing(Keys):
     question: Words = "What are your opening hours?"
     expect: Annotated[tuple[Words, ...], BeforeValidator(values.split_at_commas)] = ()
-    language: Annotated[str, Field(pattern=r"^[a-z]{2,3}-[A-Z]{2}$")] = "en-US"
+    language: Language = "en-US"
     per_day: Amount = 4
     every: Duration | None = None
     max_per_day: Annotated[int, Field(ge=1)] | None = None
@@ -182,12 +188,17 @@ class Settings(Keys):
     # The loader reads these two entry by entry, and fills them in.
     accounts: dict[str, TwilioAccount | PlatformAccount] = {}
     lines: dict[str, Line] = {}
-    _folder: Path = PrivateAttr(default=Path())
+    _file: Path = PrivateAttr(default=Path("watchdog.yaml"))
+    _linenos: dict[str, int] = PrivateAttr(default={})
 
     @property
     def folder(self) -> Path:
         """Where the config file is."""
-        return self._folder
+        return self._file.parent.resolve()
+
+    def place_of(self, line: Line) -> tuple[str, int, str]:
+        """The file, line number and pointer of a line's section."""
+        return str(self._file), self._linenos.get(line.id, 1), f"/lines/{pointer_token(line.id)}"
 
     def steps_for(self, line: Line) -> tuple[Step, ...]:
         """Whom to page. With no policy, the loader allows one reachable person at most."""
@@ -229,6 +240,14 @@ class Settings(Keys):
         """Each account that places probes, with the number it calls from."""
         twilios = {name: keys for name, keys in self.accounts.items() if isinstance(keys, TwilioAccount)}
         return {name: keys.probe_from for name, keys in twilios.items() if keys.probe_from}
+
+    @cached_property
+    def staff_numbers(self) -> set[str]:
+        """Those that the config vouches for as reaching people."""
+        of_lines = (
+            each for line in self.lines.values() for each in (*line.staff_numbers, *line.fallback.ring)
+        )
+        return {*of_lines, *(person.phone for person in self.people.values() if person.phone)}
 
     @cached_property
     def line_by_number(self) -> dict[str, Line]:

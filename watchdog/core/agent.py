@@ -1,6 +1,7 @@
 """A voice agent, or a workflow behind one, as its export describes it, whichever platform runs it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from watchdog.core.flow import Flow
@@ -57,6 +58,9 @@ class Agent:
     transfers: tuple[Transfer, ...] = ()
     hands_over: bool = False  # to another AI agent
     prompts: tuple[Text, ...] = ()  # every instruction to the model, and every fixed line for a live caller
+    failure_lines: tuple[Text, ...] = ()  # those of the prompts that a tool says when it fails
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)  # their defaults
+    dialled_number_variable: str = ""  # the platform's name for the number that the caller rang
     flows: tuple[Flow, ...] = ()
     webhooks: tuple[Webhook, ...] = ()  # one for each assistant, where the platform has such a thing
     keeps_details: bool = False  # by some means that is no tool or webhook, such as an action after the call

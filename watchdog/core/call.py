@@ -74,6 +74,15 @@ class TransferOutcome(StrEnum):
     UNCONFIRMED = "unconfirmed"
 
 
+class FellBack(StrEnum):
+    """How far a call got at our own fallback, least first."""
+
+    REACHED = "reached"
+    UNANSWERED = "unanswered"  # by staff
+    VOICEMAIL = "voicemail"
+    STAFF = "staff"
+
+
 @dataclass(frozen=True)
 class End:
     reason: str  # the vendor's own words, for people to read
@@ -146,6 +155,9 @@ class Call:
     turns: tuple[Turn, ...] | None = None  # None when the vendor keeps no transcript
     tools: tuple[ToolRun, ...] = ()
     transfers: tuple[Transfer, ...] = ()
+    fell_back: FellBack | None = None
+    voicemail_id: str | None = None  # the recording at Twilio
+    voicemail_ms: int | None = None
     caller: Caller = field(default_factory=Caller)
 
     @property

@@ -26,12 +26,14 @@ class OutsideError(Exception):
         *,
         temporary: bool,
         status: int | None = None,
+        code: int | None = None,
         maybe_done: bool = False,
         pause: timedelta | None = None,
     ) -> None:
         super().__init__(message)
         self.temporary = temporary
         self.status = status
+        self.code = code  # the vendor's own
         self.maybe_done = maybe_done  # the request may have taken effect, so repeating it is unsafe
         self.pause = pause  # how long to leave that party alone
 

@@ -13,6 +13,7 @@ class Concern(StrEnum):
     ANSWERING = "answering"
     CAPTURE = "capture"
     PROBING = "probing"
+    BYPASS = "bypass"
     BLINDNESS = "blindness"
 
 
@@ -39,3 +40,4 @@ class Diagnosis:
     evidence: str
     callers_hear: str
     next_step: str
+    changes: str = ""  # to the routing or the agent, shortly before or since

@@ -24,10 +24,17 @@ class Check(StrEnum):
     CALL_DETAILS = "call-details"
     PUBLIC_URL = "public-url"
     AUDIT = "audit"
+    ROUTE = "route"
+    FALLBACK = "fallback"
+    BYPASS = "bypass"
 
 
 class Cause(StrEnum):
     ACCOUNT_BLOCKED = "account-blocked"
+    ACCOUNT_SUSPENDED = "account-suspended"
+    NO_ROUTE = "no-route"
+    UNBOUND_NUMBER = "unbound-number"
+    ON_FALLBACK = "on-fallback"
     BROKEN_FORWARDING = "broken-forwarding"
     REFUSED_BEFORE_PLATFORM = "refused-before-platform"
     CALL_ERROR = "call-error"
@@ -36,6 +43,10 @@ class Cause(StrEnum):
     MUTE_AGENT = "mute-agent"
     NO_REPLY = "no-reply"
     WRONG_REPLY = "wrong-reply"
+    FELL_BACK = "fell-back"
+    WRONG_AGENT = "wrong-agent"
+    STILL_BYPASSED = "still-bypassed"
+    HALF_SWITCHED = "half-switched"
     UNPROBED_SILENCE = "unprobed-silence"
     SILENCE = "silence"
     NO_RECORD = "no-record"

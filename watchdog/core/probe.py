@@ -10,6 +10,7 @@ class Purpose(StrEnum):
     ROUTINE = "routine"
     CONFIRMATION = "confirmation"
     RECOVERY = "recovery"
+    CHANGE = "change"  # of the routing or the agent
     MANUAL = "manual"
 
 

@@ -18,7 +18,8 @@ from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import key
 from watchdog.jobs.runner import Runner
 from watchdog.probe.start import start_probe
-from watchdog.store import jobs, probes
+from watchdog.probe.target import number_to_dial
+from watchdog.store import bypasses, jobs, probes
 from watchdog.store.database import Database
 from watchdog.store.probes import Probe
 from watchdog.vendors.accounts import Vendors
@@ -77,6 +78,11 @@ class Daemon:
         if why_not := context.settings.why_not_probed(line):
             raise UserError(f"{line.id} cannot be probed.", cause=why_not, fix="See docs/probes.md.")
         with context.db.write() as tx:
+            if bypasses.open_on(tx, line.id) and not number_to_dial(tx, line, context.clock.now()):
+                cause = "It is bypassed, so no call reaches its agent."
+                raise UserError(
+                    f"{line.id} cannot be probed.", cause=cause, fix="`watchdog restore` probes it."
+                )
             for account in line.accounts:
                 polling.begin(tx, account, context.clock.now())
             probe = start_probe(tx, context, line, Purpose.MANUAL)

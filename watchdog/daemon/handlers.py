@@ -12,11 +12,13 @@ from watchdog.intake.details import fetch_call, rematch
 from watchdog.intake.webhooks import read_events
 from watchdog.jobs.context import Context, Handler
 from watchdog.jobs.kinds import Kind
-from watchdog.jobs.queue import enqueue, enqueue_each
+from watchdog.jobs.queue import enqueue, enqueue_each, request_proof
 from watchdog.outbox.pages import send_page
 from watchdog.probe.plan import plan_probe
 from watchdog.probe.steps import step_probe
-from watchdog.store import jobs
+from watchdog.routing.reminder import remind_of_bypass
+from watchdog.routing.watch import prove_route
+from watchdog.store import bypasses, jobs
 from watchdog.volume.watch import judge_silence
 
 HANDLERS: dict[Kind, Handler] = {
@@ -31,6 +33,8 @@ HANDLERS: dict[Kind, Handler] = {
     Kind.PLAN_PROBE: plan_probe,
     Kind.STEP_PROBE: step_probe,
     Kind.AUDIT: audit_line,
+    Kind.PROVE_ROUTE: prove_route,
+    Kind.REMIND_OF_BYPASS: remind_of_bypass,
     Kind.ESCALATE: escalate,
     Kind.SEND_PAGE: send_page,
     Kind.HEARTBEAT: send_heartbeat,
@@ -49,5 +53,7 @@ def ask_for_first_jobs(tx: Session, context: Context) -> None:
         enqueue_each(tx, kind, settings.lines, now)
     for line in settings.lines.values():
         enqueue(tx, Kind.AUDIT, line.id, now, peer="" if line.agent.exports else line.agent.account or "")
+        request_proof(tx, line, now)
+    enqueue_each(tx, Kind.REMIND_OF_BYPASS, bypasses.all_open(tx), now)
     if settings.heartbeat:
         enqueue(tx, Kind.HEARTBEAT, "", now, peer="/heartbeat")

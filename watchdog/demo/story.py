@@ -1,25 +1,21 @@
-"""A day at a dental clinic whose line breaks in four ways."""
+"""Two days at a dental clinic whose line breaks in one way after another."""
 
 import random
 import tempfile
-import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from watchdog.core.observation import Cause
-from watchdog.core.words import span
+from watchdog.demo import outage
 from watchdog.demo.simulation import Simulation
+from watchdog.demo.stage import ZONE, Stage
 from watchdog.reports.calls import latest_calls
-from watchdog.reports.incidents import recent_incidents
 from watchdog.store import probes
 
-ZONE = ZoneInfo("America/New_York")
 MONDAY, TUESDAY = date(2027, 3, 1), date(2027, 3, 2)
 CALLS_A_DAY, HISTORY_DAYS, PROBES_A_DAY = 45, 21, 16
-LONGEST_WAIT = timedelta(hours=5)
 CONFIG = """
 public_url: {url}
 accounts:
@@ -37,6 +33,7 @@ lines:
     public_number: +1 202 555 0100
     agent_number: +1 202 555 0101
     telephony: twilio
+    fallback: {{ring: [+1 202 555 0102]}}
     agent: {{account: retell, id: agent_clinic}}
     probe: {{question: "What are your opening hours?", expect: [eight, monday], per_day: {probes}}}
 """
@@ -63,6 +60,7 @@ def tell(say: Callable[[str], None]) -> bool:
     with tempfile.TemporaryDirectory() as folder, Simulation(Path(folder), _at(MONDAY, 8)) as world:
         story = _Story(world, say)
         results = [story.healthy_line(), *map(story.break_and_mend, FAULTS), story.silent_morning()]
+        results += [scene(story) for scene in outage.SCENES]
     say(
         "\nEvery fault was caught, and every recovery told."
         if all(results)
@@ -71,12 +69,10 @@ def tell(say: Callable[[str], None]) -> bool:
     return all(results)
 
 
-class _Story:
+class _Story(Stage):
     def __init__(self, world: Simulation, say: Callable[[str], None]) -> None:
-        self.world, self.net, self.say = world, world.network, say
-        self.line = self.net.add_line(webhook_url=f"{world.url}/hooks/retell")
+        super().__init__(world, say)
         self.chance = random.Random(1)
-        self.scenes = self.pages_shown = 0
 
     def healthy_line(self) -> bool:
         past = (MONDAY - timedelta(days=ago) for ago in range(HISTORY_DAYS, 0, -1))
@@ -130,49 +126,9 @@ class _Story:
         self.note("Somebody rings the phone company.")
         return self.expect_recovery() and caught and quiet_night
 
-    def expect_alert(self, cause: Cause, broken_at: datetime) -> bool:
-        paged = self.await_page()
-        with self.world.daemon.context.db.read() as tx:
-            causes = [
-                each.cause for each in recent_incidents(tx, self.world.clock.now()) if not each.closed_at
-            ]
-        caught = paged and causes == [cause]
-        self.note(f"Caught after {span(self.world.clock.now() - broken_at)}." if caught else "MISSED.")
-        return caught
-
-    def expect_recovery(self) -> bool:
-        recovered = self.await_page() and self.net.pages[-1].title.startswith("RECOVERED")
-        if not recovered:
-            self.note("NO RECOVERY was announced.")
-        return recovered
-
-    def await_page(self) -> bool:
-        self.world.run(LONGEST_WAIT, until=lambda: len(self.net.pages) > self.pages_shown)
-        return self.show_pages() == 1
-
-    def show_pages(self) -> int:
-        new = self.net.pages[self.pages_shown :]
-        self.pages_shown += len(new)
-        for page in new:
-            self.note(f"Page to {page.to}:")
-            for paragraph in (page.title, *page.message.splitlines()):
-                self.say(
-                    textwrap.fill(
-                        paragraph, 100, initial_indent=" " * 13 + "| ", subsequent_indent=" " * 13 + "| "
-                    )
-                )
-        return len(new)
-
     def arrivals(self, day: date) -> Iterator[datetime]:
         for seconds in sorted(self.chance.randrange(9 * 3600) for _ in range(CALLS_A_DAY)):
             yield _at(day, 8) + timedelta(seconds=seconds)
-
-    def scene(self, title: str) -> None:
-        self.scenes += 1
-        self.say(f"\n{self.scenes}. {title}")
-
-    def note(self, text: str) -> None:
-        self.say(f"  {self.world.clock.now().astimezone(ZONE):%a %H:%M}  {text}")
 
 
 def _at(day: date, hour: int) -> datetime:

@@ -9,6 +9,7 @@ from watchdog.config.settings import Line
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Cause, Check, Observation, failed, passed
 from watchdog.core.words import clock_time
+from watchdog.health.fallback import check_fallback
 from watchdog.health.webhooks import check_webhooks
 from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context, per_line
@@ -19,9 +20,11 @@ STILL_CURRENT = timedelta(hours=1)  # for a refusal in back-filled history, or o
 
 @per_line
 def review_calls(context: Context, line: Line) -> datetime | None:
-    if not (account := line.agent.account):
-        return None
     with context.db.write() as tx:
+        if fallen := check_fallback(tx, line):
+            observe(tx, context, line, fallen)
+        if not (account := line.agent.account):
+            return None
         webhooks, look_again_at = check_webhooks(tx, context, line, account)
         for seen in filter(None, (_latest_word(tx, line, account, context.clock.now()), webhooks)):
             observe(tx, context, line, seen)

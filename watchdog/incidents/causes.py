@@ -7,7 +7,7 @@ from watchdog.core.observation import Cause, Check
 
 DOWN, DEGRADED = Severity.DOWN, Severity.DEGRADED
 _ANY_CALL = (Check.PROBE, Check.CALLS)
-_DIVERT = "Until it is fixed, send the number to staff or voicemail."
+_DIVERT = "Until it is fixed, send callers to staff with `watchdog bypass`."
 _UNSEEN = "Perhaps nothing wrong, but an outage could go unnoticed."
 
 
@@ -30,6 +30,34 @@ CASES = {
         f"Fix the payment or top up the credit in the platform's billing page. {_DIVERT}",
         cleared_by=_ANY_CALL,
         unanswered=True,
+    ),
+    Cause.ACCOUNT_SUSPENDED: Case(
+        DOWN,
+        "the Twilio account is suspended",
+        "An error message or a busy tone. No fallback at Twilio can run.",
+        "Pay or top up in Twilio's console. Meanwhile, have the phone company forward the number to staff.",
+        cleared_by=_ANY_CALL,
+    ),
+    Cause.NO_ROUTE: Case(
+        DOWN,
+        "the number leads nowhere",
+        "An error message or a dropped call.",
+        f"See `watchdog route`, and put back the number's trunk or voice URL in Twilio. {_DIVERT}",
+        cleared_by=_ANY_CALL,
+    ),
+    Cause.UNBOUND_NUMBER: Case(
+        DOWN,
+        "the number is bound to no agent",
+        "A busy tone or a dropped call.",
+        f"Assign the agent to the number in the platform's dashboard. {_DIVERT}",
+        cleared_by=_ANY_CALL,
+    ),
+    Cause.ON_FALLBACK: Case(
+        DOWN,
+        "the fallback is answering in place of the agent",
+        "An apology, then staff or voicemail.",
+        "Check that the platform is up, and Twilio's error log. Tell staff to expect the calls.",
+        cleared_by=(*_ANY_CALL, Check.SILENCE),
     ),
     Cause.BROKEN_FORWARDING: Case(
         DOWN,
@@ -89,6 +117,26 @@ CASES = {
         "Not known: no test call could check.",
         "Ring the number from a mobile now. If the agent does not answer, check the forwarding.",
     ),
+    Cause.HALF_SWITCHED: Case(
+        DOWN,
+        "the kill switch was left half flipped",
+        "Not known: perhaps nothing at all.",
+        "Run `watchdog bypass` or `watchdog restore` again. Either finishes from where it stopped.",
+        Concern.BYPASS,
+    ),
+    Cause.FELL_BACK: Case(
+        DEGRADED,
+        "a caller got the fallback in place of the agent",
+        "An apology, then staff or voicemail.",
+        "Look the call up with `watchdog calls`, and in Twilio's error log.",
+        cleared_by=(*_ANY_CALL, Check.SILENCE),
+    ),
+    Cause.WRONG_AGENT: Case(
+        DEGRADED,
+        "the number is bound to another agent",
+        "An agent, but perhaps another business's.",
+        "Assign the right agent to the number, or correct agent.id in the watchdog's config.",
+    ),
     Cause.WRONG_REPLY: Case(
         DEGRADED,
         "the agent is giving the wrong answer",
@@ -120,6 +168,13 @@ CASES = {
         "Nothing wrong, but staff may be rung or records made up.",
         "Choose a probe.question that needs no action, or have the tool ignore the probe's number.",
         Concern.PROBING,
+    ),
+    Cause.STILL_BYPASSED: Case(
+        DEGRADED,
+        "calls are still bypassing the agent",
+        "Staff or voicemail, and not the agent.",
+        "When the agent works again, run `watchdog restore`.",
+        Concern.BYPASS,
     ),
     Cause.CANNOT_PROBE: Case(
         DEGRADED,

@@ -21,6 +21,8 @@ def diagnose(symptoms: Sequence[Observation]) -> Diagnosis:
 
 def is_worse(before: Sequence[Observation], after: Sequence[Observation]) -> bool:
     """Whether those who were told of the old symptoms must be told of the new."""
+    if _case(after[0]).concern is Concern.BYPASS:  # each observation is a reminder
+        return True
     if _case(after[0]).concern is Concern.BLINDNESS:  # a small blind spot must not hide a large one
         return not {(each.check, each.cause) for each in after} <= {
             (each.check, each.cause) for each in before

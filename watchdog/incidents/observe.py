@@ -1,29 +1,33 @@
 """Take an observation in, and open, change or close the line's incidents in the same transaction."""
 
 import logging
+from dataclasses import replace
 from datetime import datetime
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
 from watchdog.core.incident import Concern, News
-from watchdog.core.observation import Observation, Outcome
+from watchdog.core.observation import Cause, Observation, Outcome
+from watchdog.incidents.causes import CASES
+from watchdog.incidents.changes import CONCERNED, recent_changes
 from watchdog.incidents.diagnose import diagnose, is_worse, symptoms_after
 from watchdog.incidents.paging import page_on_call, page_the_end
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
-from watchdog.jobs.queue import enqueue
-from watchdog.store import checks, incidents
+from watchdog.jobs.queue import enqueue, request_proof
+from watchdog.store import bypasses, checks, incidents
 from watchdog.store.checks import Standing
 from watchdog.store.incidents import Incident
 
 log = logging.getLogger(__name__)
 Symptoms = tuple[Observation, ...]
+_DEFEATS_A_BYPASS = (Cause.ACCOUNT_SUSPENDED, Cause.NO_ROUTE)
 
 
 def observe(tx: Session, context: Context, line: Line, seen: Observation) -> None:
     """Safe to repeat: an observation that is old news changes nothing."""
-    if (since := _stand(tx, line, seen)) is None:
+    if _is_expected(tx, line, seen) or (since := _stand(tx, line, seen)) is None:
         return
     now, ongoing = context.clock.now(), incidents.open_on(tx, line.id)
     for concern in Concern:
@@ -43,7 +47,8 @@ def observe(tx: Session, context: Context, line: Line, seen: Observation) -> Non
 
 
 def revise(tx: Session, context: Context, incident: Incident, symptoms: Symptoms) -> None:
-    before, diagnosis = incident.diagnosis, diagnose(symptoms)
+    before = incident.diagnosis
+    diagnosis = replace(diagnose(symptoms), changes=before.changes)
     if worse := is_worse(incident.symptoms, symptoms):
         incident.round += 1
         incident.round_severity, incident.round_began_at = diagnosis.severity, context.clock.now()
@@ -58,6 +63,13 @@ def close(tx: Session, incident: Incident, why: str, now: datetime, *, proven: b
     incidents.note(tx, incident.id, now, f"{news.capitalize()}. {why}")
     log.info("Incident %d on %s. %s. %s", incident.id, incident.line, news.capitalize(), why)
     page_the_end(tx, incident, news, now)
+
+
+def _is_expected(tx: Session, line: Line, seen: Observation) -> bool:
+    """Whoever has bypassed the agent knows that it is not answering. Twilio still has to work."""
+    if seen.outcome is not Outcome.FAIL or not seen.cause or seen.cause in _DEFEATS_A_BYPASS:
+        return False
+    return CASES[seen.cause].concern in CONCERNED and bypasses.in_force(tx, line.id) is not None
 
 
 def _stand(tx: Session, line: Line, seen: Observation) -> datetime | None:
@@ -76,6 +88,9 @@ def _open(
     tx: Session, context: Context, line: Line, concern: Concern, symptoms: Symptoms, since: datetime
 ) -> None:
     now, diagnosis = context.clock.now(), diagnose(symptoms)
+    if concern in CONCERNED:
+        diagnosis = replace(diagnosis, changes=recent_changes(tx, line, now))
+        request_proof(tx, line, now)  # for a change that has yet to be seen
     incident = Incident(
         line=line.id,
         concern=concern,
@@ -93,6 +108,7 @@ def _open(
 def _announce(tx: Session, context: Context, incident: Incident) -> None:
     now, diagnosis = context.clock.now(), incident.diagnosis
     told = f"{diagnosis.severity.capitalize()}: {diagnosis.summary}. {diagnosis.evidence}"
+    told = f"{told} {diagnosis.changes}".strip()
     incidents.note(tx, incident.id, now, told)
     log.warning("Incident %d on %s. %s", incident.id, incident.line, told)
     if next_step_at := page_on_call(tx, context.settings, incident, now):

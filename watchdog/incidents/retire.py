@@ -22,6 +22,9 @@ def checks_on(context: Context, line: Line) -> set[Check]:
         Check.TWILIO_LOG: line.telephony,
         Check.CALL_DETAILS: line.call_log,
         Check.SILENCE: line.call_log,
+        Check.ROUTE: line.accounts,
+        Check.FALLBACK: True,
+        Check.BYPASS: True,
         Check.AUDIT: agent.exports or (platform and agent.id),
     }
     return {check for check, needed in needs.items() if needed}

@@ -131,7 +131,8 @@ def _derive(row: StoredCall, *, is_probe: bool) -> None:
     row.origin = Origin.WEB_TEST if call.on_web else Origin.PROBE if is_probe else Origin.CUSTOMER
     rang_in = row.origin is Origin.CUSTOMER and call.direction is not Direction.OUTBOUND
     row.unfetched = row.lacks_details and not row.fetched
-    row.proves_life = rang_in and _proves_life(call, backfilled=row.backfilled)
+    row.fell_back = rang_in and call.fell_back is not None
+    row.proves_life = rang_in and not row.fell_back and _proves_life(call, backfilled=row.backfilled)
     row.account_blocked = call.ending is Ending.ACCOUNT_BLOCKED and row.origin is not Origin.PROBE
 
 

@@ -17,6 +17,8 @@ class Kind(StrEnum):
     PLAN_PROBE = "plan-probe"
     STEP_PROBE = "step-probe"
     AUDIT = "audit"
+    PROVE_ROUTE = "prove-route"
+    REMIND_OF_BYPASS = "remind-of-bypass"
     ESCALATE = "escalate"
     SEND_PAGE = "send-page"
     HEARTBEAT = "heartbeat"
@@ -61,6 +63,8 @@ POLICIES = {
     Kind.PLAN_PROBE: Policy(LOCAL),
     Kind.STEP_PROBE: Policy(VENDORS, timedelta(seconds=15)),
     Kind.AUDIT: Policy(BACKGROUND, _UNHURRIED),
+    Kind.PROVE_ROUTE: Policy(BACKGROUND, _UNHURRIED),
+    Kind.REMIND_OF_BYPASS: Policy(LOCAL),
     Kind.ESCALATE: Policy(LOCAL),
     Kind.SEND_PAGE: Policy(DELIVERY, timedelta(minutes=1), park_after=_DAY),
     Kind.HEARTBEAT: Policy(VENDORS, timedelta(minutes=1)),

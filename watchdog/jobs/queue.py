@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlmodel import Session
 
+from watchdog.config.settings import Line
 from watchdog.jobs.kinds import POLICIES, Kind
 from watchdog.store import jobs
 
@@ -40,3 +41,7 @@ def enqueue_each(
 
 def request_poll(tx: Session, account: str, now: datetime) -> None:
     enqueue(tx, Kind.POLL, account, now, peer=account)
+
+
+def request_proof(tx: Session, line: Line, now: datetime) -> None:
+    enqueue(tx, Kind.PROVE_ROUTE, line.id, now, peer=line.telephony or line.agent.account or "")

@@ -15,6 +15,7 @@ _RECOVERIES = {
     Concern.ANSWERING: "is answering again",
     Concern.CAPTURE: "is sending post-call events again",
     Concern.PROBING: "is being tested without side effects again",
+    Concern.BYPASS: "has its kill switch in order again",
     Concern.BLINDNESS: "is being watched in full again",
 }
 
@@ -53,7 +54,7 @@ def word(news: News, incident: Incident, line: Line | None, now: datetime) -> Me
             late = (
                 incident.closed_at and f"This page is late: the incident ended at {when(incident.closed_at)}."
             )
-            lines = [diagnosis.evidence, f"Callers hear: {diagnosis.callers_hear}"]
+            lines = [diagnosis.evidence, diagnosis.changes, f"Callers hear: {diagnosis.callers_hear}"]
             lines.append(late or f"Next: {diagnosis.next_step}")
             facts += [f"layer: {diagnosis.layer}"] * bool(diagnosis.layer) + [f"since {since}"]
     body = "\n".join(filter(None, [*lines, ", ".join(facts) + "."]))

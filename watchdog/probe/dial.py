@@ -86,8 +86,7 @@ def _commit_to_dialling(tx: Session, context: Context, line: Line, probe: Probe)
     now = context.clock.now()
     if probe.follows and now - probe.created_at > FOLLOWS_WITHIN:  # what it was to confirm is old news
         probe.purpose, probe.follows = Purpose.ROUTINE, None
-    last_public = probes.latest(tx, line.id, to_number=line.public_number, done=True)
-    number = number_to_dial(line, last_public, now, confirming=probe.follows is not None)
+    number = number_to_dial(tx, line, now, confirming=probe.follows is not None)
     if number and within_cap(line, probe.purpose, placed_today(tx, line, now)):
         probe.account = context.settings.prober_for(line) or ""
         probe.from_number, probe.to_number = context.settings.probers[probe.account], number

@@ -27,6 +27,7 @@ class Evidence:
     record: Call | None  # the platform's
     platform_missed_it: bool  # its log was read in full well after the call, which is not in it
     reached_twilio: bool | None  # None when the line's Twilio log cannot say
+    fell_back: bool  # our own fallback answered it
     arrived_at: str | None  # a number other than agent_number at which the right agent took it
     worth_waiting: timedelta  # after the end, for the logs to add to this
 
@@ -64,6 +65,7 @@ def gather_evidence(tx: Session, line: Line, probe: Probe) -> Evidence:
     strays = [] if row else calls.between(tx, None, dialled_at - SLACK, ended_at, line.agent.account)
     ours = (each.facts for each in strays if each.origin is Origin.PROBE and each.facts.agent_id)
     arrived_at = next((call.business_number for call in ours if call.agent_id == line.agent.id), None)
+    fell_back = any(each.facts.fell_back for each in rows.values())
     return Evidence(
         dialled_at=dialled_at,
         number=probe.to_number,
@@ -73,8 +75,9 @@ def gather_evidence(tx: Session, line: Line, probe: Probe) -> Evidence:
         record=replace(row.facts, caller=callers.details(tx, row.id)) if row else None,
         platform_missed_it=lacks_it(line.agent.account, listed_within),
         reached_twilio=True if rows else False if never_arrived else None,
+        fell_back=fell_back,
         arrived_at=arrived_at,
-        worth_waiting=timedelta(0) if complete or arrived_at else patience + SLACK,
+        worth_waiting=timedelta(0) if complete or arrived_at or fell_back else patience + SLACK,
     )
 
 

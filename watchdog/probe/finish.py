@@ -19,6 +19,7 @@ from watchdog.jobs.queue import enqueue, enqueue_each
 from watchdog.probe.conversation import SCOPE
 from watchdog.probe.effects import side_effects
 from watchdog.probe.start import start_probe
+from watchdog.probe.target import would_be_diverted
 from watchdog.store import incidents, links, probes
 from watchdog.store.probes import Probe
 
@@ -86,7 +87,7 @@ def _earlier(tx: Session, probe: Probe) -> list[Observation]:
 def _needs_confirming(tx: Session, line: Line, seen: Observation) -> bool:
     outage = incidents.open_on(tx, line.id).get(Concern.ANSWERING)
     known = outage is not None and any(symptom.cause is seen.cause for symptom in outage.symptoms)
-    return not known and seen.cause is not Cause.ACCOUNT_BLOCKED
+    return not (known or seen.cause is Cause.ACCOUNT_BLOCKED or would_be_diverted(tx, line, seen))
 
 
 def _about_ourselves(

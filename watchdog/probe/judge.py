@@ -64,6 +64,8 @@ def _not_reached(line: Line, evidence: Evidence, said: _Said | None) -> _Found |
     if record and record.end and record.ending.layer not in (None, Layer.FALLBACK) and not as_expected:
         cause = Cause.ACCOUNT_BLOCKED if record.ending is Ending.ACCOUNT_BLOCKED else Cause.CALL_ERROR
         return _Found(FAIL, f"was ended with {record.end.reason!r}.", cause, record.ending.layer)
+    if evidence.fell_back:
+        return _Found(FAIL, "was answered by the fallback.", Cause.ON_FALLBACK, Layer.PLATFORM)
     if evidence.pickup is Pickup.CANCELLED:
         return _Found(UNKNOWN, "was cancelled at Twilio before it was answered.", Cause.CANNOT_PROBE)
     if evidence.pickup is not Pickup.ANSWERED:

@@ -15,8 +15,8 @@ from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
 from watchdog.probe.start import cap_reached, placed_today, start_probe, within_cap
-from watchdog.probe.target import forwarding_test_is_due, number_to_dial
-from watchdog.store import calls, checks, deadlines, incidents, probes
+from watchdog.probe.target import forwarding_test_is_due, number_to_dial, would_be_diverted
+from watchdog.store import calls, checks, deadlines, incidents, probes, routes
 from watchdog.store.checks import Standing
 from watchdog.store.deadlines import LineDeadlines
 from watchdog.store.probes import Probe
@@ -35,7 +35,9 @@ def plan_probe(context: Context, line: Line) -> datetime | None:
         if last and not last.done_at:
             return None  # its end asks for a new plan
         last_public = probes.latest(tx, line.id, to_number=line.public_number, done=True)
-        number, plans = number_to_dial(line, last_public, now), dict(_plans(tx, line, last, stored, now))
+        number, plans = number_to_dial(tx, line, now), dict(_plans(tx, line, last, stored, now))
+        if last and last.verdict and would_be_diverted(tx, line, last.verdict.observation):
+            number = None
         if (
             line.staff_ring_first
             and number == line.public_number
@@ -77,6 +79,8 @@ def _plans(
     if last is None or last.done_at is None:
         yield Purpose.ROUTINE, now
         return
+    if (changed_at := routes.last_change_at(tx, line.id)) and changed_at > last.created_at:
+        yield Purpose.CHANGE, now
     if line.probe.every:
         yield Purpose.ROUTINE, last.created_at + line.probe.every
     elif stored.next_probe_at and stored.next_probe_at > last.done_at:  # else it has yet to hear of that one

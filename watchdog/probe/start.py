@@ -46,6 +46,8 @@ def within_cap(line: Line, purpose: Purpose, placed: Counter[Purpose]) -> bool:
     """Whether the line may place another probe today. What a person asks for is theirs to spend."""
     if purpose is Purpose.RECOVERY and placed[purpose] >= FOLLOW_UP_ALLOWANCE - 2:
         return False  # leave the routine probes, and a confirmation or two, their room
+    if purpose is Purpose.CHANGE and placed[purpose] >= FOLLOW_UP_ALLOWANCE / 3:
+        return False  # somebody is editing the agent all day
     return purpose is Purpose.MANUAL or placed.total() - placed[Purpose.MANUAL] < line.probe.daily_cap
 
 

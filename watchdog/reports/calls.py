@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlmodel import Session
 
-from watchdog.core.call import AnsweredBy, Direction, Ending, Origin, ToolRun, Transfer, Turn
+from watchdog.core.call import AnsweredBy, Direction, Ending, FellBack, Origin, ToolRun, Transfer, Turn
 from watchdog.core.layer import Layer
 from watchdog.store import calls
 from watchdog.store.calls import StoredCall
@@ -26,6 +26,8 @@ class CallReport:
     end_reason: str | None
     ending: Ending | None  # None while it goes on
     layer: Layer | None
+    fell_back: FellBack | None
+    voicemail_id: str | None
     tools: tuple[ToolRun, ...]
     transfers: tuple[Transfer, ...]
     turns: tuple[Turn, ...] | None
@@ -53,6 +55,8 @@ def _describe(row: StoredCall, leg: StoredCall | None) -> CallReport:
         end_reason=call.end.reason if call.end else None,
         ending=call.ending if call.finished else None,
         layer=call.ending.layer,
+        fell_back=(leg or row).facts.fell_back,
+        voicemail_id=(leg or row).facts.voicemail_id,
         tools=call.tools,
         transfers=call.transfers,
         turns=call.turns,

@@ -35,6 +35,7 @@ class IncidentReport:
     evidence: str
     callers_hear: str
     next_step: str
+    changes: str
     timeline: list[Event]
 
 
@@ -66,5 +67,6 @@ def describe(tx: Session, incident: Incident) -> IncidentReport:
         evidence=diagnosis.evidence,
         callers_hear=diagnosis.callers_hear,
         next_step=diagnosis.next_step,
+        changes=diagnosis.changes,
         timeline=[Event(entry.at, entry.text) for entry in incidents.timeline(tx, incident.id)],
     )

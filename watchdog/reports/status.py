@@ -10,14 +10,18 @@ from sqlmodel import Session, select
 
 from watchdog.config.settings import Line, Settings
 from watchdog.core.finding import Finding
-from watchdog.core.observation import Outcome
-from watchdog.core.words import span
+from watchdog.core.layer import Layer
+from watchdog.core.observation import Cause, Outcome
+from watchdog.core.route import IfDown
+from watchdog.core.words import local_time, span
 from watchdog.probe.cost import monthly_cost
 from watchdog.reports.incidents import IncidentReport, describe
 from watchdog.reports.probes import ProbeReport, describe_probe
-from watchdog.store import calls, checks, incidents, jobs, pages, polls, probes
+from watchdog.store import bypasses, calls, checks, incidents, jobs, pages, polls, probes
 from watchdog.store.audits import Audit
+from watchdog.store.bypasses import Bypass, Stage
 from watchdog.store.deadlines import LineDeadlines
+from watchdog.store.routes import StoredProof
 
 PROOF_LASTS = timedelta(hours=26)
 POLL_MAY_LAG = timedelta(minutes=15)
@@ -28,6 +32,7 @@ class State(StrEnum):
 
     DOWN = "down"
     DEGRADED = "degraded"
+    BYPASSED = "bypassed"
     UNKNOWN = "unknown"
     OK = "ok"
 
@@ -47,6 +52,9 @@ class LineStatus:
     learning: bool
     monthly_probe_cost: float
     findings: tuple[Finding, ...] | None  # None until the agent has been audited
+    if_platform_down: IfDown | None  # None until the route has been proved
+    route_findings: tuple[Finding, ...]
+    bypass: str | None  # by whom, and when
 
 
 @dataclass(frozen=True)
@@ -83,21 +91,23 @@ def _line_statuses(
             unknowns[standing.line].append(standing.latest.evidence)
     deadlines = {row.line: row for row in tx.exec(select(LineDeadlines))}
     audits = {row.line: row.findings for row in tx.exec(select(Audit))}
-    stale, verdicts = dict(_stale_logs(tx, settings, now)), probes.latest_verdicts(tx)
+    stale, verdicts = dict(stale_logs(tx, settings, now)), probes.latest_verdicts(tx)
+
+    proofs, switched = {row.line: row.proof for row in tx.exec(select(StoredProof))}, bypasses.all_open(tx)
 
     for line in lines:
+        proof, bypass = proofs.get(line.id), switched.get(line.id)
         last_call_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
         probe = describe_probe(verdict) if (verdict := verdicts.get(line.id)) else None
         doubts = unknowns[line.id] or list(_doubts(line, probe, last_call_at, stale, now))
-        states = {State(each.severity) for each in ongoing[line.id]} or {
-            State.UNKNOWN if doubts else State.OK
-        }
+        states = {State(each.severity) for each in ongoing[line.id] if each.cause is not Cause.STILL_BYPASSED}
+        states = (states | {State.BYPASSED} if bypass else states) or {State.UNKNOWN if doubts else State.OK}
         due = deadlines.get(line.id)
         yield LineStatus(
             line=line.id,
             name=line.name,
             state=min(states, key=list(State).index),
-            doubts=[] if ongoing[line.id] else doubts,
+            doubts=[] if ongoing[line.id] or bypass else doubts,
             blind=bool(unknowns[line.id]),
             incidents=ongoing[line.id],
             last_call_at=last_call_at,
@@ -107,10 +117,19 @@ def _line_statuses(
             learning=due is None or due.learning,
             monthly_probe_cost=monthly_cost(settings, line),
             findings=audits.get(line.id),
+            if_platform_down=proof.if_down[Layer.PLATFORM] if proof else None,
+            route_findings=proof.findings if proof else (),
+            bypass=_bypass(line, bypass, now) if bypass else None,
         )
 
 
-def _stale_logs(tx: Session, settings: Settings, now: datetime) -> Iterator[tuple[str, str]]:
+def _bypass(line: Line, bypass: Bypass, now: datetime) -> str:
+    when = local_time(bypass.began_at, line.timezone, now=now)
+    told = f"{bypass.began_by} bypassed it{' by hand' * bypass.is_manual} at {when}."
+    return told + " The last flip did not finish: run it again." * (bypass.stage is not Stage.ON)
+
+
+def stale_logs(tx: Session, settings: Settings, now: datetime) -> Iterator[tuple[str, str]]:
     for account in settings.polled_accounts:
         if (synced_at := polls.synced_at(tx, account)) is None:
             yield account, f"The calls of account {account} have not been read yet. Start `watchdog run`."

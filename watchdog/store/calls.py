@@ -25,6 +25,7 @@ class StoredCall(Row, table=True):
         partial_index("ix_calls_probe", "probe_id", where="probe_id IS NOT NULL"),
         partial_index("ix_calls_part", "part_of", where="part_of IS NOT NULL"),
         partial_index("ix_calls_blocked", "account", "at", where="account_blocked"),
+        partial_index("ix_calls_fell_back", "line", "at", where="fell_back"),
         partial_index("ix_calls_unfetched", "account", "at", where="unfetched"),
         partial_index("ix_calls_announced", "line", "account", "at", where="webhook_at IS NOT NULL"),
     )
@@ -45,6 +46,7 @@ class StoredCall(Row, table=True):
     proves_life: bool | None = None  # None until enough of the call has arrived
     unfetched: bool = False  # listed, perhaps ours, and not yet looked at by itself
     account_blocked: bool = False
+    fell_back: bool = False  # a customer who reached our fallback
 
     @property
     def lacks_details(self) -> bool:
@@ -135,6 +137,10 @@ def last_blocked(tx: Session, line: str, account: str) -> StoredCall | None:
         StoredCall.account == account, text("account_blocked"), _on_or_unmatched(line)
     )
     return tx.exec(blocked.limit(1)).first()
+
+
+def last_fallen_back(tx: Session, line: str, limit: int) -> Sequence[StoredCall]:
+    return tx.exec(_NEWEST_FIRST.where(StoredCall.line == line, text("fell_back")).limit(limit)).all()
 
 
 def last_with_webhook(tx: Session, line: str, account: str, since: datetime) -> StoredCall | None:

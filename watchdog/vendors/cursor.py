@@ -73,6 +73,14 @@ class Cursor:
             Text(each.at, each.value) for each in found if isinstance(each.value, str) and each.value.strip()
         ]
 
+    def texts(self) -> dict[str, str]:
+        """Its members that are text or whole numbers, uncut. Not for showing."""
+        return {
+            key: str(value)
+            for key, value in loose.mapping(self.value).items()
+            if isinstance(value, str | int)
+        }
+
     def number(self, key: str) -> float | None:
         """People who fill in templates put numbers in quotes."""
         quoted = self.text(key)

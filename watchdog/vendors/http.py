@@ -67,23 +67,25 @@ class Http:
             seconds = int(asked) if asked.isdecimal() else THROTTLED_SECONDS
             pause = timedelta(seconds=min(seconds, LONGEST_PAUSE_SECONDS))
         what = "rejected the credentials" if status == 401 else "refused the request"
+        code, reason = self._reason(body)
         return OutsideError(
-            f"{self.vendor} {what} (HTTP {status}{self._reason(body)}).",
+            f"{self.vendor} {what} (HTTP {status}{reason}).",
+            code=code,
             temporary=pause is not None,
             status=status,
             maybe_done=status >= 500,
             pause=pause,
         )
 
-    def _reason(self, body: bytes) -> str:
+    def _reason(self, body: bytes) -> tuple[int | None, str]:
         try:
             error = json.loads(body)
         except (ValueError, RecursionError):
-            return ""
-        code = loose.number(error, "code")
+            return None, ""
+        code = int(loose.number(error, "code") or 0) or None
         said = loose.text(error, "message") or loose.text(error, "detail", "message") or ""
         said = printable(said.replace(self._secret, "***") if self._secret else said, 160).rstrip(".")
-        return (f", error {code:.0f}" if code else "") + (f": {said}" if said else "")
+        return code, (f", error {code}" if code else "") + (f": {said}" if said else "")
 
 
 @cache

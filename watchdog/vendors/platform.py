@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from watchdog.config.settings import PlatformAccount
 from watchdog.core.call import Call
+from watchdog.core.route import Binding
 from watchdog.vendors.http import Http
 from watchdog.vendors.loose import Json, mappings
 from watchdog.vendors.source import MalformedEvent
@@ -27,6 +28,19 @@ class Platform:
     def fetch_agent(self, agent_id: str) -> dict[str, str]:
         """The live agent as the text of exports, by name."""
         raise NotImplementedError
+
+    def bindings(self) -> dict[str, Binding]:
+        """By number."""
+        raise NotImplementedError
+
+    def runs_a_draft(self, agent_id: str, version: str) -> bool:
+        """Only Retell lets a number do that."""
+        return False
+
+    def listed(self, items: object) -> list[Json]:
+        if not isinstance(items, list):
+            raise self.http.garbled()
+        return mappings(items)
 
     def close(self) -> None:
         self.http.close()

@@ -13,10 +13,9 @@ from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, request_poll
-from watchdog.store import calls, incidents, polls, probes
+from watchdog.store import bypasses, calls, incidents, polls, probes
 from watchdog.store import deadlines as stored_deadlines
 from watchdog.store.deadlines import LineDeadlines
-from watchdog.store.incidents import Incident
 from watchdog.volume.deadlines import LastProof, deadlines
 from watchdog.volume.model import Model, learn
 
@@ -62,23 +61,27 @@ def _last_proof(tx: Session, line: Line) -> LastProof | None:
     call_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
     if call_at:
         # The quiet of an outage is already accounted for, so silence is counted from its end.
-        outages = filter(_is_outage, incidents.closed_since(tx, call_at, line.id))
-        call_at = max(filter(None, (call_at, *(outage.closed_at for outage in outages))))
+        call_at = max(filter(None, (call_at, *(end for _, end in _outages(tx, line, call_at)))))
     probe = probes.latest(tx, line.id, done=True)
     return LastProof(call_at, probe.done_at if probe else None) if call_at or probe else None
 
 
-def _is_outage(incident: Incident) -> bool:
+def _outages(tx: Session, line: Line, since: datetime) -> list[tuple[datetime, datetime | None]]:
     """Silence alone is not one: the business may simply have changed its hours, which must be learnt."""
-    return incident.is_fault and incident.round_severity is Severity.DOWN
+    past = [*incidents.closed_since(tx, since, line.id), *incidents.open_on(tx, line.id).values()]
+    down = [
+        (each.since, each.closed_at)
+        for each in past
+        if each.is_fault and each.round_severity is Severity.DOWN
+    ]
+    return down + [(each.began_at, each.ended_at) for each in bypasses.reaching(tx, line.id, since)]
 
 
 def _model(tx: Session, context: Context, line: Line, proof: LastProof) -> Model:
     """Learnt once a day, and again when history arrives late."""
     day = line.calendar.day_of(max(filter(None, (proof.call_at, proof.probe_at))))
     end = line.calendar.start_of(day)
-    past = [*incidents.closed_since(tx, end - HISTORY, line.id), *incidents.open_on(tx, line.id).values()]
-    outages = [(each.since, each.closed_at or end) for each in past if _is_outage(each) and each.since < end]
+    outages = [(start, over or end) for start, over in _outages(tx, line, end - HISTORY) if start < end]
     history = (line.id, line.call_log or "", end - HISTORY, end)
     lessons = (context.db, line.calendar, day, outages, calls.count_proofs(tx, *history))
     if line.id not in _learnt or _learnt[line.id][0] != lessons:

@@ -13,6 +13,8 @@ from sqlalchemy.exc import DBAPIError
 
 from watchdog.core.errors import UserError
 from watchdog.daemon.daemon import Daemon
+from watchdog.routing.scribe import Scribe
+from watchdog.web.fallback import fallback
 from watchdog.web.hooks import hooks
 
 log = logging.getLogger(__name__)
@@ -33,9 +35,10 @@ def listen_on(host: str, port: int) -> socket.socket:
     return listener
 
 
-def application(daemon: Daemon) -> FastAPI:
+def application(daemon: Daemon, scribe: Scribe) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(hooks(daemon.context))
+    app.include_router(fallback(daemon.context, scribe))
 
     @app.get("/healthz")
     async def health() -> JSONResponse:
@@ -52,8 +55,9 @@ def application(daemon: Daemon) -> FastAPI:
 
 @contextmanager
 def serving(daemon: Daemon, listener: socket.socket) -> Iterator[None]:
+    scribe = Scribe(daemon.context)
     config = uvicorn.Config(
-        application(daemon),
+        application(daemon, scribe),
         log_config=None,
         access_log=False,  # paths hold tokens
         server_header=False,
@@ -70,3 +74,4 @@ def serving(daemon: Daemon, listener: socket.socket) -> Iterator[None]:
     finally:
         server.should_exit = True
         thread.join()
+        scribe.close()

@@ -7,6 +7,8 @@ from urllib.parse import quote
 
 from watchdog.core.call import Call
 from watchdog.core.errors import OutsideError
+from watchdog.core.phones import reported_number
+from watchdog.core.route import Binding
 from watchdog.vendors import payloads
 from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.elevenlabs.calls import read_call, read_summary
@@ -60,3 +62,11 @@ class ElevenLabs(Platform):
                 if error.status != 404:  # a deleted tool must not stop the audit of the rest
                     raise
         return {name: json.dumps(export, indent=2) for name, export in exports.items()}
+
+    def bindings(self) -> dict[str, Binding]:
+        rows = self.listed(self.http.json("GET", "/v1/convai/phone-numbers"))
+        bound = {
+            reported_number(text(row, "phone_number")): text(row, "assigned_agent", "agent_id")
+            for row in rows
+        }
+        return {number or "": Binding({agent: ""} if agent else {}) for number, agent in bound.items()}

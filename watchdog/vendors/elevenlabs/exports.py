@@ -107,6 +107,8 @@ def _agent(config: Cursor, project: Project) -> Agent:
         transfers=tuple(contents.transfers.values()),
         hands_over=contents.hands_over,
         prompts=tuple(contents.prompts),
+        variables=settings_of(config)["dynamic_variables"]["dynamic_variable_placeholders"].texts(),
+        dialled_number_variable="system__called_number",
         flows=contents.flows,
         webhooks=(_webhook(config),) if is_whole else (),
         unseen=tuple(contents.unseen),

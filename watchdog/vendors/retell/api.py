@@ -8,8 +8,9 @@ from functools import partial
 from urllib.parse import quote
 
 from watchdog.core.call import Call
+from watchdog.core.route import Binding
 from watchdog.vendors import payloads
-from watchdog.vendors.loose import at, flag, mapping, number, text
+from watchdog.vendors.loose import at, flag, mapping, mappings, number, text
 from watchdog.vendors.platform import Platform
 from watchdog.vendors.retell.calls import read_call
 from watchdog.vendors.source import Delivery, Listing, signs
@@ -67,3 +68,32 @@ class Retell(Platform):
                 pinned = {} if version is None else {"version": int(version)}
                 exports[engine_id] = self.http.json("GET", path + quote(engine_id, safe=""), params=pinned)
         return {name: json.dumps(export, indent=2) for name, export in exports.items()}
+
+    def bindings(self) -> dict[str, Binding]:
+        found: dict[str, Binding] = {}
+        cursors: list[str | None] = [None]
+        while True:
+            query = {"limit": PAGE_SIZE} | ({"pagination_key": cursors[-1]} if cursors[-1] else {})
+            page = self.http.json("GET", "/v2/list-phone-numbers", params=query)
+            for row in self.listed(at(page, "items")):
+                taking = [each for each in mappings(row, "inbound_agents") if number(each, "weight") != 0]
+                agents = {
+                    text(each, "agent_id") or "": _version(each.get("agent_version")) for each in taking
+                }
+                found[text(row, "phone_number") or ""] = Binding(
+                    agents, bool(text(row, "inbound_webhook_url"))
+                )
+            if not flag(page, "has_more") or text(page, "pagination_key") in cursors:
+                return found
+            cursors.append(text(page, "pagination_key"))
+
+    def runs_a_draft(self, agent_id: str, version: str) -> bool:
+        if version and not version.isdecimal():
+            return False  # a tag, or "latest_published"
+        pinned = {"version": version} if version else {}
+        agent = self.http.json("GET", f"/get-agent/{quote(agent_id, safe='')}", params=pinned)
+        return flag(agent, "is_published") is False
+
+
+def _version(bound: object) -> str:
+    return "" if bound in (None, "latest") else str(bound).removesuffix(".0")

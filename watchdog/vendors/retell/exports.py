@@ -131,6 +131,8 @@ def _agent(export: _Export) -> Agent:
         transfers=tuple(contents.transfers.values()),
         hands_over=contents.hands_over,
         prompts=tuple(contents.prompts),
+        variables=(engine or settings)["default_dynamic_variables"].texts(),
+        dialled_number_variable="agent_number",
         flows=tuple(contents.flows),
         webhooks=(_webhook(settings),),
         keeps_details=bool(settings.each("post_session_tools")),

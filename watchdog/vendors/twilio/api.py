@@ -4,19 +4,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
+import httpx
 from twilio.base.exceptions import TwilioException
 from twilio.request_validator import RequestValidator
 from twilio.rest import Client
 
 from watchdog.config.settings import TwilioAccount
 from watchdog.core.call import Call, Direction
+from watchdog.core.route import Handler, Script
 from watchdog.vendors.http import Http
 from watchdog.vendors.source import Delivery, Listing
 from watchdog.vendors.twilio.calls import PlacedCall, read_callback, read_log_entry, read_placed_call
 from watchdog.vendors.twilio.forms import read_form
+from watchdog.vendors.twilio.numbers import Numbers, is_bin
+from watchdog.vendors.twilio.scripts import NotTwiml, read_twiml
 from watchdog.vendors.twilio.transport import Transport
 
 PAGE_SIZE = 200
+NO_CALL, NOBODY = "CA" + "0" * 32, "+266696687"  # the latter spells "anonymous"
 
 
 class Twilio:
@@ -25,6 +30,8 @@ class Twilio:
         self._http = Http("Twilio", "", secret=token)
         self._sdk = Client(account.account_sid, token, http_client=Transport(self._http, account.base_url))
         self._validator = RequestValidator(token)
+        self._anywhere = Http("It", "", secret=token)
+        self.id, self.numbers = account.account_sid, Numbers(self._sdk, self._reading)
 
     def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
         signature = delivery.headers.get("x-twilio-signature")
@@ -68,6 +75,34 @@ class Twilio:
             )
             return read_placed_call(call).sid
 
+    def play(self, handler: Handler, *, to: str, from_: str, at_most: timedelta) -> None:
+        """Ring somebody, and treat them as a caller who has reached that handler."""
+        with self._reading():
+            limit = int(at_most.total_seconds())
+            self._sdk.calls.create(
+                to=to, from_=from_, url=handler.url, method=handler.method, time_limit=limit
+            )
+
+    def script_at(self, handler: Handler, dialled: str) -> Script:
+        """Ask a handler what it would do with a call, signed as Twilio would. Raises NotTwiml too."""
+        call = {"AccountSid": self.id, "CallSid": NO_CALL, "From": NOBODY, "To": dialled, "Called": dialled}
+        try:
+            address = httpx.URL(handler.url).copy_with(fragment=None)
+        except httpx.InvalidURL:
+            raise NotTwiml from None
+        # A Bin fills its templates from the query.
+        in_query = is_bin(handler.url) or handler.method == "GET"
+        address, form = (address.copy_merge_params(call), {}) if in_query else (address, call)
+        signature = self._validator.compute_signature(str(address.copy_with(userinfo=b"")), form)
+        headers = {"X-Twilio-Signature": signature}
+        if is_bin(handler.url):
+            document = self._sdk.http_client.request("GET", str(address), headers=headers).text.encode()
+        else:
+            _, document = self._anywhere.send(
+                handler.method, str(address), data=form or None, headers=headers
+            )
+        return read_twiml(document, handler.url)
+
     def placed_call(self, sid: str) -> PlacedCall:
         with self._reading():
             return read_placed_call(self._sdk.calls(sid).fetch())
@@ -89,6 +124,7 @@ class Twilio:
 
     def close(self) -> None:
         self._http.close()
+        self._anywhere.close()
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -6,11 +6,12 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from watchdog.core.call import AnsweredBy, Call, Caller, Direction, End, Ending
+from watchdog.core.call import AnsweredBy, Call, Caller, Direction, End, Ending, FellBack
 from watchdog.core.phones import reported_number
 from watchdog.core.probe import Pickup
 from watchdog.vendors import payloads
 
+FALLBACK_FIELD = "WatchdogFallback"  # what our own fallback adds to a report before it stores it
 _PICKUPS = {
     "completed": Pickup.ANSWERED,
     "no-answer": Pickup.RANG_OUT,
@@ -47,6 +48,11 @@ def read_log_entry(entry: Any) -> Call:
 def read_callback(form: Mapping[str, str]) -> Call:
     fields = (form.get(name) for name in ("Direction", "From", "To", "CallStatus", "CallDuration"))
     call = _read(payloads.required(form, "CallSid"), *fields)
+    if (reached := form.get(FALLBACK_FIELD, "")) in list(FellBack):
+        length = payloads.millis(_seconds(form.get("RecordingDuration")), 1000)
+        call = replace(
+            call, fell_back=FellBack(reached), voicemail_id=form.get("RecordingSid"), voicemail_ms=length
+        )
     try:
         sent_at = payloads.epoch(parsedate_to_datetime(form.get("Timestamp", "")).timestamp())
     except (ValueError, OverflowError):

@@ -37,7 +37,7 @@ def read_agents(exports: Sequence[Cursor]) -> list[Agent]:
     return [_agent(export) for export in exports]
 
 
-class _Graph:
+class Wiring:
     def __init__(self, definition: Cursor) -> None:
         widgets = [Widget(state) for state in definition.each("states") if isinstance(state.value, dict)]
         self.widgets = {widget.id: widget for widget in widgets if widget.type != "trigger"}
@@ -122,7 +122,7 @@ def _heard_after(widget: Widget, before: Heard) -> Heard:
 
 def _agent(export: Cursor) -> Agent:
     definition, name = _definition(export), export.text("friendly_name") or export.file_stem
-    graph = _Graph(definition)
+    graph = Wiring(definition)
     heard, starts = graph.heard(), tuple(graph.starts())
     steps = {key: _step(graph, widget, heard.get(key)) for key, widget in graph.widgets.items()}
     live = [widget for key, widget in graph.widgets.items() if key in heard]
@@ -149,7 +149,7 @@ def _agent(export: Cursor) -> Agent:
     )
 
 
-def _step(graph: _Graph, widget: Widget, heard: Heard | None) -> Step:
+def _step(graph: Wiring, widget: Widget, heard: Heard | None) -> Step:
     tool = widget.tool(heard)
     return Step(
         id=widget.id,

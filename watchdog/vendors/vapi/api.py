@@ -11,9 +11,10 @@ from watchdog.config.settings import PlatformAccount
 from watchdog.core.call import Call
 from watchdog.core.errors import OutsideError
 from watchdog.core.phones import reported_number
+from watchdog.core.route import Binding
 from watchdog.vendors import payloads
 from watchdog.vendors.cursor import Cursor
-from watchdog.vendors.loose import Json, mapping, mappings, text
+from watchdog.vendors.loose import Json, mapping, text
 from watchdog.vendors.platform import Platform
 from watchdog.vendors.source import Delivery, Listing, same_secret, signs
 from watchdog.vendors.vapi.assistant import Assistant, overrides_of
@@ -21,6 +22,7 @@ from watchdog.vendors.vapi.calls import read_call, read_message
 from watchdog.vendors.vapi.catalog import target_of
 
 PAGE_SIZE = 100  # an answered call is 50 to 150 KB
+MOST_NUMBERS = 1000  # on one page
 SIGNATURE_WINDOW = timedelta(minutes=30)  # Vapi states none
 SHORTEST_RETENTION = timedelta(days=13)  # the cheapest plan keeps 14 days, and may refuse a longer query
 NUMBERS_KEPT_FOR = timedelta(minutes=10)
@@ -95,6 +97,30 @@ class Vapi(Platform):
         exports |= self._fetch_saved("tool", map(target_of, tools))
         return {name: json.dumps(export.value, indent=2) for name, export in exports.items()}
 
+    def bindings(self) -> dict[str, Binding]:
+        return {
+            reported_number(text(row, "number")) or "": Binding(
+                {bound: "" for key in ("assistantId", "squadId", "workflowId") if (bound := text(row, key))},
+                asks_a_server=bool(text(row, "server", "url") or text(row, "serverUrl")),
+                is_blocked=text(row, "status") == "blocked",
+                may_ask_the_account=True,
+            )
+            for row in self._all_numbers()
+        }
+
+    def _all_numbers(self) -> list[Json]:
+        rows: dict[str | None, Json] = {}
+        older: dict[str, str] = {}
+        while True:
+            page = self.listed(
+                self.http.json("GET", "/phone-number", params={"limit": MOST_NUMBERS, **older})
+            )
+            fresh = {text(row, "id"): row for row in page if text(row, "id") not in rows}
+            rows |= fresh
+            if len(page) < MOST_NUMBERS or not fresh:
+                return list(rows.values())
+            older = {"createdAtLe": min(text(row, "createdAt") or "" for row in page)}
+
     def _fetch_saved(self, kind: str, ids: Iterable[str]) -> dict[str, Cursor]:
         """Those that exist, by id."""
         found = {}
@@ -123,7 +149,7 @@ class Vapi(Platform):
         """Polled calls name the business's number only by its id."""
         stale = self._numbers_read_at is None or now - self._numbers_read_at > NUMBERS_KEPT_FOR
         if number_id and number_id not in self._numbers and stale:
-            listed = mappings(self.http.json("GET", "/phone-number", params={"limit": 1000}))
+            listed = self._all_numbers()
             self._numbers = {text(each, "id"): reported_number(text(each, "number")) for each in listed}
             self._numbers_read_at = now
         return self._numbers.get(number_id) if number_id else None

@@ -12,7 +12,7 @@ from watchdog.core.tool import Tool, Transfer
 from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.vapi.assistant import Assistant
 from watchdog.vendors.vapi.catalog import Catalog, target_of
-from watchdog.vendors.vapi.tools import CALL_CONTROLS, Use, read_tool, type_of, words_of
+from watchdog.vendors.vapi.tools import CALL_CONTROLS, Use, messages, read_tool, type_of, words_of
 from watchdog.vendors.vapi.transfers import announcements, leads_to_ai, read_forwarding, read_transfer
 
 
@@ -21,6 +21,7 @@ class Contents:
         self.assistants: list[Assistant] = []
         self.transfers: dict[Place, Transfer] = {}
         self.prompts: list[Text] = []
+        self.failure_lines: list[Text] = []
         self.joined: list[Place] = []
         self.unseen: dict[object, Unseen] = {}  # by what is missing, so that each is told once
         self.unseen_prompts: dict[Place, Unseen] = {}
@@ -91,6 +92,7 @@ class Contents:
         self._definitions[tool.at] = tool
         self._saved_tools.claimed.add(tool.at)  # one that is written beside its assistant is an export too
         self.prompts += [text for message in tool.each("messages") for text in words_of(message)]
+        self.failure_lines += [text for each in messages(tool, "request-failed") for text in words_of(each)]
         self.hands_over |= kind == "handoff" or leads_to_ai(tool)
         if kind == "transferCall" and (transfer := read_transfer(tool)):
             self.transfers[tool.at] = transfer

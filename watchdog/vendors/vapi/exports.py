@@ -119,6 +119,13 @@ class _Account:
             transfers=tuple(contents.transfers.values()),
             hands_over=contents.hands_over,
             prompts=tuple(dict.fromkeys(contents.prompts)),
+            failure_lines=tuple(contents.failure_lines),
+            variables={
+                key: value
+                for each in contents.assistants
+                for key, value in each.setting("variableValues").texts().items()
+            },
+            dialled_number_variable="phoneNumber.number",
             webhooks=tuple(webhooks),
             keeps_details=contents.keeps_details,
             lone_voices=tuple(voice for each in contents.assistants if (voice := each.lone_voice())),

@@ -1,0 +1,82 @@
+"""`watchdog check`: each item can pass, and can fail."""
+
+import pytest
+
+from tests.routes import STAFF
+from tests.test_audit_daemon import STEADY, store_runs
+from tests.world import PUBLIC
+from watchdog.sandbox.talk import BOOKING_TOOL
+
+ITEMS = ["fallback", "timeouts", "capture", "transfer", "monitoring", "runbook"]
+
+
+@pytest.fixture
+def world(world):
+    """A line that is ready to launch, but for having taken no calls yet."""
+    world.on("retell", webhooks=True).taking_turns().phone.trunk = True
+    world.net.trunk(world.net.number(world.phone).trunk_sid).disaster_recovery_url = f"{world.url}/fallback"
+    world.config["people"]["front_desk"] = {"name": "Front desk"}
+    world.line |= {"fallback": {"ring": [STAFF]}, "backlog_owner": "front_desk"}
+    (notes := world.folder / "runbooks/clinic").mkdir(parents=True)
+    (notes / "notes.md").write_text(
+        "To switch, run `watchdog bypass clinic`. The front desk rings callers back."
+    )
+    return world
+
+
+def outcomes(world):
+    [checklist] = world.report("check")
+    assert [item["id"] for item in checklist["items"]] == ITEMS
+    assert all(item["evidence"] for item in checklist["items"])
+    return {item["id"]: item["outcome"] for item in checklist["items"] if item["outcome"] != "pass"}
+
+
+def test_it_passes_only_once_everything_is_proven(world):
+    assert (outcomes(world), world.cli("check").code) == ({"timeouts": "unknown", "monitoring": "unknown"}, 2)
+
+    world.start().wait("3m")
+    store_runs(world, *STEADY, name=BOOKING_TOOL)
+
+    assert (outcomes(world), world.cli("check", "clinic").code) == ({}, 0)
+
+
+@pytest.mark.parametrize(
+    ("item", "spoil"),
+    [
+        (
+            "fallback",
+            lambda world: setattr(
+                world.net.trunk(world.net.number(world.phone).trunk_sid), "disaster_recovery_url", ""
+            ),
+        ),
+        ("fallback", lambda world: world.line.update(fallback={"ring": [PUBLIC]})),
+        ("timeouts", lambda world: setattr(world.phone, "agent_timeout_ms", 120_000)),
+        ("timeouts", lambda world: setattr(world.phone, "prompt", "If a tool fails, retry once.")),
+        ("capture", lambda world: setattr(world.phone, "webhook_url", "https://tools.example.com/calls")),
+        ("transfer", lambda world: world.line.update(public_number=STAFF, fallback={})),
+        ("monitoring", lambda world: world.without_probes()),
+        ("monitoring", lambda world: world.line.update(forwarding="overflow")),
+        (
+            "runbook",
+            lambda world: (world.folder / "runbooks/clinic/notes.md").write_text("Ring the engineer."),
+        ),
+        ("runbook", lambda world: world.line.pop("backlog_owner")),
+    ],
+)
+def test_each_item_can_fail(world, item, spoil):
+    spoil(world)
+    assert [name for name, outcome in outcomes(world).items() if outcome == "fail"] == [item]
+    assert world.cli("check").code == 1
+
+
+def test_a_voicemail_counts_only_if_somebody_checks_it(world):
+    world.line["fallback"] = {}
+    assert "fallback" not in outcomes(world)
+    del world.line["backlog_owner"]
+    assert outcomes(world)["fallback"] == "fail"
+
+
+def test_what_cannot_be_read_is_not_passed(world):
+    world.net.set_fault("twilio-api-down")
+    world.net.set_fault("platform-api-down")
+    assert outcomes(world) == dict.fromkeys(ITEMS[:5], "unknown")

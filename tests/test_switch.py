@@ -1,0 +1,323 @@
+"""`watchdog bypass` and `watchdog restore`."""
+
+import copy
+import io
+import itertools
+import random
+from contextlib import closing, suppress
+
+import pytest
+
+from tests.exports import SECRET
+from tests.routes import RECORD, RETELL, STAFF, VAPI, dial, twiml, with_hosted_fallback, writes
+from tests.world import AGENT, PUBLIC
+from watchdog.config.load import load_settings
+from watchdog.daemon.daemon import Daemon
+from watchdog.routing import switch
+from watchdog.sandbox import QUIRKS, Refusal
+
+
+@pytest.fixture
+def world(world):
+    world.on("vapi").line |= {
+        "staff_numbers": [STAFF],
+        "fallback": {"url": world.net.add_bin(twiml(dial(STAFF), RECORD))},
+    }
+    return world
+
+
+@pytest.fixture
+def number(world):
+    return world.net.number(world.phone)
+
+
+def flip(world, command, *options):
+    return world.cli(command, "clinic", "--yes", "--by", "Front desk", *options)
+
+
+def test_callers_reach_staff_while_bypassed_and_the_agent_afterwards(world, number):
+    number.trunk_sid = world.net.add_trunk("sip:sip.vapi.ai").sid
+    original = copy.copy(number)
+    world.net.add_phone(STAFF, "accepts")
+
+    assert flip(world, "bypass").code == 0
+    call = world.net.ring(world.phone)
+    world.pass_unwatched("3m")
+    assert (call.bridged_to, call.line) == (STAFF, None)
+    assert (world.status()["state"], world.report("route", "clinic")["if_down"]["models"]) == (
+        "bypassed",
+        "staff",
+    )
+    assert "Front desk bypassed it" in world.cli("status").out
+
+    restored = flip(world, "restore", "--wait", "--json")
+    assert (number, restored.code, restored.json()["probe"]["outcome"]) == (original, 0, "pass")
+    assert world.sql("SELECT began_by, ended_by FROM bypasses") == [("Front desk", "Front desk")]
+
+
+def test_a_script_gets_its_prompt_back_once_the_probe_is_placed(world):
+    flip(world, "bypass")
+    result = flip(world, "restore")
+    assert (result.code, "under way" in result.out, [each.to for each in world.net.placed]) == (
+        0,
+        True,
+        [PUBLIC],
+    )
+
+
+def test_a_failed_probe_after_restore_is_told(world):
+    flip(world, "bypass")
+    world.net.set_fault("mute-agent")
+    assert flip(world, "restore", "--wait").code == 1
+
+
+@pytest.mark.parametrize("command", ["bypass", "restore"])
+def test_it_shows_the_change_without_secrets_and_asks(world, number, monkeypatch, command):
+    number.voice_url = f"{VAPI}?key={SECRET}"
+    if command == "restore":
+        flip(world, "bypass")
+    before = len(writes(world))
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
+
+    result = world.cli(command, "clinic")
+
+    assert (result.code, len(writes(world)), VAPI in result.out, SECRET in result.out) == (
+        2,
+        before,
+        True,
+        False,
+    )
+
+
+def test_a_second_flip_keeps_the_snapshot(world, number):
+    original = copy.copy(number)
+    assert [flip(world, "bypass").code for _ in range(2)] == [0, 0]
+    assert len(writes(world)) == 1
+
+    number.voice_url = "https://api.vapi.ai/twilio/new"
+    assert flip(world, "bypass").code == 2
+    assert flip(world, "bypass", "--overwrite").code == 0
+
+    assert (flip(world, "restore").code, number) == (0, original)
+    assert "is not bypassed" in flip(world, "restore").err
+
+
+@pytest.mark.parametrize("choice", ["--overwrite", "--keep"])
+def test_restore_stops_on_drift_until_a_person_chooses(world, number, choice):
+    original = copy.copy(number)
+    flip(world, "bypass")
+    number.voice_url = "https://api.vapi.ai/twilio/new"
+    drifted = copy.copy(number)
+
+    stopped = flip(world, "restore")
+    assert (stopped.code, "twilio/new" in stopped.err, number) == (2, True, drifted)
+
+    assert flip(world, "restore", choice).code == 0
+    assert number == (original if choice == "--overwrite" else drifted)
+
+
+def test_a_change_made_while_it_asks_is_not_overwritten(world, number, monkeypatch):
+    monkeypatch.setattr(
+        "watchdog.cli.changes.confirmed", lambda _: not setattr(number, "voice_url", f"{VAPI}2")
+    )
+
+    result = world.cli("bypass", "clinic")
+
+    assert (result.code, "Somebody else" in result.err, writes(world)) == (2, True, [])
+    assert world.status()["bypass"] is None
+
+
+@pytest.mark.parametrize(
+    ("fallback", "words"),
+    [
+        (lambda world: {"url": world.net.add_bin(twiml(dial(PUBLIC)))}, "leads back to the agent"),
+        (lambda world: {"url": VAPI + "/other"}, "leads back to the agent"),
+        (lambda world: {"url": "https://handler.twilio.com/twiml/EH" + "0" * 32}, "does not answer"),
+        (lambda world: {"url": world.net.url + "/nothing-here", "fetch": True}, "does not answer"),
+        (lambda world: {}, "has no fallback"),
+        (lambda world: world.config.update(public_url=world.net.url) or {"ring": [STAFF]}, "does not answer"),
+    ],
+)
+def test_a_fallback_that_loops_or_does_not_answer_is_refused(world, fallback, words):
+    world.line["fallback"] = fallback(world)
+
+    result = flip(world, "bypass")
+
+    assert (result.code, words in result.err, world.status()["bypass"]) == (2, True, None)
+    assert [each for each in writes(world) if each.status != 404] == []
+
+
+@pytest.mark.parametrize("has_another", [True, False])
+def test_behind_the_watchdog_stands_an_independent_url_or_a_warning(world, number, has_another):
+    other = world.line["fallback"]["url"]
+    with_hosted_fallback(world).without_probes().start()
+    number.voice_fallback_url = other if has_another else number.voice_fallback_url
+
+    result = flip(world, "bypass")
+
+    assert (number.voice_url, number.voice_fallback_url) == (f"{world.url}/fallback", other * has_another)
+    assert ("no independent fallback" in result.out) != has_another
+
+
+def test_it_needs_nothing_from_the_platform(world):
+    assert flip(world, "bypass").code == 0
+    assert [
+        each.path for each in world.net.requests if "Accounts" not in each.path and "twiml" not in each.path
+    ] == []
+
+
+def test_a_write_that_twilio_refuses_leaves_no_bypass_behind(world):
+    def refuse(_):
+        raise Refusal(403, "Forbidden")
+
+    world.net.before_write = refuse
+    result = flip(world, "bypass")
+    assert (result.code, len(writes(world)), world.status()["bypass"]) == (2, 1, None)
+
+
+def test_while_bypassed_only_a_daily_reminder_is_sent(world):
+    with_hosted_fallback(world).add_weeks_of_calls()
+    world.poll_every("1h").line["probe"]["every"] = "8h"
+    world.start().wait("2m")
+
+    flip(world, "bypass")
+    world.net.set_fault("unbound-number")
+    world.ring(after="1h")
+    world.expect_no_page(during="23h")
+    world.expect_page("still bypassing", "Front desk bypassed", within="61m")
+    world.restart(after="1m")
+    world.expect_no_page(during="23h")
+    world.expect_page("still bypassing", within="61m")
+    assert (len(world.net.placed), "It is bypassed" in world.cli("probe", "clinic").err) == (1, True)
+
+    world.net.clear_fault("unbound-number")
+    world.wait("1m")
+    world.stop()
+    flip(world, "restore", "--wait")
+    world.start().expect_page("RECOVERED", "Front desk sent its calls back")
+    world.expect_no_page(during="10m")
+
+
+def test_a_line_that_cannot_be_switched_gets_steps_and_a_manual_record(world):
+    del world.line["telephony"]
+    refused = flip(world, "bypass")
+    assert (refused.code, f"turn off forwarding to {AGENT}" in refused.err) == (2, True)
+
+    assert flip(world, "bypass", "--manual").code == 0
+    world.net.set_fault("mute-agent")
+    world.start().expect_no_page(during="1h")
+    assert {each.to for each in world.net.placed} == {AGENT}
+
+    world.net.clear_fault("mute-agent")
+    world.wait("5m")
+    world.stop()
+    assert (flip(world, "restore").code, world.net.placed[-1].to, writes(world)) == (0, PUBLIC, [])
+
+
+class Crash(BaseException):
+    pass
+
+
+def crash_at(monkeypatch, twilio, writes_left, *, after):
+    """The process dies just before or just after a write."""
+    genuine, left = type(twilio.numbers).step_towards, iter(range(writes_left, -99, -1))
+
+    def step(*states):
+        is_last = next(left) == 0
+        if after or not is_last:
+            genuine(twilio.numbers, *states)
+        if is_last:
+            raise Crash
+
+    monkeypatch.setattr(twilio.numbers, "step_towards", step)
+
+
+def test_a_flip_that_was_cut_short_pages(world, number, monkeypatch):
+    number.trunk_sid = world.net.add_trunk("sip:sip.vapi.ai").sid
+    world.without_probes().start()
+    context = world.daemon.context
+    crash_at(monkeypatch, context.vendors.twilios["twilio"], 0, after=True)
+    with pytest.raises(Crash):
+        switch.bypass(
+            context, switch.plan_bypass(context, context.settings.lines["clinic"], overwrite=False), "A"
+        )
+
+    world.expect_page("DOWN", "half flipped", within="5m")
+    world.wait("1m")
+    flip(world, "bypass")
+    world.expect_page("RECOVERED", within="10s")
+
+
+def test_any_set_up_is_restored_exactly_after_a_crash_at_any_write(world, number, monkeypatch):
+    chance, net = random.Random(4), world.net
+    trunk, app = net.add_trunk(RETELL).sid, net.add_app(VAPI).sid
+    has_route = []
+    net.on_write = lambda _: has_route.append(
+        bool(number.trunk_sid or number.voice_application_sid or number.voice_url)
+    )
+
+    with closing(Daemon(load_settings(world.save().config_file), world.clock, serving=False)) as daemon:
+        context, line = daemon.context, daemon.context.settings.lines["clinic"]
+        twilio, crashes = context.vendors.twilios["twilio"], 0
+        flips = {
+            "bypass": lambda: switch.bypass(context, switch.plan_bypass(context, line, overwrite=False), "A"),
+            "restore": lambda: switch.restore(
+                context, line, switch.plan_restore(context, line, overwrite=False, keep=False), "A"
+            ),
+        }
+
+        def run(command, at=99, after=False):
+            crash_at(monkeypatch, twilio, at, after=after)
+            with suppress(Crash):
+                flips[command]()
+                return True
+            return False
+
+        for _ in range(14):
+            winner = chance.choice(["trunk", "trunk", "app", "number"])
+            net.quirks.clear()
+            net.quirks.update(chance.sample(sorted(QUIRKS), chance.randint(0, 1)))
+            number.trunk_sid, number.voice_application_sid = (
+                trunk if winner == "trunk" else None,
+                app * (winner == "app"),
+            )
+            number.voice_url = chance.choice([f"{VAPI}?a=1#rt=4000", *[""] * (winner != "number")])
+            number.voice_fallback_url = chance.choice(["", "https://example.com/sorry"])
+            number.status_callback = chance.choice(["", "https://api.vapi.ai/twilio/status"])
+            number.voice_method, number.voice_fallback_method = chance.choices(["GET", "POST"], k=2)
+            original = copy.copy(number)
+
+            for victim, after in itertools.product(flips, [False, True]):
+                for at in itertools.count():
+                    has_route.clear()
+                    finished = (
+                        run("bypass", at, after)
+                        if victim == "bypass"
+                        else run("bypass") and run("restore", at, after)
+                    )
+                    crashes += not finished
+                    if not finished and chance.random() < 0.5:
+                        assert run("bypass")
+                        assert (number.voice_url, number.trunk_sid) == (world.line["fallback"]["url"], None)
+                    if victim == "bypass" or not finished:
+                        assert run("restore")
+                    assert number == original, (net.quirks, victim, at, after)
+                    # No order of writes can help where leaving a trunk itself blanks the URL.
+                    assert all(has_route) or "detach-blanks-urls" in net.quirks
+                    if finished:
+                        break
+    assert crashes > 70
+
+
+def test_lost_replies_and_both_trunk_quirks_still_end_on_the_trunk(world, number):
+    def lose(_):
+        raise Refusal(500, "Lost")
+
+    number.trunk_sid = trunk = world.net.add_trunk("sip:sip.vapi.ai").sid
+    world.net.on_write = lose
+    assert (flip(world, "bypass").code, number.trunk_sid) == (0, None)
+
+    world.net.on_write = None
+    world.net.quirks.update(QUIRKS)
+    result = flip(world, "restore")
+    assert (result.code, number.trunk_sid, "would not keep" in result.out) == (0, trunk, True)

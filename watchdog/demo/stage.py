@@ -1,0 +1,61 @@
+"""Tell what happens on the demo's line, and check that the watchdog noticed."""
+
+import textwrap
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from watchdog.core.observation import Cause
+from watchdog.core.words import span
+from watchdog.demo.simulation import Simulation
+from watchdog.reports.incidents import recent_incidents
+
+ZONE = ZoneInfo("America/New_York")
+LONGEST_WAIT = timedelta(hours=5)
+MARGIN = " " * 13 + "| "
+
+
+class Stage:
+    def __init__(self, world: Simulation, say: Callable[[str], None]) -> None:
+        self.world, self.net, self.say = world, world.network, say
+        self.line = self.net.add_line(webhook_url=f"{world.url}/hooks/retell", trunk=True)
+        self.scenes = self.pages_shown = 0
+
+    def expect_alert(self, cause: Cause, broken_at: datetime) -> bool:
+        paged = self.await_page()
+        with self.world.daemon.context.db.read() as tx:
+            causes = [
+                each.cause for each in recent_incidents(tx, self.world.clock.now()) if not each.closed_at
+            ]
+        caught = paged and causes == [cause]
+        self.note(f"Caught after {span(self.world.clock.now() - broken_at)}." if caught else "MISSED.")
+        return caught
+
+    def expect_recovery(self) -> bool:
+        recovered = self.await_page() and self.net.pages[-1].title.startswith("RECOVERED")
+        if not recovered:
+            self.note("NO RECOVERY was announced.")
+        return recovered
+
+    def await_page(self) -> bool:
+        self.world.run(LONGEST_WAIT, until=lambda: len(self.net.pages) > self.pages_shown)
+        return self.show_pages() == 1
+
+    def show_pages(self) -> int:
+        new = self.net.pages[self.pages_shown :]
+        self.pages_shown += len(new)
+        for page in new:
+            self.note(f"Page to {page.to}:")
+            self.quote([page.title, *page.message.splitlines()])
+        return len(new)
+
+    def quote(self, paragraphs: Iterable[str]) -> None:
+        for paragraph in paragraphs:
+            self.say(textwrap.fill(paragraph, 100, initial_indent=MARGIN, subsequent_indent=MARGIN))
+
+    def scene(self, title: str) -> None:
+        self.scenes += 1
+        self.say(f"\n{self.scenes}. {title}")
+
+    def note(self, text: str) -> None:
+        self.say(f"  {self.world.clock.now().astimezone(ZONE):%a %H:%M}  {text}")

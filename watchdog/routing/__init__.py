@@ -1,0 +1,1 @@
+"""Where a number really goes, the fallback, and the kill switch."""

@@ -1,0 +1,185 @@
+"""The part of a route proof that Twilio's settings decide."""
+
+from dataclasses import dataclass
+
+from watchdog.core.errors import OutsideError
+from watchdog.core.finding import Level
+from watchdog.core.outline import marked
+from watchdog.core.route import Branch, Entry, IfDown, Number, shown_address
+from watchdog.routing.hops import Fate, Hop, Is, branches, fate, walk
+from watchdog.routing.lookout import Lookout
+from watchdog.routing.notes import Notes
+from watchdog.routing.tracer import Tracer
+
+Verdict = tuple[IfDown, str]  # and why
+Route = list[Hop]
+
+TWILIO_DOWN = (IfDown.DEAD_AIR, "Nothing at Twilio runs. Only the phone company can send calls elsewhere.")
+_GETS = {
+    IfDown.STAFF: "rings staff",
+    IfDown.VOICEMAIL: "takes a voicemail",
+    IfDown.LOOP: "leads back to the agent",
+    IfDown.DEAD_AIR: "ends the call",
+    IfDown.UNKNOWN: "goes where the settings do not show",
+}
+
+
+@dataclass(frozen=True)
+class AtTwilio:
+    telephony: Verdict
+    platform: Verdict
+    fallback: Verdict
+    tree: tuple[Branch, ...] = ()
+    goes_straight: bool = False  # to the platform, which must then know the number
+    skips_the_agent: bool = False
+    may_ring_for_probes: bool = False
+
+
+def follow(notes: Notes, lookout: Lookout, tracer: Tracer, *, bypassed: bool) -> AtTwilio:
+    account = notes.line.telephony
+    try:
+        if account and (number := lookout.number_of(notes.line)):
+            return _follow(notes, tracer, number, lookout.entry(account, number), bypassed=bypassed)
+        why = f"is not in account {account}" if account else "has no telephony account in the config"
+        step = (
+            "If it is at Twilio, name that account under telephony. If it was bought inside the platform, "
+            "it goes down with the platform: publish a number that you control, and forward that."
+        )
+    except OutsideError as error:
+        notes.unread.append(str(error))
+        why, step = "could not be looked up", str(error)
+    notes.add("route-unknown", Level.NOTE, f"{why}, so what a caller gets in an outage is unknown.", step)
+    unknown = (IfDown.UNKNOWN, f"The number {why}.")
+    return AtTwilio(unknown, unknown, unknown)
+
+
+def _follow(notes: Notes, tracer: Tracer, number: Number, entry: Entry, *, bypassed: bool) -> AtTwilio:
+    primary = tracer.entered(entry) if bypassed else tracer.primary(entry)
+    fallback = [tracer.handler(entry.fallback)] if entry.fallback else []
+    _outline(notes, entry, primary, fallback)
+
+    is_direct = any(hop.what is Is.THE_AGENT for hop in primary)
+    hand_overs = [hop for hop in walk(primary) if any(each.what is Is.THE_AGENT for each in hop.leads_to)]
+    unseen = next((hop for hop in walk(primary) if hop.what is Is.UNSEEN), None)
+    skips_the_agent = bypassed or not (is_direct or hand_overs or unseen)
+
+    # Where a caller goes when the platform has vanished: one route for each way that leads to it.
+    if skips_the_agent:
+        cannot_run = not primary or primary[0].what is Is.BROKEN
+        routes = [fallback if cannot_run and primary else primary]
+        _note_detour(notes, entry, cannot_run=cannot_run, bypassed=bypassed)
+    else:
+        routes = [fallback if hop.if_fails is None else hop.if_fails for hop in hand_overs]
+        routes += [fallback] * bool(is_direct or (unseen and not hand_overs))
+        _note_gap(notes, number, entry, hand_overs, routes)
+    for route in filter(None, [*routes, fallback]):
+        _note_faults(notes, fate(route))
+
+    worst = min(map(fate, routes), key=lambda each: list(IfDown).index(each.gets))
+    if skips_the_agent:
+        platform = worst.gets, f"Calls do not go to the agent. The route {_GETS[worst.gets]}."
+    elif unseen and not worst.loop and (is_direct or not hand_overs):
+        platform = IfDown.UNKNOWN, f"Calls go to {unseen.label}, which may not fail with the platform."
+        says = f"goes to {unseen.label}, so a fallback runs only if that fails too."
+        notes.add("route-unknown", Level.NOTE, says, unseen.to_settle)
+    else:
+        platform = worst.gets, _why(entry, worst, by_its_url=any(route is fallback for route in routes))
+    return AtTwilio(
+        telephony=TWILIO_DOWN,
+        platform=platform,
+        fallback=_when_nobody_answers(worst),
+        tree=(
+            Branch("Twilio" if entry.kind == "number" else f"Twilio {entry}", _drawn(primary)),
+            Branch("if that cannot be reached", _drawn(fallback)),
+        ),
+        goes_straight=is_direct and not unseen,
+        skips_the_agent=skips_the_agent,
+        may_ring_for_probes=any(map(_may_ring_anybody, routes)),
+    )
+
+
+def _drawn(route: Route) -> tuple[Branch, ...]:
+    return branches(route) or (Branch("nothing"),)
+
+
+def _may_ring_anybody(route: Route) -> bool:
+    """Before it gets to our own fallback, which knows a probe when it meets one."""
+    reached = walk(route, enter=lambda hop: hop.what is not Is.OUR_FALLBACK)
+    return any(hop.what in (Is.STAFF, Is.A_STRANGER, Is.UNSEEN) for hop in reached)
+
+
+def _why(entry: Entry, worst: Fate, *, by_its_url: bool) -> str:
+    if not by_its_url:
+        return f"What follows the hand-over to the agent {_GETS[worst.gets]}."
+    if not entry.fallback:
+        return "No fallback is in force."
+    limit = "a call that it rejects" if entry.kind == "trunk" else "a stream that fails later"
+    helps = worst.gets in (IfDown.STAFF, IfDown.VOICEMAIL)
+    return f"The fallback {_GETS[worst.gets]}." + f" It does not cover {limit}." * helps
+
+
+def _when_nobody_answers(worst: Fate) -> Verdict:
+    if worst.loop:
+        return IfDown.LOOP, "It leads back to the agent."
+    if worst.dead_end or worst.gets is IfDown.DEAD_AIR:
+        return IfDown.DEAD_AIR, "No voicemail follows."
+    if worst.has_voicemail:
+        return IfDown.VOICEMAIL, "If nobody picks up, it takes a message."
+    return IfDown.UNKNOWN, "What follows could not be read."
+
+
+def _note_detour(notes: Notes, entry: Entry, *, cannot_run: bool, bypassed: bool) -> None:
+    if cannot_run:
+        lacks = "an enabled origination URI" if entry.kind == "trunk" else "a voice URL that works"
+        notes.add(
+            "no-route", Level.ERROR, f"leads nowhere: {entry} lacks {lacks}.", "Connect it to the agent."
+        )
+    elif not bypassed:
+        fix = "Connect it to the agent. If somebody did this on purpose, run `watchdog bypass --manual`."
+        notes.add("not-the-agent", Level.WARNING, "does not lead to the agent.", fix)
+
+
+def _note_gap(notes: Notes, number: Number, entry: Entry, hand_overs: list[Hop], routes: list[Route]) -> None:
+    if any(hop.if_fails == [] for hop in hand_overs):
+        says = (
+            "has nothing after the step that hands a call to the agent, and a fallback URL does not cover "
+            "that step: if the platform fails, the call ends."
+        )
+        notes.add("no-fallback", Level.ERROR, says, "After that step, redirect to the fallback.")
+    elif not all(routes):
+        says = "has no fallback: if the platform fails, the call is dropped."
+        says += f" Its own fallback URL is ignored, because {entry} takes its calls." * bool(number.fallback)
+        notes.add("no-fallback", Level.ERROR, says, f"Run `watchdog route {notes.line.id} --install`.")
+
+
+def _note_faults(notes: Notes, found: Fate) -> None:
+    if loop := found.loop:
+        says = f"has a fallback that leads back to the agent{loop.when.value}: {loop}."
+        fix = "Send it to a number or a host that does not depend on the agent."
+        notes.add("fallback-loop", Level.ERROR, f"{says} In an outage the caller reaches nobody.", fix)
+    elif found.gets is IfDown.DEAD_AIR:
+        how = f"is broken: {found.broken.label}" if found.broken else "hangs up"
+        says = f"has a fallback that {how}. In an outage the caller reaches nobody, and leaves no message."
+        notes.add("fallback-dead-end", Level.ERROR, says, "Have it ring staff, and then take voicemail.")
+    elif found.dead_end:
+        says = "has a fallback that rings with no voicemail after: if nobody picks up, the caller is lost."
+        notes.add("fallback-dead-end", Level.ERROR, says, "Take voicemail when the dial ends.")
+    for doubt in found.doubts:
+        notes.add(
+            "route-unknown", Level.NOTE, f"has a fallback that leads to {doubt.label}.", doubt.to_settle
+        )
+
+
+def _outline(notes: Notes, entry: Entry, primary: Route, fallback: Route) -> None:
+    addresses = entry.origins or (entry.voice.url,)
+    where = ", ".join(map(shown_address, addresses)) or "nothing"
+    notes.outline |= {
+        "what takes the calls": str(entry),
+        "the voice address": marked(where, ", ".join(addresses) or where),
+        "the fallback": marked(str(entry.fallback), entry.fallback.url or "nothing"),
+    }
+    for address, route in {where: primary, str(entry.fallback): fallback}.items():
+        # A script that could not be read this time has not changed.
+        if not any(hop.is_unread for hop in walk(route)):
+            ends = [hop.label for hop in walk(route) if hop.label and not hop.leads_to]
+            notes.outline[f"where {address} leads"] = " / ".join(ends) or "nowhere"

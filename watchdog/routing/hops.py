@@ -1,0 +1,126 @@
+"""The places that a call can get to, and what they add up to for the caller."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from watchdog.core.route import Branch, IfDown
+
+
+class Is(Enum):
+    A_STEP = auto()
+    A_DIAL = auto()
+    OUR_FALLBACK = auto()
+    STAFF = auto()
+    VOICEMAIL = auto()
+    THE_AGENT = auto()  # this line's
+    ITS_HOST = auto()  # goes down with it, whichever agent answers there
+    A_CIRCLE = auto()  # a number that this call has already passed
+    A_STRANGER = auto()  # may or may not be a person
+    UNSEEN = auto()  # may do anything
+    BROKEN = auto()
+
+
+class When(Enum):
+    """When a number passes its calls on. Each continues a sentence."""
+
+    ALWAYS = ""
+    UNANSWERED = " whenever staff do not pick up, as after closing"
+    CLOSED = " after closing"
+
+
+@dataclass(eq=False)
+class Hop:
+    what: Is
+    label: str
+    leads_to: list["Hop"] = field(default_factory=list)
+    then: list["Hop"] = field(default_factory=list)  # when that is over, or nobody answers
+    if_fails: list["Hop"] | None = None  # None where the number's fallback takes over
+    when: When = When.ALWAYS
+    to_settle: str = ""  # what would show where it leads
+    is_unread: bool = False  # this time, because a request failed
+
+
+@dataclass(frozen=True)
+class Way:
+    """From a number or a handler to the agent."""
+
+    hops: list[Hop]
+
+    @property
+    def when(self) -> When:
+        return next((hop.when for hop in self.hops if hop.when is not When.ALWAYS), When.ALWAYS)
+
+    def __str__(self) -> str:
+        return " > ".join(hop.label for hop in self.hops if hop.label)
+
+
+@dataclass(frozen=True)
+class Fate:
+    """Of a caller who is sent to some hops because the agent cannot answer."""
+
+    gets: IfDown
+    loop: Way | None
+    dead_end: Hop | None  # a dial with no voicemail after it
+    has_voicemail: bool
+    doubts: list[Hop]
+    broken: Hop | None
+
+
+def fate(starts: Iterable[Hop]) -> Fate:
+    reached = walk(starts := list(starts))
+    kinds = {hop.what for hop in reached}
+    loop = way_to(starts, Is.THE_AGENT, Is.ITS_HOST, Is.A_CIRCLE)
+    best_first = [
+        (loop, IfDown.LOOP),
+        (Is.STAFF in kinds, IfDown.STAFF),
+        (Is.A_STRANGER in kinds, IfDown.UNKNOWN),
+        (Is.VOICEMAIL in kinds, IfDown.VOICEMAIL),
+        (Is.UNSEEN in kinds, IfDown.UNKNOWN),
+    ]
+    # A dial within a dial falls back on what follows the outer one.
+    dials = (
+        hop for hop in walk(starts, enter=lambda hop: hop.what is not Is.A_DIAL) if hop.what is Is.A_DIAL
+    )
+    return Fate(
+        gets=next((gets for holds, gets in best_first if holds), IfDown.DEAD_AIR),
+        loop=loop,
+        dead_end=next((hop for hop in dials if not way_to([hop], Is.VOICEMAIL, Is.UNSEEN)), None),
+        has_voicemail=Is.VOICEMAIL in kinds,
+        doubts=[hop for hop in reached if hop.to_settle],
+        broken=next((hop for hop in reached if hop.what is Is.BROKEN), None),
+    )
+
+
+def walk(starts: Iterable[Hop], enter: Callable[[Hop], bool] = lambda _: True) -> dict[Hop, Hop | None]:
+    """Every hop that can be reached, nearest first, with the one before it."""
+    before: dict[Hop, Hop | None] = dict.fromkeys(starts)
+    queue = list(before)
+    for hop in queue:
+        fresh = dict.fromkeys(each for each in (*hop.leads_to * enter(hop), *hop.then) if each not in before)
+        before |= dict.fromkeys(fresh, hop)
+        queue += fresh
+    return before
+
+
+def way_to(starts: Iterable[Hop], *wanted: Is) -> Way | None:
+    before = walk(starts)
+    hop, hops = next((each for each in before if each.what in wanted), None), list[Hop]()
+    while hop:
+        hops.insert(0, hop)
+        hop = before[hop]
+    return Way(hops) if hops else None
+
+
+def branches(starts: Iterable[Hop], shown: set[Hop] | None = None) -> tuple[Branch, ...]:
+    """Steps that follow one another stand side by side, and each hop is shown once."""
+    shown = set() if shown is None else shown
+    found = []
+    for hop in walk(starts, enter=lambda _: False):
+        if hop in shown:
+            found += [Branch(f"{hop.label} again")] if hop.label else []
+            continue
+        shown.add(hop)
+        below = branches(hop.leads_to, shown)
+        found += [Branch(hop.label, below)] if hop.label else below
+    return tuple(found)

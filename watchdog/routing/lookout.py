@@ -1,0 +1,87 @@
+"""Read routing from the vendors, each thing once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TypeVar, cast
+
+from watchdog.config.settings import Line, Settings
+from watchdog.core.errors import OutsideError
+from watchdog.core.route import Binding, Entry, Handler, Number, Script
+from watchdog.vendors.accounts import Vendors
+from watchdog.vendors.twilio.numbers import Balance, studio_flow_of
+from watchdog.vendors.twilio.scripts import NotTwiml
+
+Value = TypeVar("Value")
+Readings = dict[tuple[object, ...], tuple[datetime, object]]
+
+
+@dataclass
+class Lookout:
+    """Each method raises OutsideError where it cannot read, and remembers that too."""
+
+    settings: Settings
+    vendors: Vendors
+    now: datetime
+    readings: Readings = field(default_factory=dict)  # may be shared among lines
+    fresh_since: datetime | None = None  # of the readings, only later ones are used
+    asks_platforms: bool = True  # not in an emergency: the platform is what has failed
+
+    def numbers(self, account: str) -> dict[str, Number]:
+        return self._once(("numbers", account), self.vendors.twilios[account].numbers.all)
+
+    def number_of(self, line: Line) -> Number | None:
+        return self.numbers(line.telephony).get(line.agent_number) if line.telephony else None
+
+    def entry(self, account: str, number: Number) -> Entry:
+        """As Twilio resolves it: the trunk, else the app, else the number's own URLs."""
+        api = self.vendors.twilios[account].numbers
+        if number.trunk:
+            return self._once(("trunk", account, number.trunk), lambda: api.trunk(number.trunk))
+        if number.app:
+            return self._once(("app", account, number.app), lambda: api.app(number.app))
+        return Entry("number", number.id, number.voice, number.fallback)
+
+    def script(self, account: str, handler: Handler, dialled: str) -> Script:
+        """Raises NotTwiml too."""
+        twilio = self.vendors.twilios[account]
+        if not (flow := studio_flow_of(handler.url)):
+            return self._once(
+                ("script", account, handler, dialled), lambda: twilio.script_at(handler, dialled)
+            )
+        if (
+            published := self._once(("flow", account, flow), lambda: twilio.numbers.studio_flow(flow))
+        ) is None:
+            raise NotTwiml
+        return published
+
+    def is_suspended(self, account: str) -> bool:
+        return self._once(("status", account), self.vendors.twilios[account].numbers.is_suspended)
+
+    def balance(self, account: str) -> Balance:
+        return self._once(("balance", account), self.vendors.twilios[account].numbers.balance)
+
+    def bindings(self, account: str) -> dict[str, Binding]:
+        platform = self.vendors.platforms[account]
+        return self._once(("bindings", account), platform.bindings) if self.asks_platforms else {}
+
+    def runs_a_draft(self, account: str, agent_id: str, version: str) -> bool:
+        platform = self.vendors.platforms[account]
+        return self._once(
+            ("draft", account, agent_id, version), lambda: platform.runs_a_draft(agent_id, version)
+        )
+
+    def _once(self, key: tuple[object, ...], read: Callable[[], Value]) -> Value:
+        read_at, value = self.readings.get(key, (None, None))
+        if read_at is None or (self.fresh_since and read_at <= self.fresh_since and key not in self._mine):
+            try:
+                value = read()
+            except (OutsideError, NotTwiml) as error:
+                value = error
+            self.readings[key] = self.now, value
+            self._mine.add(key)
+        if isinstance(value, Exception):
+            raise value.with_traceback(None)
+        return cast(Value, value)
+
+    _mine: set[tuple[object, ...]] = field(default_factory=set, init=False)

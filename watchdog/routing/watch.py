@@ -1,0 +1,97 @@
+"""The daemon proves each route every few minutes, and tells of what has changed."""
+
+from datetime import datetime, timedelta
+from weakref import WeakKeyDictionary
+
+from sqlmodel import Session
+
+from watchdog.config.settings import Line
+from watchdog.core.finding import Level
+from watchdog.core.layer import Layer
+from watchdog.core.observation import Cause, Check, Observation, Outcome, failed, passed
+from watchdog.core.outline import differences
+from watchdog.core.route import Proof
+from watchdog.incidents.changes import note_change
+from watchdog.incidents.observe import observe
+from watchdog.jobs.context import Context, per_line
+from watchdog.jobs.queue import request_proof
+from watchdog.routing.binding import BOUND_TO
+from watchdog.routing.lookout import Lookout, Readings
+from watchdog.routing.proof import prove
+from watchdog.store import bypasses, checks, routes
+from watchdog.store.routes import StoredAgent, StoredProof
+from watchdog.vendors.accounts import Vendors
+
+LOOK_EVERY = timedelta(minutes=5)
+SHARED_FOR = timedelta(minutes=1)  # lines that fall due together read their account's lists once
+# The findings that mean an outage now, rather than a risk of one.
+_OUTAGES = {
+    "account-suspended": (Cause.ACCOUNT_SUSPENDED, Layer.TELEPHONY),
+    "no-route": (Cause.NO_ROUTE, Layer.TELEPHONY),
+    "unbound-number": (Cause.UNBOUND_NUMBER, Layer.PLATFORM),
+    "wrong-agent": (Cause.WRONG_AGENT, Layer.PLATFORM),
+}
+
+_readings: WeakKeyDictionary[Vendors, Readings] = WeakKeyDictionary()
+
+
+@per_line
+def prove_route(context: Context, line: Line) -> datetime | None:
+    now = context.clock.now()
+    with context.db.read() as tx:
+        agent, changed_at = tx.get(StoredAgent, line.id), routes.last_change_at(tx, line.id)
+        bypass = bypasses.open_on(tx, line.id)
+    fresh_since = max(filter(None, (now - SHARED_FOR, changed_at)))
+    lookout = Lookout(
+        context.settings, context.vendors, now, _readings.setdefault(context.vendors, {}), fresh_since
+    )
+    proof = prove(
+        lookout, line, agent.signposts if agent else None, bypassed=bool(bypass and not bypass.is_manual)
+    )
+    with context.db.write() as tx:
+        if routes.last_change_at(tx, line.id) != changed_at:
+            return now  # somebody flipped the switch meanwhile
+        was_rebound = _keep(tx, line, proof, now)
+        if seen := _observation(tx, line, proof, now, was_rebound=was_rebound):
+            observe(tx, context, line, seen)
+    # An account that is polled seldom is spared these requests too.
+    polls = [context.settings.accounts[account].poll_every for account in line.accounts]
+    return now + max(LOOK_EVERY, min(polls)) if polls else None
+
+
+def changed_on_purpose(tx: Session, line: Line, text: str, now: datetime) -> None:
+    """The next proof is then not told again as a change that nobody owns."""
+    if stored := tx.get(StoredProof, line.id):
+        stored.known = {}
+    note_change(tx, line, text, now)
+    request_proof(tx, line, now)
+
+
+def _keep(tx: Session, line: Line, proof: Proof, now: datetime) -> bool:
+    """Returns whether the number has been bound to another agent since it was last read."""
+    last = tx.get(StoredProof, line.id)
+    known = last.known if last else {}
+    if changed := differences(known, proof.outline, complete=False):
+        note_change(tx, line, f"the routing had changed: {changed}", now)
+    tx.merge(StoredProof(line=line.id, proved_at=now, proof=proof, known=known | proof.outline))
+    return BOUND_TO in known and known[BOUND_TO] != proof.outline.get(BOUND_TO, known[BOUND_TO])
+
+
+def _observation(
+    tx: Session, line: Line, proof: Proof, now: datetime, *, was_rebound: bool
+) -> Observation | None:
+    """What could not be read is left to `route` and `check`: polling tells of a vendor that is down."""
+    standing = checks.standing(tx, line.id, Check.ROUTE)
+    for rule, (cause, layer) in _OUTAGES.items():
+        if finding := next((each for each in proof.findings if each.rule == rule), None):
+            # Told once, so that a caller who gets through all the same has the last word.
+            is_known = standing and standing.latest.cause is cause
+            # An agent that was wrong from the start is more likely a slip in our own config.
+            is_moot = not was_rebound and (cause is Cause.WRONG_AGENT or finding.level is not Level.ERROR)
+            return None if is_known or is_moot else failed(Check.ROUTE, now, finding.message, cause, layer)
+    was_failing = standing and standing.latest.outcome is Outcome.FAIL
+    return (
+        passed(Check.ROUTE, now, "The number leads to its agent again.")
+        if was_failing and not proof.unread
+        else None
+    )

@@ -1,0 +1,1 @@
+"""What a line needs before it goes live."""

@@ -1,0 +1,64 @@
+"""Each use of the kill switch, with the settings to put back."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import Index, or_, text
+from sqlmodel import Session, col, select
+
+from watchdog.core.route import Number
+from watchdog.store.columns import json_column, word_column
+from watchdog.store.row import Row
+
+_OPEN = text("ended_at IS NULL")
+
+
+class Stage(StrEnum):
+    SWITCHING = "switching"
+    ON = "on"
+    RESTORING = "restoring"
+
+
+class Bypass(Row, table=True):
+    __tablename__ = "bypasses"
+    __table_args__ = (
+        # So that no second flip, even from another process, can save the bypass as what was there.
+        Index("ix_bypasses_open", "line", unique=True, sqlite_where=_OPEN, postgresql_where=_OPEN),
+        Index("ix_bypasses_line", "line", "ended_at"),
+    )
+
+    line: str
+    stage: Stage = word_column(Stage)
+    began_at: datetime
+    began_by: str
+    touched_at: datetime  # when somebody last ran either command
+    # All three are None where a person did it by hand.
+    account: str | None = None
+    saved: Number | None = json_column(Number, default=None)
+    applied: Number | None = json_column(Number, default=None)
+    ended_at: datetime | None = None
+    ended_by: str | None = None
+
+    @property
+    def is_manual(self) -> bool:
+        return self.saved is None
+
+
+def open_on(tx: Session, line: str) -> Bypass | None:
+    return tx.exec(select(Bypass).where(Bypass.line == line, _OPEN)).first()
+
+
+def in_force(tx: Session, line: str) -> Bypass | None:
+    """One that was cut short may have left the calls anywhere."""
+    bypass = open_on(tx, line)
+    return bypass if bypass and bypass.stage is Stage.ON else None
+
+
+def all_open(tx: Session) -> dict[str, Bypass]:
+    return {row.line: row for row in tx.exec(select(Bypass).where(_OPEN))}
+
+
+def reaching(tx: Session, line: str, start: datetime) -> Sequence[Bypass]:
+    """Those that ended since then, or have not."""
+    return tx.exec(select(Bypass).where(Bypass.line == line, or_(col(Bypass.ended_at) >= start, _OPEN))).all()

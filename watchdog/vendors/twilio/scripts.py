@@ -1,0 +1,83 @@
+"""Where a TwiML document or a Studio flow sends a call."""
+
+from urllib.parse import urljoin
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+from watchdog.core.flow import Kind, On
+from watchdog.core.route import Act, Does, Script
+from watchdog.vendors.cursor import Cursor
+from watchdog.vendors.twilio.studio import LEAVES_THE_FILE, Wiring
+from watchdog.vendors.twilio.widgets import Widget
+
+MAX_TWIML_BYTES = 64_000  # Twilio's own limit
+_DOES = {"Dial": Does.DIAL, "Connect": Does.STREAM, "Record": Does.RECORD, "Enqueue": Does.QUEUE}
+
+
+class NotTwiml(Exception):
+    """Twilio could not run it either."""
+
+
+def read_twiml(document: bytes, url: str) -> Script:
+    try:
+        if len(document) > MAX_TWIML_BYTES or (root := fromstring(document.strip())).tag != "Response":
+            raise NotTwiml
+        acts: dict[str, Act] = {}
+        for position, verb in enumerate(root):
+            following = (str(position + 1),) if position + 1 < len(root) else ()
+            acts |= _verb(str(position), verb, following, url)
+    except (ParseError, ValueError, LookupError):
+        raise NotTwiml from None
+    return Script(acts, ("0",) if acts else ())
+
+
+def read_studio(definition: object) -> Script:
+    wiring = Wiring(Cursor(definition, ""))
+    acts = {key: _widget(wiring, widget) for key, widget in wiring.widgets.items()}
+    return Script(acts, tuple(wiring.calls()))
+
+
+def _verb(key: str, verb: Element, following: tuple[str, ...], url: str) -> dict[str, Act]:
+    method = verb.get("method", "POST").upper()
+    if verb.tag in ("Hangup", "Reject"):
+        return {}
+    if verb.tag == "Redirect":
+        return {key: Act(Does.FETCH, (urljoin(url, (verb.text or "").strip()),), method=method)}
+    does, targets = _DOES.get(verb.tag, Does.NOTHING), _targets(verb)
+    if does in (Does.DIAL, Does.STREAM) and not targets:
+        does = Does.QUEUE if does is Does.DIAL and len(verb) else Does.UNSEEN if len(verb) else Does.NOTHING
+    action = verb.get("action")
+    # What follows a recording is of no more use to the caller.
+    if not action or does is Does.RECORD:
+        then = () if does is Does.RECORD else following
+        return {key: Act(does, targets, then, if_fails=then)}
+    # An action replaces the rest of the document. Only a Gather that hears nothing falls through.
+    falls_through = verb.tag == "Gather" and verb.get("actionOnEmptyResult") != "true"
+    then = (f"{key} action", *(following if falls_through else ()))
+    return {
+        key: Act(does, targets, then, then),
+        then[0]: Act(Does.FETCH, (urljoin(url, action),), method=method),
+    }
+
+
+def _targets(verb: Element) -> tuple[str, ...]:
+    if verb.tag == "Connect":
+        return tuple(url for noun in verb if (url := noun.get("url")))
+    nouns = [verb, *(noun for noun in verb if noun.tag in ("Number", "Sip"))] if verb.tag == "Dial" else []
+    return tuple(text for noun in nouns if (text := (noun.text or "").strip()))
+
+
+def _widget(wiring: Wiring, widget: Widget) -> Act:
+    exits = [widget.exit(transition, to) for transition, to in wiring.live_wires(widget)]
+    then = tuple(way.to for way in exits)
+    if_fails = tuple(way.to for way in exits if way.on in (On.FAILURE, On.ANY))
+    url = widget.properties.whole("url")
+    if transfer := widget.transfer():
+        numbers = tuple(each.dials for each in transfer.destinations if each.is_number)
+        return Act(Does.DIAL if numbers else Does.QUEUE, numbers, then, if_fails)
+    if widget.type == "add-twiml-redirect" and url:
+        return Act(Does.FETCH, (url,), then, if_fails, widget.properties.text("method").upper() or "POST")
+    if widget.type == "run-conversation-relay" and url:
+        return Act(Does.STREAM, (url,), then, if_fails)
+    if widget.kind is Kind.VOICEMAIL:
+        return Act(Does.RECORD)
+    return Act(Does.UNSEEN if widget.type in LEAVES_THE_FILE else Does.NOTHING, (), then, if_fails)
