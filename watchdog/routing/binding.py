@@ -13,6 +13,7 @@ from watchdog.routing.notes import Notes
 LOW_BALANCE = {"JPY": 1000.0}
 USUAL_LOW_BALANCE = 10.0
 BOUND_TO = "the number's agent"
+UNLISTED = "not listed"
 ASSIGN = "Assign the agent to the number in the platform's dashboard."
 
 
@@ -62,7 +63,7 @@ def _unlisted(notes: Notes, account: str, goes_straight: bool) -> str:
         notes.add(
             "route-unknown", Level.NOTE, says, "Unless your own server picks the agent, check agent_number."
         )
-    return "not listed"
+    return UNLISTED
 
 
 def _judge(notes: Notes, lookout: Lookout, account: str, binding: Binding, goes_straight: bool) -> str:

@@ -15,7 +15,7 @@ from watchdog.incidents.changes import note_change
 from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.queue import request_proof
-from watchdog.routing.binding import BOUND_TO
+from watchdog.routing.binding import BOUND_TO, UNLISTED
 from watchdog.routing.lookout import Lookout, Readings
 from watchdog.routing.proof import prove
 from watchdog.store import bypasses, checks, routes
@@ -86,8 +86,10 @@ def _observation(
         if finding := next((each for each in proof.findings if each.rule == rule), None):
             # Told once, so that a caller who gets through all the same has the last word.
             is_known = standing and standing.latest.cause is cause
-            # An agent that was wrong from the start is more likely a slip in our own config.
-            is_moot = not was_rebound and (cause is Cause.WRONG_AGENT or finding.level is not Level.ERROR)
+            # If it was so from the start, the slip may be in our own config, and the first probe will tell.
+            in_doubt = cause is Cause.WRONG_AGENT or finding.level is not Level.ERROR
+            is_unlisted = cause is Cause.UNBOUND_NUMBER and proof.outline.get(BOUND_TO) == UNLISTED
+            is_moot = (in_doubt or is_unlisted) and not was_rebound
             return None if is_known or is_moot else failed(Check.ROUTE, now, finding.message, cause, layer)
     was_failing = standing and standing.latest.outcome is Outcome.FAIL
     return (
