@@ -32,7 +32,10 @@ def outcomes(world):
 
 
 def test_it_passes_only_once_everything_is_proven(world):
-    assert (outcomes(world), world.cli("check").code) == ({"timeouts": "unknown", "monitoring": "unknown"}, 2)
+    assert (outcomes(world), world.cli("check").code) == (
+        dict.fromkeys(["fallback", "timeouts", "monitoring"], "unknown"),
+        2,
+    )
 
     world.start().wait("3m")
     store_runs(world, *STEADY, name=BOOKING_TOOL)
@@ -71,7 +74,7 @@ def test_each_item_can_fail(world, item, spoil):
 
 def test_a_voicemail_counts_only_if_somebody_checks_it(world):
     world.line["fallback"] = {}
-    assert "fallback" not in outcomes(world)
+    assert "fallback" not in outcomes(world.start())
     del world.line["backlog_owner"]
     assert outcomes(world)["fallback"] == "fail"
 

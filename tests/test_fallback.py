@@ -113,6 +113,10 @@ def test_it_never_dials_a_number_that_leads_to_the_agent(world):
     ]
     assert faults(world.report("route", "clinic")) == ["fallback-loop"] * 3
 
+    world.refuse("IncomingPhoneNumbers", 503)
+    world.restart(after="2m")
+    assert rung(request(world, path="/fallback?rehearse=clinic")) == [STAFF]
+
 
 @pytest.mark.parametrize(
     "dialled", [AGENT, f"sip:{AGENT}@sip.vapi.ai;region=us1", "sip:2025550101@pbx.example.com"]

@@ -121,7 +121,7 @@ def test_a_fallback_counts_only_where_twilio_looks(world, number, winner):
         (twiml(STREAM), "dead-air", ["no-fallback"]),
         (twiml(dial("<Sip>sip:a@sip.vapi.ai</Sip>")), "dead-air", ["no-fallback"]),
         (twiml(STREAM, RECORD), "voicemail", []),
-        (twiml(STREAM, STREAM), "loop", ["no-fallback", "fallback-loop"]),
+        (twiml(STREAM, STREAM), "loop", ["fallback-loop"]),
         (twiml(f"<Redirect>{VAPI}</Redirect>"), "staff", []),
         (twiml(RECORD), "voicemail", ["not-the-agent"]),
     ],
@@ -133,7 +133,7 @@ def test_a_fallback_url_covers_a_failed_webhook_and_not_a_failed_stream(world, n
 
 
 def test_a_server_of_the_users_own_is_neither_asked_nor_vouched_for(world, number):
-    number.voice_url = f"https://user:{SECRET}@agent.example.com/voice?key={SECRET}"
+    number.voice_url = f"https://user:{SECRET};x@agent.example.com/voice?key={SECRET}"
     number.voice_fallback_url = world.net.add_bin(SOUND)
     report = route(world)
     assert (report["if_down"]["platform"], faults(report)) == ("unknown", [])
@@ -193,6 +193,62 @@ def test_a_loop_is_found_through_bins_numbers_and_other_lines(world, number):
         OTHERS_AGENT,
         PUBLIC,
     ]
+
+
+def test_a_branch_that_hangs_up_is_a_dead_end_too(world, number):
+    number.voice_fallback_url = world.net.add_studio_flow(
+        studio(
+            hours=("split-based-on", {}, {"match": "mailbox", "noMatch": "closed"}),
+            mailbox=("record-voicemail", {}, {}),
+            closed=("say-play", {"say": "We are closed."}, {}),
+        )
+    )
+    assert "a branch that hangs up" in message(route(world), "fallback-dead-end")
+
+
+def test_what_follows_a_stream_is_not_the_agents_host(world, number):
+    number.voice_fallback_url = "https://other.example.org/sorry"
+    number.voice_url = world.net.add_bin(twiml(STREAM, f"<Redirect>{number.voice_fallback_url}</Redirect>"))
+    assert (route(world)["if_down"]["platform"], faults(route(world))) == ("unknown", [])
+
+
+def test_a_trunks_second_address_may_take_the_call(world, number):
+    number.trunk_sid = world.net.add_trunk("sip:sip.vapi.ai", "sip:pbx.example.com").sid
+    assert (route(world)["if_down"]["platform"], faults(route(world))) == ("unknown", [])
+
+
+def test_a_number_that_is_sent_to_another_platform(world, number):
+    number.trunk_sid = world.net.add_trunk(RETELL).sid
+    assert "is sent to retell" in message(route(world), "not-the-agent")
+
+
+@pytest.mark.parametrize(("ending", "method"), [("/", "POST"), ("", "GET")])
+def test_an_address_that_the_watchdog_does_not_answer_is_no_fallback(world, number, ending, method):
+    number.voice_fallback_url, number.voice_fallback_method = f"{world.url}/fallback{ending}", method
+    assert faults(route(world.taking_turns())) == ["fallback-dead-end"]
+
+
+def test_a_dialled_numbers_own_fallback_is_followed(world, number):
+    net = world.net
+    net.add_number(
+        OTHER, voice_url=net.add_bin("broken"), voice_fallback_url=net.add_bin(twiml(dial(PUBLIC)))
+    )
+    number.voice_fallback_url = net.add_bin(twiml(dial(OTHER), RECORD))
+    assert faults(route(world)) == ["fallback-loop"]
+
+
+def test_leave_to_fetch_covers_neither_the_agents_webhook_nor_another_host(world, number):
+    asked = []
+    with stub_server(world.clock, lambda request: asked.append(request.path) or (b"",)) as other:
+        trick = twiml(f"<Redirect>{other.replace('//', '//NAMED;@')}/elsewhere</Redirect>")
+        with stub_server(world.clock, lambda request: (trick.replace("NAMED", url[7:]).encode(),)) as url:
+            world.line["fallback"] = {"url": url, "fetch": True}
+            number.voice_fallback_url = url
+            assert route(world)["if_down"]["platform"] == "unknown"
+
+        world.line["fallback"]["url"] = number.voice_fallback_url = f"{other}/sorry"
+        number.voice_url = f"{other}/agent"
+        assert (faults(route(world)), asked) == (["fallback-loop"], [])
 
 
 def test_numbers_that_ring_each_other_are_a_loop_too(world, number):
@@ -311,6 +367,11 @@ def test_some_loops_exist_only_after_closing(prompt_loops, forwarding, when, say
     assert [says in each["message"] for each in prompt_loops(export, forwarding=forwarding)] == [True] * bool(
         says
     )
+
+
+def test_a_business_that_never_closes_has_no_loop_after_closing(prompt_loops):
+    export = llm(general_prompt="If the booking fails, ask the caller to call us back.")
+    assert prompt_loops(export, forwarding="after-hours", hours="24/7") == []
 
 
 def test_a_step_behind_a_failure_edge_is_a_failure_path(prompt_loops):
@@ -448,17 +509,20 @@ def test_a_number_that_is_moved_to_another_agent_is_told(world):
     world.expect_page("DEGRADED", "went from agent_clinic to agent_other", within="5m")
 
 
-def test_no_probe_follows_a_failed_one_to_a_fallback_that_would_ring_staff(world, number):
+@pytest.mark.parametrize("turns", [False, True])
+def test_one_probe_meets_a_fallback_that_rings_staff_and_no_more(world, number, turns):
     number.voice_fallback_url = world.net.add_bin(SOUND)
-    world.start().wait("2m")
+    world.taking_turns(turns).start().wait("2m")
 
-    world.net.set_fault("trunk-refused")
-    world.expect_page("DOWN", within="35m")
+    world.net.set_fault("platform-down")
+    world.expect_page("cannot read the call log", within="25m")
+    world.expect_page("DOWN", "was answered by the fallback", within="15m")
     world.wait("2h")
-    assert len(world.net.placed) == 2
+    assert world.net.rung == [STAFF]
 
-    world.net.clear_fault("trunk-refused")
+    world.net.clear_fault("platform-down")
     world.ring()
     world.expect_page("RECOVERED", within="10m")
-    world.wait("1h")
+    world.expect_page("RECOVERED", within="10m")
+    world.wait("35m")
     assert len(world.net.placed) > 2

@@ -214,6 +214,97 @@ def test_a_line_that_cannot_be_switched_gets_steps_and_a_manual_record(world):
     assert (flip(world, "restore").code, world.net.placed[-1].to, writes(world)) == (0, PUBLIC, [])
 
 
+def test_an_outage_that_outlasts_a_bypass_pages_again(world):
+    world.start().net.set_fault("mute-agent")
+    world.expect_page("DOWN", within="35m")
+    world.wait("1m")
+    flip(world, "bypass")
+    world.expect_no_page(during="20m")
+
+    world.stop()
+    flip(world, "restore")
+    world.start().expect_page("DOWN", "says nothing", "sent its calls back", within="10m")
+    world.expect_no_page(during="30m")
+
+
+def test_a_bypass_that_is_undone_behind_our_back_pages(world, number):
+    world.without_probes().proving_routes().start()
+    flip(world, "bypass")
+    world.wait("1m")
+
+    number.voice_url = VAPI + "?rewritten"
+    world.expect_page("DOWN", "the bypass has stopped working", within="6m")
+    world.wait("1m")
+    flip(world, "bypass", "--overwrite")
+    world.expect_page("RECOVERED", within="10s")
+
+
+def test_a_rebinding_during_a_bypass_is_told_after_it(world):
+    world.without_probes().proving_routes().start()
+    flip(world, "bypass")
+    world.phone.bound_agent_id = "agent_other"
+    world.expect_no_page(during="11m")
+
+    flip(world, "restore")
+    world.expect_page("another agent", within="1m")
+
+
+def test_a_second_flip_takes_up_a_new_fallback(world, number):
+    original = copy.copy(number)
+    flip(world, "bypass")
+    world.line["fallback"]["url"] = newer = world.net.add_bin(twiml(RECORD))
+
+    assert (flip(world, "bypass").code, number.voice_url) == (0, newer)
+    assert (flip(world, "restore").code, number) == (0, original)
+
+
+def test_the_fallback_of_a_shared_trunk_may_be_another_clients(world, number):
+    theirs = world.net.add_bin(twiml(dial("+12025550177"), RECORD))
+    number.trunk_sid = world.net.add_trunk("sip:sip.vapi.ai", disaster_recovery_url=theirs).sid
+    annex = world.add_line("annex", "+12025550110", staff_numbers=["+12025550177"])
+    world.net.number(annex).trunk_sid = number.trunk_sid
+    del world.line["fallback"]
+
+    assert world.report("route", "clinic")["if_down"]["platform"] == "unknown"
+    assert (flip(world, "bypass").code, writes(world)) == (2, [])
+
+
+def test_a_line_that_is_renamed_keeps_its_snapshot(world, number):
+    original = copy.copy(number)
+    flip(world, "bypass")
+    world.config["lines"] = {"dental": world.line}
+
+    assert [world.cli(command, "dental", "--yes").code for command in ("bypass", "restore")] == [0, 0]
+    assert number == original
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "then"), [("restore", 403, "bypassed"), ("bypass", 503, "by hand")]
+)
+def test_after_twilio_has_refused_a_flip(world, number, command, status, then):
+    def refuse(_):
+        raise Refusal(status, f"Not now: https://example.com/a?key={SECRET}")
+
+    original = copy.copy(number)
+    world.without_probes().start()
+    flip(world, "bypass") if command == "restore" else None
+    world.net.before_write = refuse
+    refused = flip(world, command)
+    flip(world, "bypass", "--manual")
+
+    world.expect_no_page(during="10m")
+    assert (refused.code, SECRET in refused.err, then in world.status()["bypass"]) == (2, False, True)
+    world.net.before_write = None
+    assert (flip(world, "restore").code, number) == (0, original)
+
+
+def test_a_number_rerouted_by_hand_at_twilio_is_not_probed(world, number):
+    number.voice_url = world.line["fallback"]["url"]
+    flip(world, "bypass", "--manual")
+    world.start().expect_no_page(during="1h")
+    assert (world.net.placed, world.status()["route_findings"]) == ([], [])
+
+
 class Crash(BaseException):
     pass
 

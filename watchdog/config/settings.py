@@ -241,13 +241,14 @@ class Settings(Keys):
         twilios = {name: keys for name, keys in self.accounts.items() if isinstance(keys, TwilioAccount)}
         return {name: keys.probe_from for name, keys in twilios.items() if keys.probe_from}
 
-    @cached_property
-    def staff_numbers(self) -> set[str]:
-        """Those that the config vouches for as reaching people."""
-        of_lines = (
-            each for line in self.lines.values() for each in (*line.staff_numbers, *line.fallback.ring)
-        )
-        return {*of_lines, *(person.phone for person in self.people.values() if person.phone)}
+    def staff_of(self, line: Line) -> set[str]:
+        """The numbers that the config vouches for as reaching this line's own people."""
+        names = {
+            line.backlog_owner,
+            *(name for step in self.steps_for(line) for name in (*step.notify, *step.call)),
+        }
+        phones = (person.phone for name in names if (person := self.people.get(name or "")))
+        return {*line.staff_numbers, *line.fallback.ring, *filter(None, phones)}
 
     @cached_property
     def line_by_number(self) -> dict[str, Line]:

@@ -37,11 +37,17 @@ class Calendar:
         return not self.stays_closed(moment, timedelta(seconds=1))
 
     def stays_closed(self, start: datetime, length: timedelta) -> bool:
-        if self.hours is None:
-            return False
+        return self.hours is not None and self._states(start, length) <= {State.CLOSED}
+
+    def never_closes(self, start: datetime) -> bool:
+        """In the coming year, by its stated hours."""
+        return self.hours is not None and State.CLOSED not in self._states(start, timedelta(days=366))
+
+    def _states(self, start: datetime, length: timedelta) -> set[State]:
+        assert self.hours is not None
         schedule = _opening_hours(self.hours, self.zone, self.country)
         intervals = schedule.intervals(start.astimezone(self.zone), (start + length).astimezone(self.zone))
-        return all(state == State.CLOSED for _, _, state, _ in intervals)
+        return {state for _, _, state, _ in intervals}
 
 
 def parse_zone(name: str) -> ZoneInfo:

@@ -46,6 +46,7 @@ class Cause(StrEnum):
     FELL_BACK = "fell-back"
     WRONG_AGENT = "wrong-agent"
     STILL_BYPASSED = "still-bypassed"
+    BYPASS_BROKEN = "bypass-broken"
     HALF_SWITCHED = "half-switched"
     UNPROBED_SILENCE = "unprobed-silence"
     SILENCE = "silence"

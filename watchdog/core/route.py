@@ -128,16 +128,18 @@ class Proof:
     unread: tuple[str, ...]  # why a vendor's settings could not be read
     outline: dict[str, str]  # the settings that were read, to tell when they change
     never_ring: tuple[str, ...]  # the numbers in fallback.ring that lead to the agent
+    skips_the_agent: bool  # no call to agent_number gets there
+    uses_our_fallback: bool
     may_ring_for_probes: bool  # a fallback is in force that cannot tell a probe from a caller
 
 
 def shown_address(address: str) -> str:
     """A URL or SIP address without its credentials, query or parameters."""
-    bare = re.split(r"[?#;]", address, maxsplit=1)[0]
-    bare = (
-        re.sub(r"(?<=//)[^/]*@", "", bare) if "//" in bare else re.sub(r"(sips?:[^:@]*):[^@]*@", r"\1@", bare)
-    )
-    return printable(bare)
+    if "//" in address:
+        bare = re.sub(r"(?<=//)[^/]*@", "", address, count=1)
+    else:
+        bare = re.sub(r"^(\w+:[^:@]*):.*@", r"\1@", address)
+    return printable(re.split(r"[?#;]", bare, maxsplit=1)[0])
 
 
 def host_of(address: str) -> str:

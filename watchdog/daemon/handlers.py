@@ -46,6 +46,7 @@ def ask_for_first_jobs(tx: Session, context: Context) -> None:
     settings, now = context.settings, context.clock.now()
     jobs.retry_failed(tx, now)  # whatever made them fail may be what was just put right
     retire_checks(tx, context)
+    bypasses.follow_renames(tx, settings.lines)
     for account in settings.polled_accounts:
         polling.begin(tx, account, now)
     enqueue(tx, Kind.REMATCH, 0, now)

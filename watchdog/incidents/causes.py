@@ -117,6 +117,14 @@ CASES = {
         "Not known: no test call could check.",
         "Ring the number from a mobile now. If the agent does not answer, check the forwarding.",
     ),
+    Cause.BYPASS_BROKEN: Case(
+        DOWN,
+        "the bypass has stopped working",
+        "Not staff or voicemail, as was meant.",
+        "See `watchdog route`, then run `watchdog bypass` again, or `watchdog restore`.",
+        Concern.BYPASS,
+        cleared_by=(Check.BYPASS,),
+    ),
     Cause.HALF_SWITCHED: Case(
         DOWN,
         "the kill switch was left half flipped",

@@ -22,7 +22,7 @@ from watchdog.store.incidents import Incident
 
 log = logging.getLogger(__name__)
 Symptoms = tuple[Observation, ...]
-_DEFEATS_A_BYPASS = (Cause.ACCOUNT_SUSPENDED, Cause.NO_ROUTE)
+DEFEATS_A_BYPASS = (Cause.ACCOUNT_SUSPENDED, Cause.BYPASS_BROKEN)
 
 
 def observe(tx: Session, context: Context, line: Line, seen: Observation) -> None:
@@ -49,7 +49,7 @@ def observe(tx: Session, context: Context, line: Line, seen: Observation) -> Non
 def revise(tx: Session, context: Context, incident: Incident, symptoms: Symptoms) -> None:
     before = incident.diagnosis
     diagnosis = replace(diagnose(symptoms), changes=before.changes)
-    if worse := is_worse(incident.symptoms, symptoms):
+    if worse := is_worse(incident.symptoms, symptoms) or _outlasts_the_remedy(tx, incident, symptoms):
         incident.round += 1
         incident.round_severity, incident.round_began_at = diagnosis.severity, context.clock.now()
     incident.symptoms, incident.diagnosis = symptoms, diagnosis
@@ -65,9 +65,16 @@ def close(tx: Session, incident: Incident, why: str, now: datetime, *, proven: b
     page_the_end(tx, incident, news, now)
 
 
+def _outlasts_the_remedy(tx: Session, incident: Incident, symptoms: Symptoms) -> bool:
+    """Somebody has flipped the switch since the last page, and believes that callers are being served."""
+    flips = [each.touched_at for each in bypasses.reaching(tx, incident.line, incident.round_began_at)]
+    fresh = [each for each in symptoms if each not in incident.symptoms and each.outcome is Outcome.FAIL]
+    return any(incident.round_began_at < flip <= each.at for flip in flips for each in fresh)
+
+
 def _is_expected(tx: Session, line: Line, seen: Observation) -> bool:
     """Whoever has bypassed the agent knows that it is not answering. Twilio still has to work."""
-    if seen.outcome is not Outcome.FAIL or not seen.cause or seen.cause in _DEFEATS_A_BYPASS:
+    if seen.outcome is not Outcome.FAIL or not seen.cause or seen.cause in DEFEATS_A_BYPASS:
         return False
     return CASES[seen.cause].concern in CONCERNED and bypasses.in_force(tx, line.id) is not None
 

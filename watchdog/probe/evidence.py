@@ -27,7 +27,7 @@ class Evidence:
     record: Call | None  # the platform's
     platform_missed_it: bool  # its log was read in full well after the call, which is not in it
     reached_twilio: bool | None  # None when the line's Twilio log cannot say
-    fell_back: bool  # our own fallback answered it
+    fell_back: bool  # a fallback answered it
     arrived_at: str | None  # a number other than agent_number at which the right agent took it
     worth_waiting: timedelta  # after the end, for the logs to add to this
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from watchdog.config.settings import Line
@@ -14,6 +15,7 @@ from watchdog.probe.dial import PATIENCE, dial, find_call
 from watchdog.probe.evidence import gather_evidence
 from watchdog.probe.finish import abandon, finish, give_up, make_room
 from watchdog.probe.judge import judge
+from watchdog.store import calls, routes
 from watchdog.store.probes import Probe
 from watchdog.vendors.twilio.api import Twilio
 
@@ -65,6 +67,12 @@ def _await_record(context: Context, twilio: Twilio, line: Line, probe: Probe) ->
                 request_poll(tx, account, now)
             return _after_a_while(context, probe.ended_at)
     verdict = judge(line, evidence)
+    if (
+        verdict.observation.outcome is not Outcome.PASS
+        and not evidence.record
+        and _rang_staff(context, line, probe)
+    ):
+        verdict = judge(line, replace(evidence, fell_back=True))
     if verdict.observation.outcome is Outcome.FAIL:
         with suppress(OutsideError):  # if the account cannot be read, the failure stands
             if twilio.is_trial():  # whose notice, played to the far end, would pass for the agent's fault
@@ -72,6 +80,16 @@ def _await_record(context: Context, twilio: Twilio, line: Line, probe: Probe) ->
     with context.db.write() as tx:
         finish(tx, context, line, tx.get_one(Probe, probe.id), verdict, evidence.record)
     return None
+
+
+def _rang_staff(context: Context, line: Line, probe: Probe) -> bool:
+    """A fallback that is not ours shows only in Twilio's log, as a call made from the probe's."""
+    with context.db.read() as tx:
+        proof, leg = routes.proof_of(tx, line.id), calls.of_probe(tx, probe.id).get(line.telephony or "")
+    if proof and proof.may_ring_for_probes and leg:
+        with suppress(OutsideError):
+            return context.vendors.twilios[leg.account].rang_a_phone(leg.vendor_id)
+    return False
 
 
 def _give_up(context: Context, line: Line, probe: Probe, why: str) -> datetime | None:

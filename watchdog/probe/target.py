@@ -8,10 +8,16 @@ from watchdog.config.settings import Forwarding, Line
 from watchdog.core.observation import Cause, Observation, Outcome
 from watchdog.store import bypasses, calls, probes, routes
 from watchdog.store.probes import Probe
+from watchdog.store.routes import StoredProof
 
 STAYS_CLOSED_FOR = timedelta(minutes=10)  # long enough for a probe and its confirmation
 FORWARDING_TEST_EVERY = timedelta(days=1)
-_KEPT_FROM_THE_AGENT = (Cause.REFUSED_BEFORE_PLATFORM, Cause.AGENT_NOT_REACHED, Cause.NO_ANSWER)
+_KEPT_FROM_THE_AGENT = (
+    Cause.ON_FALLBACK,
+    Cause.REFUSED_BEFORE_PLATFORM,
+    Cause.AGENT_NOT_REACHED,
+    Cause.NO_ANSWER,
+)
 
 
 def forwarding_test_is_due(last_public: Probe | None, now: datetime) -> bool:
@@ -20,8 +26,11 @@ def forwarding_test_is_due(last_public: Probe | None, now: datetime) -> bool:
 
 def number_to_dial(tx: Session, line: Line, now: datetime, *, confirming: bool = False) -> str | None:
     if bypass := bypasses.open_on(tx, line.id):
-        # Switched at Twilio, no number reaches the agent. Switched by hand, its own number still does.
-        return line.agent_number if bypass.is_manual and line.is_forwarded else None
+        # Only where a person has switched the forwarding does the agent's own number still reach it.
+        stored = tx.get(StoredProof, line.id)
+        is_intact = stored and stored.proved_at >= bypass.touched_at and not stored.proof.skips_the_agent
+        reaches_it = bypass.is_manual and line.is_forwarded and (is_intact or not line.telephony)
+        return line.agent_number if reaches_it else None
     last_public = probes.latest(tx, line.id, to_number=line.public_number, done=True)
     if not line.staff_ring_first:
         return line.public_number

@@ -10,6 +10,7 @@ from watchdog.routing.hops import Fate, Hop, Is, branches, fate, walk
 from watchdog.routing.lookout import Lookout
 from watchdog.routing.notes import Notes
 from watchdog.routing.tracer import Tracer
+from watchdog.store.bypasses import Bypass, Stage
 
 Verdict = tuple[IfDown, str]  # and why
 Route = list[Hop]
@@ -32,14 +33,15 @@ class AtTwilio:
     tree: tuple[Branch, ...] = ()
     goes_straight: bool = False  # to the platform, which must then know the number
     skips_the_agent: bool = False
+    uses_our_fallback: bool = False
     may_ring_for_probes: bool = False
 
 
-def follow(notes: Notes, lookout: Lookout, tracer: Tracer, *, bypassed: bool) -> AtTwilio:
+def follow(notes: Notes, lookout: Lookout, tracer: Tracer, bypass: Bypass | None) -> AtTwilio:
     account = notes.line.telephony
     try:
         if account and (number := lookout.number_of(notes.line)):
-            return _follow(notes, tracer, number, lookout.entry(account, number), bypassed=bypassed)
+            return _follow(notes, tracer, number, lookout.entry(account, number), bypass)
         why = f"is not in account {account}" if account else "has no telephony account in the config"
         step = (
             "If it is at Twilio, name that account under telephony. If it was bought inside the platform, "
@@ -53,10 +55,16 @@ def follow(notes: Notes, lookout: Lookout, tracer: Tracer, *, bypassed: bool) ->
     return AtTwilio(unknown, unknown, unknown)
 
 
-def _follow(notes: Notes, tracer: Tracer, number: Number, entry: Entry, *, bypassed: bool) -> AtTwilio:
+def _follow(notes: Notes, tracer: Tracer, number: Number, entry: Entry, bypass: Bypass | None) -> AtTwilio:
+    applied = bypass.applied if bypass else None
+    bypassed = applied is not None and (entry.kind, entry.voice) == ("number", applied.voice)
     primary = tracer.entered(entry) if bypassed else tracer.primary(entry)
     fallback = [tracer.handler(entry.fallback)] if entry.fallback else []
     _outline(notes, entry, primary, fallback)
+
+    if tracer.wrong_platform:
+        says = f"is sent to {tracer.wrong_platform}, but its agent is in account {notes.line.agent.account}."
+        notes.add("not-the-agent", Level.ERROR, says, "Connect it to the agent, or correct agent.account.")
 
     is_direct = any(hop.what is Is.THE_AGENT for hop in primary)
     hand_overs = [hop for hop in walk(primary) if any(each.what is Is.THE_AGENT for each in hop.leads_to)]
@@ -67,15 +75,19 @@ def _follow(notes: Notes, tracer: Tracer, number: Number, entry: Entry, *, bypas
     if skips_the_agent:
         cannot_run = not primary or primary[0].what is Is.BROKEN
         routes = [fallback if cannot_run and primary else primary]
-        _note_detour(notes, entry, cannot_run=cannot_run, bypassed=bypassed)
+        if not applied:
+            _note_detour(notes, entry, cannot_run=cannot_run, by_hand=bypass is not None)
     else:
         routes = [fallback if hop.if_fails is None else hop.if_fails for hop in hand_overs]
         routes += [fallback] * bool(is_direct or (unseen and not hand_overs))
-        _note_gap(notes, number, entry, hand_overs, routes)
+        if not (is_direct and unseen):  # a trunk with a second address, which may take the call
+            _note_gap(notes, number, entry, hand_overs, routes)
     for route in filter(None, [*routes, fallback]):
         _note_faults(notes, fate(route))
 
     worst = min(map(fate, routes), key=lambda each: list(IfDown).index(each.gets))
+    if applied and bypass and bypass.stage is Stage.ON:
+        _note_broken_bypass(notes, worst, holds=bypassed)
     if skips_the_agent:
         platform = worst.gets, f"Calls do not go to the agent. The route {_GETS[worst.gets]}."
     elif unseen and not worst.loop and (is_direct or not hand_overs):
@@ -92,8 +104,9 @@ def _follow(notes: Notes, tracer: Tracer, number: Number, entry: Entry, *, bypas
             Branch("Twilio" if entry.kind == "number" else f"Twilio {entry}", _drawn(primary)),
             Branch("if that cannot be reached", _drawn(fallback)),
         ),
-        goes_straight=is_direct and not unseen,
+        goes_straight=is_direct and not (unseen or tracer.wrong_platform),
         skips_the_agent=skips_the_agent,
+        uses_our_fallback=any(hop.what is Is.OUR_FALLBACK for route in routes for hop in walk(route)),
         may_ring_for_probes=any(map(_may_ring_anybody, routes)),
     )
 
@@ -128,15 +141,26 @@ def _when_nobody_answers(worst: Fate) -> Verdict:
     return IfDown.UNKNOWN, "What follows could not be read."
 
 
-def _note_detour(notes: Notes, entry: Entry, *, cannot_run: bool, bypassed: bool) -> None:
+def _note_detour(notes: Notes, entry: Entry, *, cannot_run: bool, by_hand: bool) -> None:
     if cannot_run:
         lacks = "an enabled origination URI" if entry.kind == "trunk" else "a voice URL that works"
         notes.add(
             "no-route", Level.ERROR, f"leads nowhere: {entry} lacks {lacks}.", "Connect it to the agent."
         )
-    elif not bypassed:
+    elif not by_hand:
         fix = "Connect it to the agent. If somebody did this on purpose, run `watchdog bypass --manual`."
         notes.add("not-the-agent", Level.WARNING, "does not lead to the agent.", fix)
+
+
+def _note_broken_bypass(notes: Notes, instead: Fate, *, holds: bool) -> None:
+    if not holds:
+        says = "is on record as bypassed, but has since been pointed elsewhere."
+        notes.add(
+            "bypass-broken", Level.ERROR, says, "Run `watchdog bypass --overwrite`, or `watchdog restore`."
+        )
+    elif instead.gets in (IfDown.LOOP, IfDown.DEAD_AIR):
+        says = f"is bypassed to a fallback that {_GETS[instead.gets]}."
+        notes.add("bypass-broken", Level.ERROR, says, "Mend the fallback, and run `watchdog bypass` again.")
 
 
 def _note_gap(notes: Notes, number: Number, entry: Entry, hand_overs: list[Hop], routes: list[Route]) -> None:
@@ -164,6 +188,9 @@ def _note_faults(notes: Notes, found: Fate) -> None:
     elif found.dead_end:
         says = "has a fallback that rings with no voicemail after: if nobody picks up, the caller is lost."
         notes.add("fallback-dead-end", Level.ERROR, says, "Take voicemail when the dial ends.")
+    elif found.has_a_bare_branch:
+        says = "has a fallback with a branch that hangs up: callers who take it leave no message."
+        notes.add("fallback-dead-end", Level.WARNING, says, "End every branch at a person or at voicemail.")
     for doubt in found.doubts:
         notes.add(
             "route-unknown", Level.NOTE, f"has a fallback that leads to {doubt.label}.", doubt.to_settle

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from watchdog.config.settings import Line
 from watchdog.core.errors import OutsideError, UserError
-from watchdog.core.route import Entry, Handler, IfDown
+from watchdog.core.route import Entry, Handler, IfDown, Number
 from watchdog.routing.hops import Is, fate
 from watchdog.routing.lookout import Lookout
 from watchdog.routing.targets import hosted, is_hosted, own_url, rehearsal
@@ -38,13 +38,16 @@ def weigh(lookout: Lookout, line: Line, entry: Entry, handler: Handler) -> Candi
     return Candidate(handler, caveat=f"leads to {found.doubts[0].label}" if found.doubts else "")
 
 
-def for_bypass(lookout: Lookout, line: Line, entry: Entry) -> tuple[Handler, Handler, list[str]]:
+def for_bypass(
+    lookout: Lookout, line: Line, account: str, number: Number
+) -> tuple[Handler, Handler, list[str]]:
     """Where to send calls, what to put behind that, and what the person should know."""
-    offered = {each.url: each for each in (entry.fallback, hosted(lookout.settings), own_url(line)) if each}
-    order = dict.fromkeys(
-        each.url for each in (own_url(line), hosted(lookout.settings), entry.fallback) if each
-    )
-    candidates = [_tried(lookout, line, entry, offered[url]) for url in order]
+    entry, settings = lookout.entry(account, number), lookout.settings
+    offered = [own_url(line), hosted(settings)]
+    # On a trunk or an app that others share, the fallback in force may be another client's.
+    if not (lookout.sharers(account, number) or any(each.url == entry.fallback.url for each in offered)):
+        offered.append(entry.fallback)
+    candidates = [_tried(lookout, line, entry, each) for each in dict.fromkeys(offered) if each]
     fit = [each for each in candidates if not each.unfit]
     refusals = [f"{each.handler} {each.unfit}." for each in candidates if each.unfit]
     # The fallback that the config names is the user's choice, so no other is slipped in for it.
@@ -65,12 +68,17 @@ def for_bypass(lookout: Lookout, line: Line, entry: Entry) -> tuple[Handler, Han
     return first.handler, others[0].handler if others else Handler(), remarks
 
 
-def _tried(lookout: Lookout, line: Line, entry: Entry, handler: Handler) -> Candidate:
+def hosted_answers(lookout: Lookout, line: Line) -> bool:
     """Our own fallback is sound by its settings, but only a request shows that it is up."""
-    if is_hosted(lookout.settings, handler):
-        assert line.telephony
-        try:
-            lookout.script(line.telephony, rehearsal(lookout.settings, line), line.agent_number)
-        except (OutsideError, NotTwiml):
-            return Candidate(handler, unfit="does not answer, so `watchdog run` is not up there")
+    assert line.telephony
+    try:
+        lookout.script(line.telephony, rehearsal(lookout.settings, line), line.agent_number)
+    except (OutsideError, NotTwiml):
+        return False
+    return True
+
+
+def _tried(lookout: Lookout, line: Line, entry: Entry, handler: Handler) -> Candidate:
+    if is_hosted(lookout.settings, handler) and not hosted_answers(lookout, line):
+        return Candidate(handler, unfit="does not answer, so `watchdog run` is not up there")
     return weigh(lookout, line, entry, handler)

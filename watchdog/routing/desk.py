@@ -76,7 +76,8 @@ def admit(context: Context, turn: Turn, delivery: Delivery) -> Visit | None:
     line = settings.lines.get(query.get("rehearse") or query.get("line", "")) or _line_at(
         context, report.dialled
     )
-    if line and line.telephony not in (*signers, None):
+    owners = [line.telephony] if line and line.telephony else context.vendors.twilios
+    if line and not set(owners) <= set(signers):
         line = None  # one client's account must not learn, or ring, another's staff
     account = line.telephony if line and line.telephony else signers[0]
     origin, rung = delivery.url.split("?")[0].rpartition(PATH)[0], query.get("rung", "")[:2]

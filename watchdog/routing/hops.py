@@ -63,6 +63,7 @@ class Fate:
     loop: Way | None
     dead_end: Hop | None  # a dial with no voicemail after it
     has_voicemail: bool
+    has_a_bare_branch: bool  # one that ends before any dial or voicemail
     doubts: list[Hop]
     broken: Hop | None
 
@@ -86,10 +87,22 @@ def fate(starts: Iterable[Hop]) -> Fate:
         gets=next((gets for holds, gets in best_first if holds), IfDown.DEAD_AIR),
         loop=loop,
         dead_end=next((hop for hop in dials if not way_to([hop], Is.VOICEMAIL, Is.UNSEEN)), None),
+        has_a_bare_branch=_has_a_bare_branch(starts),
         has_voicemail=Is.VOICEMAIL in kinds,
         doubts=[hop for hop in reached if hop.to_settle],
         broken=next((hop for hop in reached if hop.what is Is.BROKEN), None),
     )
+
+
+def _has_a_bare_branch(starts: list[Hop]) -> bool:
+    steps = [hop for hop in starts if hop.what is Is.A_STEP]
+    seen = set(steps)
+    for hop in steps:
+        if not (onward := hop.leads_to or hop.then):
+            return True
+        steps += [each for each in onward if each.what is Is.A_STEP and each not in seen]
+        seen.update(onward)
+    return False
 
 
 def walk(starts: Iterable[Hop], enter: Callable[[Hop], bool] = lambda _: True) -> dict[Hop, Hop | None]:

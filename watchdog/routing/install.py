@@ -39,17 +39,13 @@ class Installation:
 def plan_install(context: Context, line: Line) -> Installation:
     refusal = f"No fallback was installed for {line.id}."
     with context.db.read() as tx:
-        if (bypass := bypasses.open_on(tx, line.id)) and not bypass.is_manual:
+        if bypasses.at_twilio(tx, line.id):
             raise UserError(refusal, cause="It is bypassed.", fix="Run `watchdog restore` first.")
     if not (handler := configured(context.settings, line)):
         raise UserError(refusal, cause="The config gives it none.", fix=NO_FALLBACK)
     with _looking(context, line, refusal) as (lookout, number, entry):
         candidate = weigh(lookout, line, entry, handler)
-        sharers = [
-            each
-            for each in _all_numbers(lookout, line)
-            if each != number and entry.id == (each.trunk or each.app)
-        ]
+        sharers = lookout.sharers(line.telephony or "", number)
     if candidate.unfit:
         raise UserError(refusal, cause=f"{handler} {candidate.unfit}.", fix="Mend it, and run this again.")
     owners = [context.settings.line_by_number.get(each.number) for each in sharers]
@@ -83,8 +79,7 @@ def ring(context: Context, line: Line, person: str) -> Handler:
     refusal = f"{person} was not rung."
     with _looking(context, line, refusal) as (lookout, _, entry):
         with context.db.read() as tx:
-            bypass = bypasses.in_force(tx, line.id)
-        in_force = entry.voice if bypass and not bypass.is_manual else entry.fallback
+            in_force = entry.voice if bypasses.at_twilio(tx, line.id) else entry.fallback
         if not (handler := in_force or configured(context.settings, line)):
             raise UserError(refusal, cause="The line has no fallback.", fix=NO_FALLBACK)
         if Tracer(lookout, line).leads_to_agent(person):
@@ -110,13 +105,9 @@ def bins(lookout: Lookout, line: Line) -> dict[str, str]:
     return {name: str(answer).replace("{", "&#123;") for name, answer in made.items()}
 
 
-def _all_numbers(lookout: Lookout, line: Line) -> list[Number]:
-    return list(lookout.numbers(line.telephony).values()) if line.telephony else []
-
-
 @contextmanager
 def _looking(context: Context, line: Line, refusal: str) -> Iterator[tuple[Lookout, Number, Entry]]:
-    lookout = Lookout(context.settings, context.vendors, context.clock.now(), asks_platforms=False)
+    lookout = Lookout(context.settings, context.vendors, context.clock.now())
     try:
         if not (line.telephony and (number := lookout.number_of(line))):
             cause = "Its agent_number is in no Twilio account that the line names."

@@ -26,6 +26,7 @@ class Lookout:
     readings: Readings = field(default_factory=dict)  # may be shared among lines
     fresh_since: datetime | None = None  # of the readings, only later ones are used
     asks_platforms: bool = True  # not in an emergency: the platform is what has failed
+    _mine: set[tuple[object, ...]] = field(default_factory=set, init=False)
 
     def numbers(self, account: str) -> dict[str, Number]:
         return self._once(("numbers", account), self.vendors.twilios[account].numbers.all)
@@ -41,6 +42,13 @@ class Lookout:
         if number.app:
             return self._once(("app", account, number.app), lambda: api.app(number.app))
         return Entry("number", number.id, number.voice, number.fallback)
+
+    def sharers(self, account: str, number: Number) -> list[Number]:
+        """The other numbers whose calls its trunk or app takes."""
+        shared, others = number.trunk or number.app, self.numbers(account).values()
+        return [
+            each for each in others if shared and each.id != number.id and (each.trunk or each.app) == shared
+        ]
 
     def script(self, account: str, handler: Handler, dialled: str) -> Script:
         """Raises NotTwiml too."""
@@ -83,5 +91,3 @@ class Lookout:
         if isinstance(value, Exception):
             raise value.with_traceback(None)
         return cast(Value, value)
-
-    _mine: set[tuple[object, ...]] = field(default_factory=set, init=False)

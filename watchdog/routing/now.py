@@ -26,5 +26,5 @@ def survey(lookout: Lookout, line: Line, bypass: Bypass | None) -> Survey:
         exports, unread = None, [str(error)]
     exports = exports if exports and exports.agents else None
     posts = signposts(line, exports) if exports else None
-    proof = prove(lookout, line, posts, bypassed=bool(bypass and not bypass.is_manual))
+    proof = prove(lookout, line, posts, bypass)
     return Survey(replace(proof, unread=tuple(dict.fromkeys([*proof.unread, *unread]))), exports)

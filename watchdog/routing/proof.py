@@ -11,6 +11,7 @@ from watchdog.routing.at_twilio import Verdict
 from watchdog.routing.lookout import Lookout
 from watchdog.routing.notes import Notes
 from watchdog.routing.tracer import Tracer
+from watchdog.store.bypasses import Bypass
 
 CARRIER = (IfDown.UNKNOWN, "Only the phone company knows. Ask it for a failover number.")
 MUTE_AGENT = (IfDown.DEAD_AIR, "The call has been answered, so no fallback runs.")
@@ -18,11 +19,11 @@ FAILED_TOOL = (IfDown.UNKNOWN, "It is up to the prompt: see `watchdog audit`.")
 SENT_BACK = (IfDown.LOOP, "The agent sends the caller back to itself.")
 
 
-def prove(lookout: Lookout, line: Line, signposts: Sequence[Signpost] | None, *, bypassed: bool) -> Proof:
+def prove(lookout: Lookout, line: Line, signposts: Sequence[Signpost] | None, bypass: Bypass | None) -> Proof:
     """`signposts` is None where the agent's prompt is not known."""
     notes, tracer = Notes(lookout.settings, line), Tracer(lookout, line)
     binding.check_account(notes, lookout)
-    twilio = at_twilio.follow(notes, lookout, tracer, bypassed=bypassed)
+    twilio = at_twilio.follow(notes, lookout, tracer, bypass)
     bound = binding.check_binding(notes, lookout, goes_straight=twilio.goes_straight)
     never_ring = [number for number in line.fallback.ring if _must_not_ring(notes, tracer, number)]
     loops = prompt_loops.check(notes, tracer, signposts)
@@ -46,6 +47,8 @@ def prove(lookout: Lookout, line: Line, signposts: Sequence[Signpost] | None, *,
         unread=tuple(dict.fromkeys(notes.unread + tracer.unread)),
         outline=notes.outline,
         never_ring=tuple(never_ring),
+        skips_the_agent=twilio.skips_the_agent,
+        uses_our_fallback=twilio.uses_our_fallback,
         may_ring_for_probes=twilio.may_ring_for_probes,
     )
 

@@ -40,55 +40,55 @@ class Flip:
 def plan_bypass(context: Context, line: Line, *, overwrite: bool) -> Flip:
     earlier = _open(context, line)
     if earlier and earlier.is_manual:
-        raise UserError(f"{line.id} is already bypassed by hand.", fix="Run `watchdog restore` first.")
+        raise _by_hand_already(line)
     lookout = Lookout(context.settings, context.vendors, context.clock.now(), asks_platforms=False)
     try:
         now = _read_back(context, earlier) if earlier else lookout.number_of(line)
         if not (now and (account := earlier.account if earlier else line.telephony)):
             raise cannot_switch(line, "Its agent_number is in no Twilio account that the line names.")
-        if earlier and earlier.applied and now != earlier.saved:
+        if earlier:
             _stop_on_drift(line, earlier, now, overwrite=overwrite)
-            return Flip(line, account, now, earlier.applied)
-        target, behind, remarks = for_bypass(lookout, line, lookout.entry(account, now))
+        # Chosen afresh each time: the last fallback may be why somebody is flipping it again.
+        original = earlier.saved if earlier and earlier.saved else now
+        target, behind, remarks = for_bypass(lookout, line, account, original)
     except OutsideError as error:
         raise cannot_switch(line, str(error)) from None
-    fallback = behind or Handler(method=now.fallback.method)
-    return Flip(line, account, now, replace(now, voice=target, fallback=fallback, app="", trunk=""), remarks)
+    fallback = behind or Handler(method=original.fallback.method)
+    after = replace(original, voice=target, fallback=fallback, app="", trunk="")
+    return Flip(line, account, now, after, remarks)
 
 
 def bypass(context: Context, flip: Flip, by: str) -> None:
     line = flip.line
     with context.db.write() as tx:
         now, earlier = context.clock.now(), bypasses.open_on(tx, line.id)
+        if earlier and earlier.is_manual:
+            raise _by_hand_already(line)
         row = earlier or Bypass(
             line=line.id, began_at=now, began_by=by, touched_at=now, account=flip.account, saved=flip.before
         )
-        is_news = not (earlier and earlier.stage is Stage.ON) or flip.before != flip.after
+        was = (row.stage, row.applied) if earlier else None
         row.applied = flip.after
         tx.add(row)
         _begin(tx, context, row, Stage.SWITCHING)
-    rewiring = _rewiring(context, flip)
-    try:
-        _run(context, rewiring, row)
-    except UserError:
-        if not (earlier or rewiring.may_have_written):  # so there is nothing to restore
-            with context.db.write() as tx:
-                tx.delete(_still_ours(tx, row))
-        raise
+    _rewire(context, flip, row, was)
     with context.db.write() as tx:
         _still_ours(tx, row).stage = Stage.ON
-        if is_news:
+        if was != (Stage.ON, flip.after) or flip.before != flip.after:
             _tell(tx, context, line, f"{by} sent its calls to {flip.after.voice}, past the agent")
 
 
 def record_manual(context: Context, line: Line, by: str) -> None:
     with context.db.write() as tx:
-        now = context.clock.now()
-        if earlier := bypasses.open_on(tx, line.id):
-            if earlier.is_manual:
-                return
+        now, earlier = context.clock.now(), bypasses.open_on(tx, line.id)
+        if earlier and earlier.is_manual:
+            return
+        if earlier and earlier.stage is Stage.ON:
             raise UserError(f"{line.id} is already bypassed at Twilio.", fix="Run `watchdog restore` first.")
-        tx.add(Bypass(line=line.id, stage=Stage.ON, began_at=now, began_by=by, touched_at=now))
+        # After a flip that Twilio would not finish, the snapshot stays.
+        row = earlier or Bypass(line=line.id, began_at=now, began_by=by, touched_at=now)
+        row.stage, row.applied, row.touched_at = Stage.ON, None, now
+        tx.add(row)
         _tell(tx, context, line, f"{by} switched its calls past the agent by hand")
 
 
@@ -109,8 +109,9 @@ def restore(context: Context, line: Line, flip: Flip | None, by: str) -> list[st
     with context.db.write() as tx:
         if not (row := bypasses.open_on(tx, line.id)):
             return []
+        was = row.stage, row.applied
         _begin(tx, context, row, Stage.RESTORING)
-    left = _run(context, _rewiring(context, flip), row) if flip else []
+    left = _rewire(context, flip, row, was) if flip else []
     with context.db.write() as tx:
         row = _still_ours(tx, row)
         row.ended_at, row.ended_by = context.clock.now(), by
@@ -118,32 +119,47 @@ def restore(context: Context, line: Line, flip: Flip | None, by: str) -> list[st
     return left
 
 
-def _rewiring(context: Context, flip: Flip) -> Rewiring:
-    return Rewiring(context.vendors.twilios[flip.account].numbers, flip.before, flip.after)
+def _rewire(context: Context, flip: Flip, row: Bypass, was: tuple[Stage, Number | None] | None) -> list[str]:
+    """If it fails having changed nothing, the record goes back to what it `was`, or away."""
 
-
-def _run(context: Context, rewiring: Rewiring, row: Bypass) -> list[str]:
     def unless_overruled() -> None:
         with context.db.read() as tx:
             _still_ours(tx, row)
 
+    rewiring = Rewiring(context.vendors.twilios[flip.account].numbers, flip.before, flip.after)
     with _explained(row.line):
-        return rewiring.run(unless_overruled)
+        try:
+            return rewiring.run(unless_overruled)
+        except OutsideError:
+            if not rewiring.may_have_written:
+                with context.db.write() as tx:
+                    current = _still_ours(tx, row)
+                    if was:
+                        current.stage, current.applied = was
+                    else:
+                        tx.delete(current)
+            raise
 
 
 def _stop_on_drift(line: Line, row: Bypass, now: Number, *, overwrite: bool) -> None:
-    assert row.saved and row.applied
-    cut_short = row.stage is not Stage.ON and is_between(now, row.saved, row.applied)
-    if not (overwrite or cut_short or now in (row.saved, row.applied)):
+    assert row.saved
+    applied = row.applied or row.saved
+    cut_short = row.stage is not Stage.ON and is_between(now, row.saved, applied)
+    if not (overwrite or cut_short or now in (row.saved, applied)):
         raise UserError(
             f"The number of {line.id} has been changed since it was bypassed, so it was left alone.",
-            cause=f"{'; '.join(describe(row.applied, now))}.",
+            cause=f"{'; '.join(describe(applied, now))}.",
             fix="Add --overwrite to replace that change, or run `watchdog restore --keep` to leave it.",
         )
 
 
+def _by_hand_already(line: Line) -> UserError:
+    return UserError(f"{line.id} is already bypassed by hand.", fix="Run `watchdog restore` first.")
+
+
 def _open(context: Context, line: Line) -> Bypass | None:
-    with context.db.read() as tx:
+    with context.db.write() as tx:
+        bypasses.follow_renames(tx, context.settings.lines)
         return bypasses.open_on(tx, line.id)
 
 

@@ -3,7 +3,7 @@
 from urllib.parse import urlencode
 
 from watchdog.config.settings import Line, Settings
-from watchdog.core.route import Handler, shown_address
+from watchdog.core.route import Handler
 
 PATH = "/fallback"
 
@@ -22,7 +22,7 @@ def configured(settings: Settings, line: Line) -> Handler:
 
 
 def is_hosted(settings: Settings, handler: Handler) -> bool:
-    return bool(handler) and shown_address(handler.url).rstrip("/") == shown_address(hosted(settings).url)
+    return bool(handler) and (str(handler), handler.method) == (str(hosted(settings)), "POST")
 
 
 def rehearsal(settings: Settings, line: Line) -> Handler:

@@ -3,13 +3,15 @@
 import re
 from contextlib import suppress
 
+import httpx
+
 from watchdog.config.settings import Forwarding, Line
 from watchdog.core.errors import OutsideError, UserError
 from watchdog.core.phones import parse_number, reported_number
 from watchdog.core.route import Act, Does, Entry, Handler, Script, host_of, shown_address
 from watchdog.routing.hops import Hop, Is, Way, When, way_to
 from watchdog.routing.lookout import Lookout
-from watchdog.routing.targets import hosted, is_hosted, own_url
+from watchdog.routing.targets import PATH, hosted, is_hosted, own_url
 from watchdog.vendors.hosts import platform_at
 from watchdog.vendors.twilio.numbers import is_bin, studio_flow_of
 from watchdog.vendors.twilio.scripts import NotTwiml
@@ -25,6 +27,7 @@ class Tracer:
 
     def __init__(self, lookout: Lookout, line: Line) -> None:
         self.unread: list[str] = []
+        self.wrong_platform: str | None = None  # one that the line goes to, and that its agent is not on
         self._lookout, self._settings, self._line = lookout, lookout.settings, line
         platform = self._settings.accounts.get(line.agent.account or "")
         self._platform = platform.provider.value if platform else None
@@ -51,16 +54,19 @@ class Tracer:
         account, dialled = self._passing[-1]
         if is_hosted(self._settings, handler):
             return self._hosted(self._settings.line_by_number.get(dialled))
+        if handler and str(handler).rstrip("/") == str(hosted(self._settings)):
+            return Hop(Is.BROKEN, f"{handler} (the watchdog answers only a POST to {PATH})")
         named = own_url(self._line)
         is_at_twilio = is_bin(handler.url) or studio_flow_of(handler.url)
         if not is_at_twilio and (known := self._agents_server(handler.url)):
             return known
         may_fetch = self._line.fallback.fetch and named and _origin(handler) == _origin(named)
+        # Being on the same server does not make the agent's own webhook fit to be asked.
+        if self._finding_the_agent and not is_at_twilio and handler.url != named.url:
+            return self._server(handler.url)
         account = account or next(iter(self._lookout.vendors.twilios), None)
         if account and (is_at_twilio or may_fetch):
             return self._fetched(account, handler, dialled)
-        if self._finding_the_agent and handler.url != named.url:
-            return self._server(handler.url)
         step = "Give that address as fallback.url, with fetch: true, or hear it with `watchdog route --ring`."
         return Hop(Is.UNSEEN, f"{handler} (not read)", to_settle=step)
 
@@ -95,6 +101,8 @@ class Tracer:
     def _number(self, number: str) -> Hop:
         owner = self._settings.line_by_number.get(number)
         if owner and number == owner.public_number and (owner.is_forwarded or owner.staff_ring_first):
+            if owner.forwarding is Forwarding.AFTER_HOURS and owner.calendar.never_closes(self._lookout.now):
+                return Hop(Is.STAFF, f"{number}, where staff are always in")
             when = _WHEN.get(owner.forwarding, When.ALWAYS)
             onward = self._answerer(owner.agent_number, owner)
             return Hop(Is.A_STEP, f"{number}, the public number of {owner.id}", [onward], when=when)
@@ -117,10 +125,10 @@ class Tracer:
             other = self._settings.accounts.get(owner.agent.account or "")
             label = f"{number}, which the agent of {owner.id} answers"
             return self._other_agent(label, other.provider.value if other else None)
-        if number in self._settings.staff_numbers:
+        if number in self._settings.staff_of(line):
             return Hop(Is.STAFF, f"{number}, staff")
         step = f"If {number} reaches people, and is never forwarded to the agent, add it to staff_numbers."
-        return Hop(Is.A_STRANGER, f"{number}, not in the config", to_settle=step)
+        return Hop(Is.A_STRANGER, f"{number}, not known as its staff", to_settle=step)
 
     def _is_bound_to_us(self, number: str) -> bool:
         account, binding = self._line.agent.account, None
@@ -141,6 +149,8 @@ class Tracer:
         finding, self._finding_the_agent = self._finding_the_agent, False
         self._passing.append((account, number))
         onward = self.entered(entry) or [Hop(Is.BROKEN, "no voice URL or trunk")]
+        if onward[0].what is Is.BROKEN and entry.fallback:
+            onward.append(self.handler(entry.fallback))
         self._passing.pop()
         self._finding_the_agent = finding
         return Hop(Is.A_STEP, f"{number} at Twilio", onward)
@@ -151,6 +161,8 @@ class Tracer:
             self._platform if self._finding_the_agent and host == self._platform_proxy else None
         )
         if platform and self._finding_the_agent:
+            if self._platform not in (None, platform):
+                self.wrong_platform = platform
             self._platform = self._platform or platform
             self._agent_hosts.add(host)
             return Hop(Is.THE_AGENT, label)
@@ -211,11 +223,16 @@ class Tracer:
 
     def _run(self, script: Script) -> list[Hop]:
         hops: dict[str, Hop] = {}
-        pending = list(script.starts)
-        for key in pending:
+        was_finding = self._finding_the_agent
+        pending = [(key, was_finding) for key in script.starts]
+        for key, finding in pending:
             if key in script.acts and key not in hops:
-                hops[key] = self._act(script.acts[key])
-                pending += script.acts[key].then
+                self._finding_the_agent = finding
+                hop = hops[key] = self._act(script.acts[key])
+                # What follows a hand-over to the agent is its fallback.
+                finding = finding and not any(each.what is Is.THE_AGENT for each in hop.leads_to)
+                pending += [(each, finding) for each in script.acts[key].then]
+        self._finding_the_agent = was_finding
         for key, hop in hops.items():
             act = script.acts[key]
             hop.then = [hops[each] for each in act.then if each in hops]
@@ -246,8 +263,13 @@ class Tracer:
         return Hop(Is.A_STEP, "")
 
 
-def _origin(handler: Handler) -> tuple[str, str]:
-    return handler.url.partition(":")[0].lower(), host_of(handler.url)
+def _origin(handler: Handler) -> object:
+    """By the parser that would make the request."""
+    try:
+        address = httpx.URL(handler.url)
+    except httpx.InvalidURL:
+        return handler
+    return address.scheme, address.host, address.port
 
 
 def _proves_it_dead(error: OutsideError, *, at_twilio: bool) -> bool:

@@ -1,5 +1,6 @@
 """The daemon proves each route every few minutes, and tells of what has changed."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
@@ -8,13 +9,14 @@ from sqlmodel import Session
 from watchdog.config.settings import Line
 from watchdog.core.finding import Level
 from watchdog.core.layer import Layer
-from watchdog.core.observation import Cause, Check, Observation, Outcome, failed, passed
+from watchdog.core.observation import Cause, Check, Observation, failed, passed
 from watchdog.core.outline import differences
 from watchdog.core.route import Proof
 from watchdog.incidents.changes import note_change
-from watchdog.incidents.observe import observe
+from watchdog.incidents.observe import DEFEATS_A_BYPASS, observe
 from watchdog.jobs.context import Context, per_line
-from watchdog.jobs.queue import request_proof
+from watchdog.jobs.kinds import Kind
+from watchdog.jobs.queue import enqueue, request_proof
 from watchdog.routing.binding import BOUND_TO, UNLISTED
 from watchdog.routing.lookout import Lookout, Readings
 from watchdog.routing.proof import prove
@@ -27,6 +29,7 @@ SHARED_FOR = timedelta(minutes=1)  # lines that fall due together read their acc
 # The findings that mean an outage now, rather than a risk of one.
 _OUTAGES = {
     "account-suspended": (Cause.ACCOUNT_SUSPENDED, Layer.TELEPHONY),
+    "bypass-broken": (Cause.BYPASS_BROKEN, Layer.FALLBACK),
     "no-route": (Cause.NO_ROUTE, Layer.TELEPHONY),
     "unbound-number": (Cause.UNBOUND_NUMBER, Layer.PLATFORM),
     "wrong-agent": (Cause.WRONG_AGENT, Layer.PLATFORM),
@@ -45,15 +48,17 @@ def prove_route(context: Context, line: Line) -> datetime | None:
     lookout = Lookout(
         context.settings, context.vendors, now, _readings.setdefault(context.vendors, {}), fresh_since
     )
-    proof = prove(
-        lookout, line, agent.signposts if agent else None, bypassed=bool(bypass and not bypass.is_manual)
-    )
+    proof = prove(lookout, line, agent.signposts if agent else None, bypass)
     with context.db.write() as tx:
         if routes.last_change_at(tx, line.id) != changed_at:
             return now  # somebody flipped the switch meanwhile
-        was_rebound = _keep(tx, line, proof, now)
-        if seen := _observation(tx, line, proof, now, was_rebound=was_rebound):
+        was_rebound = _keep(tx, line, proof, now, is_bypassed=bypass is not None)
+        if seen := _observation(
+            tx, line, proof, now, was_rebound=was_rebound, is_bypassed=bypass is not None
+        ):
             observe(tx, context, line, seen)
+        if bypass and bypass.is_manual:
+            enqueue(tx, Kind.PLAN_PROBE, line.id, now)  # which waits to hear where agent_number now goes
     # An account that is polled seldom is spared these requests too.
     polls = [context.settings.accounts[account].poll_every for account in line.accounts]
     return now + max(LOOK_EVERY, min(polls)) if polls else None
@@ -62,38 +67,45 @@ def prove_route(context: Context, line: Line) -> datetime | None:
 def changed_on_purpose(tx: Session, line: Line, text: str, now: datetime) -> None:
     """The next proof is then not told again as a change that nobody owns."""
     if stored := tx.get(StoredProof, line.id):
-        stored.known = {}
+        stored.known = {label: value for label, value in stored.known.items() if label == BOUND_TO}
     note_change(tx, line, text, now)
     request_proof(tx, line, now)
 
 
-def _keep(tx: Session, line: Line, proof: Proof, now: datetime) -> bool:
+def _keep(tx: Session, line: Line, proof: Proof, now: datetime, *, is_bypassed: bool) -> bool:
     """Returns whether the number has been bound to another agent since it was last read."""
     last = tx.get(StoredProof, line.id)
     known = last.known if last else {}
-    if changed := differences(known, proof.outline, complete=False):
+    # What happens to the binding during a bypass is news only once that is over.
+    read = {label: value for label, value in proof.outline.items() if not (is_bypassed and label == BOUND_TO)}
+    if changed := differences(known, read, complete=False):
         note_change(tx, line, f"the routing had changed: {changed}", now)
-    tx.merge(StoredProof(line=line.id, proved_at=now, proof=proof, known=known | proof.outline))
-    return BOUND_TO in known and known[BOUND_TO] != proof.outline.get(BOUND_TO, known[BOUND_TO])
+    if last and proof.unread:  # a failed read clears no number
+        proof = replace(proof, never_ring=tuple(dict.fromkeys(last.proof.never_ring + proof.never_ring)))
+    tx.merge(StoredProof(line=line.id, proved_at=now, proof=proof, known=known | read))
+    return BOUND_TO in known and BOUND_TO in read and known[BOUND_TO] != read[BOUND_TO]
 
 
 def _observation(
-    tx: Session, line: Line, proof: Proof, now: datetime, *, was_rebound: bool
+    tx: Session, line: Line, proof: Proof, now: datetime, *, was_rebound: bool, is_bypassed: bool
 ) -> Observation | None:
     """What could not be read is left to `route` and `check`: polling tells of a vendor that is down."""
     standing = checks.standing(tx, line.id, Check.ROUTE)
-    for rule, (cause, layer) in _OUTAGES.items():
+    last_cause = standing.latest.cause if standing else None
+    concerns = {
+        rule: each for rule, each in _OUTAGES.items() if each[0] in DEFEATS_A_BYPASS or not is_bypassed
+    }
+    for rule, (cause, layer) in concerns.items():
         if finding := next((each for each in proof.findings if each.rule == rule), None):
-            # Told once, so that a caller who gets through all the same has the last word.
-            is_known = standing and standing.latest.cause is cause
             # If it was so from the start, the slip may be in our own config, and the first probe will tell.
             in_doubt = cause is Cause.WRONG_AGENT or finding.level is not Level.ERROR
             is_unlisted = cause is Cause.UNBOUND_NUMBER and proof.outline.get(BOUND_TO) == UNLISTED
-            is_moot = (in_doubt or is_unlisted) and not was_rebound
-            return None if is_known or is_moot else failed(Check.ROUTE, now, finding.message, cause, layer)
-    was_failing = standing and standing.latest.outcome is Outcome.FAIL
-    return (
-        passed(Check.ROUTE, now, "The number leads to its agent again.")
-        if was_failing and not proof.unread
-        else None
+            # Told once, so that a caller who gets through all the same has the last word.
+            if last_cause is cause or ((in_doubt or is_unlisted) and not was_rebound):
+                return None
+            return failed(Check.ROUTE, now, finding.message, cause, layer)
+    if proof.unread or last_cause not in [cause for cause, _ in concerns.values()]:
+        return None
+    return passed(
+        Check.ROUTE, now, f"The number leads to its {'fallback' if is_bypassed else 'agent'} again."
     )

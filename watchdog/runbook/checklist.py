@@ -22,12 +22,21 @@ from watchdog.exports.of_line import agents_of
 from watchdog.exports.syntax import UnreadableError
 from watchdog.jobs.context import Context
 from watchdog.reports.status import PROOF_LASTS, stale_logs
+from watchdog.routing.choice import hosted_answers
 from watchdog.routing.lookout import Lookout
 from watchdog.routing.now import Survey, survey
 from watchdog.store import bypasses, probes
 
 PASS, FAIL, UNKNOWN = Outcome.PASS, Outcome.FAIL, Outcome.UNKNOWN
 Verdict = tuple[Outcome, str]
+TITLES = {
+    "fallback": "A fallback bypasses the agent, and ends at a person or a checked voicemail",
+    "timeouts": "Timeouts are set from measured latency, with retries only where idempotent",
+    "capture": "Callers' details are captured apart from the CRM",
+    "transfer": "There is a transfer, or a written reason for none",
+    "monitoring": "Probes and silence alerts watch the real number",
+    "runbook": "A runbook names the kill switch and the backlog owner",
+}
 
 
 @dataclass(frozen=True)
@@ -60,22 +69,14 @@ def checklists(context: Context, lines: Iterable[Line]) -> Iterator[Checklist]:
         blind = (UNKNOWN, agent) if isinstance(agent, str) else None
         known = agent if isinstance(agent, _Audited) else _Audited([], [])
         verdicts = {
-            (
-                "fallback",
-                "A fallback bypasses the agent, and ends at a person or a checked voicemail",
-            ): _fallback(line, proof),
-            ("timeouts", "Timeouts are set from measured latency, with retries only where idempotent"): blind
-            or _timeouts(known),
-            ("capture", "Callers' details are captured apart from the CRM"): blind or _capture(known),
-            ("transfer", "There is a transfer, or a written reason for none"): _transfer(
-                line, known, proof, blind
-            ),
-            ("monitoring", "Probes and silence alerts watch the real number"): watching,
-            ("runbook", "A runbook names the kill switch and the backlog owner"): _runbook(
-                context.settings, line
-            ),
+            "fallback": _fallback(lookout, line, proof),
+            "timeouts": blind or _timeouts(known),
+            "capture": blind or _capture(known),
+            "transfer": _transfer(line, known, proof, blind),
+            "monitoring": watching,
+            "runbook": _runbook(context.settings, line),
         }
-        yield Checklist(line.id, [Item(*named, *verdict) for named, verdict in verdicts.items()])
+        yield Checklist(line.id, [Item(name, TITLES[name], *verdict) for name, verdict in verdicts.items()])
 
 
 def _audit(context: Context, line: Line, surveyed: Survey) -> _Audited | str:
@@ -104,7 +105,7 @@ def _first(findings: Sequence[Finding], *rules: str) -> Verdict | None:
     return next(((UNKNOWN, each.message) for each in concerned if "not checkable" in each.message), None)
 
 
-def _fallback(line: Line, proof: Proof) -> Verdict:
+def _fallback(lookout: Lookout, line: Line, proof: Proof) -> Verdict:
     if fault := _first(
         proof.findings, "no-fallback", "fallback-loop", "fallback-dead-end", "no-route", "account-suspended"
     ):
@@ -114,6 +115,8 @@ def _fallback(line: Line, proof: Proof) -> Verdict:
         return FAIL, "It ends at a voicemail that nobody is named to check. Set backlog_owner."
     if gets is IfDown.STAFF and proof.if_down[Layer.FALLBACK] is IfDown.UNKNOWN:
         return UNKNOWN, "It rings staff, but whether voicemail follows could not be read."
+    if proof.uses_our_fallback and not hosted_answers(lookout, line):
+        return UNKNOWN, "It is the watchdog's own, which does not answer at public_url. Is `watchdog run` up?"
     return {IfDown.STAFF: PASS, IfDown.VOICEMAIL: PASS, IfDown.UNKNOWN: UNKNOWN}.get(gets, FAIL), because
 
 
@@ -202,4 +205,5 @@ def _speakers(agent: _Audited) -> list[Review]:
 
 
 def _plain(text: str) -> str:
-    return " ".join(re.split(r"[\W_]+", text.casefold()))
+    """With a space on each side of every word, so that only whole words match."""
+    return re.sub(r"[\W_]+", " ", f" {text.casefold()} ")

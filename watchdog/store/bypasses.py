@@ -1,12 +1,13 @@
 """Each use of the kill switch, with the settings to put back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
 
 from sqlalchemy import Index, or_, text
 from sqlmodel import Session, col, select
 
+from watchdog.config.settings import Line
 from watchdog.core.route import Number
 from watchdog.store.columns import json_column, word_column
 from watchdog.store.row import Row
@@ -33,16 +34,15 @@ class Bypass(Row, table=True):
     began_at: datetime
     began_by: str
     touched_at: datetime  # when somebody last ran either command
-    # All three are None where a person did it by hand.
     account: str | None = None
     saved: Number | None = json_column(Number, default=None)
-    applied: Number | None = json_column(Number, default=None)
+    applied: Number | None = json_column(Number, default=None)  # None where a person did it by hand
     ended_at: datetime | None = None
     ended_by: str | None = None
 
     @property
     def is_manual(self) -> bool:
-        return self.saved is None
+        return self.applied is None
 
 
 def open_on(tx: Session, line: str) -> Bypass | None:
@@ -53,6 +53,22 @@ def in_force(tx: Session, line: str) -> Bypass | None:
     """One that was cut short may have left the calls anywhere."""
     bypass = open_on(tx, line)
     return bypass if bypass and bypass.stage is Stage.ON else None
+
+
+def at_twilio(tx: Session, line: str) -> Number | None:
+    """What the number was set to, if the switch has been flipped from here."""
+    bypass = open_on(tx, line)
+    return bypass.applied if bypass else None
+
+
+def follow_renames(tx: Session, lines: Mapping[str, Line]) -> None:
+    """A line that has been renamed in the config is still bypassed, and must keep its snapshot."""
+    switched = all_open(tx)
+    orphans = {row.saved.number: row for key, row in switched.items() if row.saved and key not in lines}
+    for line in lines.values() if orphans else ():
+        if line.id not in switched and line.agent_number in orphans:
+            orphans.pop(line.agent_number).line = line.id
+    tx.flush()
 
 
 def all_open(tx: Session) -> dict[str, Bypass]:

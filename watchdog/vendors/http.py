@@ -1,6 +1,7 @@
 """Every request to a vendor: bounded in time and size, and failing with words that are safe to show."""
 
 import json
+import re
 import ssl
 import time
 from datetime import timedelta
@@ -10,6 +11,7 @@ from typing import Any
 import httpx
 
 from watchdog.core.errors import OutsideError
+from watchdog.core.route import shown_address
 from watchdog.core.words import printable
 from watchdog.vendors import loose
 
@@ -84,6 +86,7 @@ class Http:
             return None, ""
         code = int(loose.number(error, "code") or 0) or None
         said = loose.text(error, "message") or loose.text(error, "detail", "message") or ""
+        said = re.sub(r"\w+://\S+", lambda url: shown_address(url[0]), said)  # it may echo one of ours
         said = printable(said.replace(self._secret, "***") if self._secret else said, 160).rstrip(".")
         return code, (f", error {code}" if code else "") + (f": {said}" if said else "")
 

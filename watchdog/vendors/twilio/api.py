@@ -114,6 +114,12 @@ class Twilio:
             ours = [read_log_entry(entry) for entry in entries if entry.direction == "outbound-api"]
             return [call.vendor_id for call in ours if (call.created_at or call.started_at or since) >= since]
 
+    def rang_a_phone(self, sid: str) -> bool:
+        """Whether this call went on to dial a number."""
+        with self._reading():
+            legs = self._sdk.calls.page(parent_call_sid=sid, page_size=20)
+            return any(leg.parent_call_sid == sid and str(leg.to).startswith("+") for leg in legs)
+
     def hang_up(self, sid: str) -> None:
         with self._reading():
             self._sdk.calls(sid).update(status="completed")
