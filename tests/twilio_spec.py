@@ -17,6 +17,7 @@ SPECS = {  # TwiML Bins have no description
     "/v2/Flows": ("studio.twilio.com", "twilio_studio_v2.json"),
 }
 CLEARABLE_SIDS = {"TrunkSid", "VoiceApplicationSid"}
+MEDIA = re.compile(r"/2010-04-01/Accounts/AC[0-9a-f]{32}/Recordings/RE[0-9a-f]{32}\.wav")
 _passed = set()
 
 
@@ -36,6 +37,9 @@ def check_all(received):
 def check(request):
     seen = (request.method, request.path, str(request.query), request.body)
     if seen in _passed:
+        return
+    if request.method == "GET" and MEDIA.fullmatch(request.path):  # documented, but not in the description
+        assert set(request.params) <= {"RequestedChannels"}
         return
     [(host, file)] = [SPECS[prefix] for prefix in SPECS if request.path.startswith(prefix)]
     spec, validator = _spec(file)

@@ -23,6 +23,7 @@ CONFIG = """\
 #   List the faults:  curl {net.url}/sandbox/faults
 #   Set one:          curl -X PUT {net.url}/sandbox/faults/mute-agent
 #   Clear it:         curl -X DELETE {net.url}/sandbox/faults/mute-agent
+# A pretend CRM takes signed call events at {net.crm_url}
 
 database: sqlite:///sandbox.db
 {hooks}
@@ -126,6 +127,9 @@ def _serve(net: "Sandbox") -> NoReturn:
         while net.pages:
             page = net.pages.pop(0)
             _note(f"\n{page.at:%H:%M:%S} UTC, page to {page.to}: {page.title}\n{page.message}")
+        while net.crm:
+            received = net.crm.pop(0)
+            _note(f"\n{received.at:%H:%M:%S} UTC, the CRM took an event for call {received.call_id}")
         # Nothing reads these here, and they would grow for as long as the sandbox runs.
         net.requests.clear()
         net.callbacks.clear()

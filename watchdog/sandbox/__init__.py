@@ -9,6 +9,7 @@ from watchdog.sandbox.api import Refusal
 from watchdog.sandbox.callback import loopback_address
 from watchdog.sandbox.calls import Call, Line
 from watchdog.sandbox.controls import QUIRKS
+from watchdog.sandbox.crm import CrmEvent
 from watchdog.sandbox.faults import FAULTS
 from watchdog.sandbox.inbox import Page
 from watchdog.sandbox.network import PLATFORMS, Sandbox
@@ -20,6 +21,7 @@ __all__ = [
     "QUIRKS",
     "App",
     "Call",
+    "CrmEvent",
     "Line",
     "Number",
     "Page",

@@ -18,8 +18,9 @@ class Agents:
             leg.call.conversation = conversation
             self._timeline.start(self._platforms[conversation.platform].at_answer(conversation))
 
-    def leave(self, call: Call) -> None:
+    def leave(self, call: Call, transferred_to: str | None = None) -> None:
         if conversation := call.conversation:
+            conversation.transferred_to = transferred_to
             conversation.ended_at, call.conversation = self._timeline.now(), None
             self._timeline.start(self._platforms[conversation.platform].after_call(conversation))
 
@@ -33,7 +34,7 @@ class Agents:
 
     def _begin(self, leg: Leg, line: Line, at: datetime) -> Conversation | None:
         call = leg.call
-        call.line, call.agent_from = line, call.offset(at)
+        call.line, call.agent_leg, call.agent_from = line, leg, call.offset(at)
         talk.agent_greets(call)
         if line.platform is None:
             return None

@@ -11,6 +11,7 @@ from watchdog.sandbox.timeline import Process
 E164 = re.compile(r"\+[1-9]\d{6,14}")
 SECONDS_PER_WORD = 0.4
 PUBLISHED_VERSION = 1
+PROCESSING_SECONDS = 2.0  # from the end of a recording until its file exists
 
 Speaker = Literal["caller", "agent", "voicemail", "staff", "twilio"]
 Status = Literal["queued", "ringing", "in-progress", "completed", "no-answer", "busy", "failed", "canceled"]
@@ -83,10 +84,21 @@ class ToolRun:
     start: float
     seconds: float = 0.3
     result: str = '{"success": true}'
+    arguments: str = "{}"
+    failed: bool = False  # the tool's server answered 503
 
     @property
     def end(self) -> float:
         return round(self.start + self.seconds, 3)
+
+
+@dataclass(frozen=True)
+class Errand:
+    """What a customer rings for, beyond the stock booking."""
+
+    name: str | None = None
+    wants: str | None = None
+    transfer_to: str | None = None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -120,17 +132,20 @@ class Call(Progress):
     caller: str
     dialled: str
     by_customer: bool = False
+    errand: Errand = Errand()
     speech: list[Speech] = field(default_factory=list)
     tool_runs: list[ToolRun] = field(default_factory=list)
 
     line: Line | None = None  # set if it gets through to that line's agent
     faults: frozenset[str] = frozenset()  # that line's
     agent_from: float = 0  # when the agent joined
+    agent_leg: "Leg | None" = field(default=None, repr=False)  # the leg that reached the agent
+    ends_in_transfer: bool = False  # the talk, as planned, gets as far as the errand's transfer
     conversation: "Conversation | None" = field(default=None, repr=False)  # while the agent is on the call
 
     in_twiml: bool = False  # the called number's TwiML has the call, and no agent has taken it over
     heard: list[str] = field(default_factory=list)  # what TwiML said to the person on the call
-    bridged_to: str | None = None  # where a Dial last put it through
+    bridged_to: str | None = None  # where a Dial or a transfer last put it through
     voicemail: bool = False  # the customer left a message
     rounds: int = 0  # how often it has arrived at one of the account's numbers
     branches: list[Progress] = field(default_factory=list)  # of every Dial
@@ -166,6 +181,23 @@ class Leg:
 
 
 @dataclass(eq=False)
+class Recording:
+    id: str
+    at: datetime
+    call_sid: str
+    ended_at: datetime | None = None
+
+    @property
+    def seconds(self) -> int:
+        return round((self.ended_at - self.at).total_seconds()) if self.ended_at else 0
+
+    def status(self, now: datetime) -> Literal["in-progress", "processing", "completed"]:
+        if self.ended_at is None:
+            return "in-progress"
+        return "completed" if (now - self.ended_at).total_seconds() >= PROCESSING_SECONDS else "processing"
+
+
+@dataclass(eq=False)
 class Conversation:
     """The voice platform's record of its part in a call. Its offsets start when the agent joins."""
 
@@ -179,11 +211,14 @@ class Conversation:
     unpaid: bool
     ended_at: datetime | None = None
     analysed: bool = False
+    transferred_to: str | None = None
 
     @property
-    def ending(self) -> Literal["hang-up", "unpaid"] | None:
+    def ending(self) -> Literal["hang-up", "transfer", "unpaid"] | None:
         if self.ended_at is None:
             return None
+        if self.transferred_to:
+            return "transfer"
         return "unpaid" if self.unpaid else "hang-up"
 
     @property

@@ -1,6 +1,8 @@
 """ElevenLabs Agents: conversations, one healthy agent per line, and the post-call webhook."""
 
+import json
 import math
+import re
 from collections.abc import Callable
 from datetime import datetime
 
@@ -21,8 +23,11 @@ from watchdog.sandbox.talk import BOOKING_TOOL
 REASONS = {
     None: "",
     "hang-up": "Call ended by remote party",
+    "transfer": "Call was transferred to number",
     "unpaid": "This request exceeds your quota limit.",
 }
+SIGNATURE_LIFE_SECONDS = 30 * 60
+TOOL_ERROR = "Error code: 503. Details: Service Unavailable"
 TIME_FILTERS = {"call_start_after_unix": "ge", "call_start_before_unix": "lt"}
 INSTRUCTIONS = (
     "Answer questions and book appointments. If a tool fails, apologise and transfer to staff. "
@@ -60,6 +65,12 @@ class ElevenLabs(Platform):
         stamp = int(now.timestamp())
         digest = hmac_hex(self.world.webhook_secret, b"%d." % stamp + body)
         return {"ElevenLabs-Signature": f"t={stamp},v0={digest}"}
+
+    def signed(self, request: Request) -> bool:
+        sent = re.fullmatch(r"t=(\d+),v0=(\w+)", request.headers.get("ElevenLabs-Signature", ""))
+        if not sent or request.at.timestamp() - int(sent[1]) > SIGNATURE_LIFE_SECONDS:
+            return False
+        return sent[2] == hmac_hex(self.world.webhook_secret, f"{sent[1]}.".encode() + request.body)
 
     def _number(self, line: Line) -> Json:
         agent_id = self.bound_agent_id(line)
@@ -100,7 +111,7 @@ def _identity(conversation: Conversation) -> Json:
     return {
         "conversation_id": conversation.id,
         "agent_id": conversation.agent_id,
-        "status": {None: "in-progress", "hang-up": finished, "unpaid": "failed"}[conversation.ending],
+        "status": {None: "in-progress", "unpaid": "failed"}.get(conversation.ending, finished),
     }
 
 
@@ -116,13 +127,14 @@ def _facts(conversation: Conversation) -> Json:
 
 def _in_brief(conversation: Conversation) -> Json:
     identity, transcript = _identity(conversation), conversation.transcript()
+    tool_names = [entry.name for entry in transcript if isinstance(entry, ToolRun)]
     return {
         **identity,
         **_facts(conversation),
         "direction": "inbound",
         "message_count": len(transcript),
         "call_successful": "success" if identity["status"] == "done" else "unknown",
-        "tool_names": [entry.name for entry in transcript if isinstance(entry, ToolRun)],
+        "tool_names": tool_names + (["transfer_to_number"] if conversation.transferred_to else []),
     }
 
 
@@ -167,12 +179,40 @@ def _transcript(conversation: Conversation) -> list[Json]:
                     "tool_name": name,
                     "tool_has_been_called": True,
                 }
-                result = {"result_value": entry.result, "is_error": False, "tool_latency_secs": entry.seconds}
+                result = {
+                    "result_value": TOOL_ERROR if entry.failed else entry.result,
+                    "is_error": entry.failed,
+                    "tool_latency_secs": entry.seconds,
+                }
                 turns += [
-                    turn("agent", start, tool_calls=[{**tool, "params_as_json": "{}"}]),
+                    turn("agent", start, tool_calls=[{**tool, "params_as_json": entry.arguments}]),
                     turn("agent", entry.end, tool_results=[{**tool, **result}]),
                 ]
+    if conversation.transferred_to:
+        asked, answered = _transfer(conversation)
+        turns += [
+            turn("agent", conversation.seconds, tool_calls=[asked]),
+            turn("agent", conversation.seconds, tool_results=[answered]),
+        ]
     return turns
+
+
+def _transfer(conversation: Conversation) -> tuple[Json, Json]:
+    """The system tool's call and its result, which are the only places that name the destination."""
+    tool = {
+        "type": "system",
+        "request_id": f"transfer_to_number_{conversation.id[-8:]}",
+        "tool_name": "transfer_to_number",
+        "tool_has_been_called": True,
+    }
+    params = {"transfer_number": conversation.transferred_to, "agent_message": "A caller asks for a person."}
+    outcome = {"status": "success", **params}
+    if conversation.over_sip:
+        outcome["result_type"] = "transfer_to_number_sip_success"
+    else:
+        outcome |= {"result_type": "transfer_to_number_twilio_success", "conference_name": conversation.id}
+    result = {"result": outcome, "result_value": json.dumps(outcome), "is_error": False}
+    return {**tool, "params_as_json": json.dumps(params)}, {**tool, **result, "tool_latency_secs": 0.0}
 
 
 def _tool(line: Line) -> Json:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from watchdog.sandbox import inbound, talk
+from watchdog.sandbox import inbound, talk, transfer
 from watchdog.sandbox.agents import Agents
 from watchdog.sandbox.attempt import Attempt
-from watchdog.sandbox.calls import Call, Leg, Line, Speech, Status
+from watchdog.sandbox.calls import Call, Errand, Leg, Line, Speech, Status
 from watchdog.sandbox.hosts import leads_to_an_agent
 from watchdog.sandbox.phones import VOICEMAIL, Phone
 from watchdog.sandbox.platform import Platform
@@ -51,13 +51,21 @@ class Exchange:
 
         self._timeline.start(connect(), at=at, only_while=call.is_live)
 
-    def ring(self, number: str, at: datetime | None, caller: str | None, says: str | None) -> Call:
-        call = Call(self._some_customer() if caller is None else caller, number, by_customer=True)
+    def ring(
+        self, number: str, at: datetime | None, caller: str | None, says: str | None, errand: Errand
+    ) -> Call:
+        call = Call(
+            self._some_customer() if caller is None else caller, number, by_customer=True, errand=errand
+        )
 
         def customer() -> Process:
             while call.in_twiml:
                 yield talk.GLANCE_SECONDS
             yield talk.customer_talks(call, says) - call.offset(self._timeline.now())
+            if call.ends_in_transfer and call.agent_leg and errand.transfer_to:
+                self._agents.leave(call, errand.transfer_to)
+                if "transfer-lost" not in call.faults:
+                    yield from transfer.ring_onward(self, call.agent_leg, errand.transfer_to)
 
         self.dial(call, customer(), CUSTOMERS_PATIENCE, at)
         return call

@@ -15,6 +15,8 @@ FAULTS = {
     "one-way-audio": "The transcript is normal, but the caller hears nothing.",
     "wrong-reply": "The agent's reply does not answer the question.",
     "long-greeting": "The greeting lasts about 14 seconds, and speech over it is lost.",
+    "tool-down": "The booking tool fails for callers who give a name.",
+    "transfer-lost": "The platform reports a transfer, but Twilio has no onward leg.",
     "no-webhook": "The platform sends no post-call events.",
     "unpaid": "Calls end at once, with the platform's billing reason.",
     "stream-fails": "The platform takes the call and the audio then fails, so no fallback runs.",
@@ -29,6 +31,9 @@ FAULTS = {
     "twilio-create-lost": "Twilio places the call, but answers 500.",
     "twilio-outbound-blocked": "Twilio refuses to place calls, code 21216.",
     "inbox-down": "The inbox for pages answers 503.",
+    "crm-down": "The CRM answers 503.",
+    "crm-inactive": "The CRM answers 404, as n8n does when a webhook is not registered.",
+    "crm-swallows": "The CRM answers 200 and records nothing.",
 }
 
 

@@ -6,8 +6,9 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from watchdog.core.clock import Clock
+from watchdog.sandbox import crm
 from watchdog.sandbox.account import App, Number, Trunk
-from watchdog.sandbox.calls import Call, Line
+from watchdog.sandbox.calls import Call, Errand, Line
 from watchdog.sandbox.controls import Controls
 from watchdog.sandbox.elevenlabs import ElevenLabs
 from watchdog.sandbox.exchange import Exchange
@@ -19,6 +20,7 @@ from watchdog.sandbox.server import HOST, Json, Request, Response, Server
 from watchdog.sandbox.twilio.calls import Calls
 from watchdog.sandbox.twilio.health import Health
 from watchdog.sandbox.twilio.hosted import Bins, Studio
+from watchdog.sandbox.twilio.recordings import Recordings
 from watchdog.sandbox.twilio.routing import Routing
 from watchdog.sandbox.vapi import Vapi
 from watchdog.sandbox.world import World
@@ -36,9 +38,10 @@ class Sandbox(Controls):
         self._platforms = {name: kind(world) for name, kind in PLATFORMS.items()}
         self._exchange = Exchange(world, self._platforms)
         calls, inbox = Calls(world, self._exchange), Inbox(world.faults)
-        rest_of_twilio = [api(world) for api in (Health, Routing, Studio, Bins)]
+        rest_of_twilio = [api(world) for api in (Health, Recordings, Routing, Studio, Bins)]
         self._vendors = [calls, *self._platforms.values(), *rest_of_twilio]
-        self._own_services = [inbox, FaultsApi(world.faults)]
+        automation = crm.Crm(world.faults, self._platforms)
+        self._own_services = [inbox, automation, FaultsApi(world.faults)]
         self._server = Server(port, clock, self._respond)
 
         self.url = f"http://{HOST}:{self._server.port}"
@@ -50,6 +53,7 @@ class Sandbox(Controls):
         self.placed = calls.placed
         self.rung = world.rung
         self.pages = inbox.pages
+        self.crm_url, self.crm = self.url + crm.PATH, automation.events
 
     def __enter__(self) -> Self:
         self._server.start()
@@ -119,10 +123,20 @@ class Sandbox(Controls):
         caller: str | None = None,
         number: str | None = None,
         says: str | None = None,
+        *,
+        name: str | None = None,
+        wants: str | None = None,
+        transfer_to: str | None = None,
     ) -> Call:
-        """A customer rings the line's public number, or `number`, and opens with `says`."""
+        """A customer rings the line's public number, or `number`, and opens with `says`.
+
+        `name` and `wants` become the booking tool's arguments. The agent hands the call on to `transfer_to`.
+        """
+        if wants and not name:
+            raise ValueError("A caller who `wants` something needs a `name` too.")
+        errand = Errand(name, wants, transfer_to)
         with self._lock:
-            return self._exchange.ring(number or line.public_number, at, caller, says)
+            return self._exchange.ring(number or line.public_number, at, caller, says, errand)
 
     def add_history(self, line: Line, times: Iterable[datetime]) -> None:
         """Log healthy, finished calls that began at these times. They send no webhooks."""

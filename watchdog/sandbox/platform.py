@@ -46,6 +46,10 @@ class Platform(Api):
     def signature_headers(self, body: bytes, now: datetime) -> dict[str, str]:
         raise NotImplementedError
 
+    def signed(self, request: Request) -> bool:
+        """Whether a receiver that follows the platform's recipe would take this webhook now."""
+        raise NotImplementedError
+
     def lines(self) -> list[Line]:
         return [line for line in dict.fromkeys(self.world.lines.values()) if self._hosts(line)]
 

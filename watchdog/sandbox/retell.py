@@ -1,6 +1,7 @@
 """Retell AI: calls, one healthy agent per line, and webhooks."""
 
 import json
+import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
@@ -21,8 +22,13 @@ from watchdog.sandbox.server import Json, Request
 from watchdog.sandbox.talk import BOOKING_TOOL
 
 EVENTS = {"started": "call_started", "ended": "call_ended", "analysed": "call_analyzed"}
-STATUSES = {None: "ongoing", "hang-up": "ended", "unpaid": "error"}
-REASONS = {"hang-up": "user_hangup", "unpaid": "no_valid_payment"}
+STATUSES = {None: "ongoing", "hang-up": "ended", "transfer": "ended", "unpaid": "error"}
+REASONS = {"hang-up": "user_hangup", "transfer": "call_transfer", "unpaid": "no_valid_payment"}
+SIGNATURE_WINDOW_MS = 5 * 60_000
+TOOL_ERROR = (
+    "Axios Error: error code: ERR_BAD_RESPONSE, error message: Request failed with status code 503\n"
+    "response status: 503"
+)
 PROMPT = (
     "Answer questions and book appointments. If a tool fails, transfer to staff. "
     "If the transfer fails, take a message."
@@ -55,6 +61,12 @@ class Retell(Platform):
     def signature_headers(self, body: bytes, now: datetime) -> dict[str, str]:
         stamp = epoch_ms(now)
         return {"X-Retell-Signature": f"v={stamp},d={hmac_hex(self.world.api_key, body + b'%d' % stamp)}"}
+
+    def signed(self, request: Request) -> bool:
+        sent = re.fullmatch(r"v=(\d+),d=(\w+)", request.headers.get("X-Retell-Signature", ""))
+        if not sent or abs(epoch_ms(request.at) - int(sent[1])) > SIGNATURE_WINDOW_MS:
+            return False
+        return sent[2] == hmac_hex(self.world.api_key, request.body + sent[1].encode())
 
     def _versioned(self, describe: Callable[[Line, int], Json], request: Request, agent_id: str) -> Json:
         line = self.line_of(agent_id)
@@ -146,10 +158,12 @@ def _in_brief(conversation: Conversation) -> Json:
                 "total_duration_seconds": round(seconds),
             },
         }
+    if conversation.transferred_to:
+        record["transfer_destination"] = conversation.transferred_to
     if conversation.analysed:
         record["call_analysis"] = {
             "call_summary": SUMMARY,
-            "call_successful": conversation.ending == "hang-up",
+            "call_successful": conversation.ending != "unpaid",
             "user_sentiment": "Neutral",
             "in_voicemail": False,
             "custom_analysis_data": {},
@@ -158,7 +172,7 @@ def _in_brief(conversation: Conversation) -> Json:
 
 
 def _in_full(conversation: Conversation) -> Json:
-    if conversation.ending != "hang-up":
+    if conversation.ending in (None, "unpaid"):
         return _in_brief(conversation)
     entries: list[Json] = []
     tool_calls: list[Json] = []
@@ -188,11 +202,12 @@ def _utterance(speech: Speech) -> Json:
 def _tool_call(run: ToolRun, run_id: str) -> tuple[Json, Json, Json]:
     """The invocation, the result, and the entry for `tool_calls`."""
     tool = {"tool_call_id": run_id, "name": run.name, "type": "custom"}
-    result = {"tool_call_id": run_id, "content": run.result, "successful": True}
+    worked = not run.failed
+    result = {"tool_call_id": run_id, "content": run.result if worked else TOOL_ERROR, "successful": worked}
     return (
-        {"role": "tool_call_invocation", **tool, "arguments": "{}", "time_sec": run.start},
+        {"role": "tool_call_invocation", **tool, "arguments": run.arguments, "time_sec": run.start},
         {"role": "tool_call_result", **result, "time_sec": run.end},
-        {**tool, "start_time_sec": run.start, "latency_ms": round(run.seconds * 1000), "success": True},
+        {**tool, "start_time_sec": run.start, "latency_ms": round(run.seconds * 1000), "success": worked},
     )
 
 

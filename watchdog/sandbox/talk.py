@@ -1,6 +1,8 @@
 """Who says what, and when: the agent and its caller."""
 
-from watchdog.sandbox.calls import Call, Speech, ToolRun
+import json
+
+from watchdog.sandbox.calls import Call, Errand, Speech, ToolRun
 
 TURN_GAP_SECONDS = 1.0
 GLANCE_SECONDS = 1.0  # how often a caller looks again at what cannot be planned ahead
@@ -26,6 +28,8 @@ CUSTOMER_TURNS = [  # what the customer says next, the agent's reply, and the to
     ),
     ("That is all I needed, thank you very much.", "You are welcome. Goodbye.", None),
 ]
+NOT_BOOKED = "I am sorry, I could not book that just now."
+TRANSFER_TURN = ("Could I speak to somebody at the front desk?", "Of course, I am putting you through.", None)
 
 
 def agent_greets(call: Call) -> None:
@@ -46,12 +50,22 @@ def caller_says(call: Call, text: str, start: float) -> Speech:
 
 def customer_talks(call: Call, opening: str | None = None) -> float:
     """Plan a customer's whole call, and return when it ends. Left without a reply, a customer gives up."""
-    first_turn = (opening or CUSTOMER_OPENING, call.line.reply if call.line else "", None)
-    for text, reply, tool in [first_turn, *CUSTOMER_TURNS]:
+    errand, turns = call.errand, CUSTOMER_TURNS
+    if errand.transfer_to:
+        turns = [*(turns[:-1] if errand.name else []), TRANSFER_TURN]
+    first_turn = (opening or _opening(errand), call.line.reply if call.line else "", None)
+    for text, reply, tool in [first_turn, *turns]:
         said = _take_turn(call, text, _next_turn(call), reply, tool)
         if call.speech[-1] is said or not call.speech[-1].audible:
             return said.end + CUSTOMER_PATIENCE_SECONDS
+    call.ends_in_transfer = bool(errand.transfer_to)
     return _next_turn(call)
+
+
+def _opening(errand: Errand) -> str:
+    if not errand.name:
+        return CUSTOMER_OPENING
+    return f"Hello, this is {errand.name}." + (f" I am calling about {errand.wants}." if errand.wants else "")
 
 
 def _next_turn(call: Call) -> float:
@@ -68,9 +82,19 @@ def _take_turn(call: Call, text: str, start: float, reply: str, tool: str | None
     call.speech.append(said)
     if reply and said.transcribed and not call.faults & {"mute-agent", "no-reply", "unpaid"}:
         if tool:
-            call.tool_runs.append(ToolRun(tool, round(said.end + TURN_GAP_SECONDS / 2, 3)))
+            run = _run_tool(call, tool, round(said.end + TURN_GAP_SECONDS / 2, 3))
+            reply = NOT_BOOKED if run.failed else reply
         _agent_says(call, WRONG_REPLY if "wrong-reply" in call.faults else reply, said.end + TURN_GAP_SECONDS)
     return said
+
+
+def _run_tool(call: Call, tool: str, start: float) -> ToolRun:
+    run, errand = ToolRun(tool, start), call.errand
+    if errand.name:
+        run.arguments = json.dumps({"name": errand.name} | ({"reason": errand.wants} if errand.wants else {}))
+        run.failed = "tool-down" in call.faults
+    call.tool_runs.append(run)
+    return run
 
 
 def _agent_says(call: Call, text: str, start: float) -> None:

@@ -23,7 +23,13 @@ from watchdog.sandbox.platform import (
 from watchdog.sandbox.server import Json, Request
 from watchdog.sandbox.talk import BOOKING_TOOL
 
-REASONS = {"hang-up": "customer-ended-call", "unpaid": "call.start.error-subscription-insufficient-credits"}
+REASONS = {
+    "hang-up": "customer-ended-call",
+    "transfer": "assistant-forwarded-call",
+    "unpaid": "call.start.error-subscription-insufficient-credits",
+}
+SIGNATURE_WINDOW_MS = 5 * 60_000  # Vapi states none, so this is a careful receiver's choice
+TOOL_ERROR = "No result returned."
 PROMPT = (
     "Answer questions and book appointments. If a tool fails, apologise and transfer the caller to staff. "
     "If the transfer fails or nobody answers, take the caller's name and number."
@@ -68,6 +74,14 @@ class Vapi(Platform):
         stamp = epoch_ms(now)
         signature = hmac_hex(self.world.webhook_secret, b"%d." % stamp + body)
         return {"x-timestamp": str(stamp), "x-signature": signature}
+
+    def signed(self, request: Request) -> bool:
+        stamp = request.headers.get("x-timestamp", "")
+        if not stamp.isdecimal():
+            return False
+        age_ms = min(abs(epoch_ms(request.at) - int(stamp) * unit) for unit in (1, 1000))  # ms or seconds
+        expected = hmac_hex(self.world.webhook_secret, f"{stamp}.".encode() + request.body)
+        return age_ms <= SIGNATURE_WINDOW_MS and request.headers["x-signature"] == expected
 
     def _number(self, line: Line) -> Json:
         agent_id = self.bound_agent_id(line)
@@ -195,6 +209,7 @@ def _outcome(conversation: Conversation) -> Json:
     if conversation.ending == "unpaid":  # it never started, so it has no times and no artifact
         return {"endedReason": REASONS["unpaid"]}
     said = {"messages": _messages(conversation), "transcript": conversation.text(agent="AI", caller="User")}
+    to = conversation.transferred_to
     return {
         "startedAt": _iso(conversation.at),
         "endedAt": _iso(conversation.time_of(conversation.seconds)),
@@ -203,6 +218,7 @@ def _outcome(conversation: Conversation) -> Json:
         "analysis": {"summary": SUMMARY} if conversation.analysed else {},
         "artifact": said,
         **said,
+        **({"destination": {"type": "number", "number": to}} if to else {}),
     }
 
 
@@ -221,10 +237,12 @@ def _messages(conversation: Conversation) -> list[Json]:
                 messages.append(message(role, start, message=text, endTime=ends, duration=length))
             case ToolRun(name, start):
                 run_id = f"call_{conversation.id[:8]}{number}"
-                asked = {"id": run_id, "type": "function", "function": {"name": name, "arguments": "{}"}}
+                function = {"name": name, "arguments": entry.arguments}
+                asked = {"id": run_id, "type": "function", "function": function}
+                result = TOOL_ERROR if entry.failed else entry.result
                 messages += [
                     message("tool_calls", start, message="", toolCalls=[asked]),
-                    message("tool_call_result", entry.end, toolCallId=run_id, name=name, result=entry.result),
+                    message("tool_call_result", entry.end, toolCallId=run_id, name=name, result=result),
                 ]
     return messages
 

@@ -4,7 +4,7 @@ from random import Random
 
 from watchdog.core.clock import Clock
 from watchdog.sandbox.account import Account
-from watchdog.sandbox.calls import Leg, Line
+from watchdog.sandbox.calls import Leg, Line, Recording
 from watchdog.sandbox.controls import Controls
 from watchdog.sandbox.faults import Faults
 from watchdog.sandbox.log import Log
@@ -21,6 +21,7 @@ class World:
         self.phones: dict[str, Phone | None] = {}  # None rings out
         self.rung: list[str] = []
         self.legs: Log[Leg] = Log()
+        self.recordings: Log[Recording] = Log()
 
         self.random = Random(seed)
         self.account_sid = self.new_id("AC")

@@ -101,6 +101,13 @@ def find(resources: Mapping[str, T], sid: str, status: int = 404) -> T:
     return resources[sid]
 
 
+def parse_moment(text: str | None) -> datetime | None:
+    if not text:
+        return None
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 def rfc_2822(moment: datetime) -> str:
     return format_datetime(moment.astimezone(UTC))
 

@@ -1,14 +1,13 @@
 """Placing calls, and the call log."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from operator import attrgetter
 
 from watchdog.sandbox.api import Refusal
 from watchdog.sandbox.calls import E164, Call, Leg
 from watchdog.sandbox.exchange import Exchange, Limits
 from watchdog.sandbox.server import Json, Request, Response
-from watchdog.sandbox.twilio.base import ANY_ACCOUNT, Paging, TwilioApi, rfc_2822
+from watchdog.sandbox.twilio.base import ANY_ACCOUNT, Paging, TwilioApi, parse_moment, rfc_2822
 from watchdog.sandbox.twiml.documents import Address
 from watchdog.sandbox.twiml.sides import CallingSide
 from watchdog.sandbox.world import World
@@ -93,8 +92,8 @@ class Calls(TwilioApi):
         filters = [(read, params[name]) for name, read in FILTERS.items() if name in params]
         legs, cursor = self._world.legs.page(
             paging.size,
-            since=_moment(params.get("StartTime>")),
-            before=_moment(params.get("StartTime<")),
+            since=parse_moment(params.get("StartTime>")),
+            before=parse_moment(params.get("StartTime<")),
             cursor=params.get("PageToken", "").removeprefix("PA"),
             where=lambda leg: all(read(leg) == wanted for read, wanted in filters),
         )
@@ -127,10 +126,3 @@ class Calls(TwilioApi):
             "subresource_uris": {},
             "uri": f"{self._root}/Calls/{leg.sid}.json",
         }
-
-
-def _moment(text: str | None) -> datetime | None:
-    if not text:
-        return None
-    moment = datetime.fromisoformat(text)
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -4,6 +4,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
+from watchdog.sandbox.calls import PROCESSING_SECONDS, Recording
 from watchdog.sandbox.timeline import Process
 from watchdog.sandbox.twiml.documents import Address, address_in, whole_seconds
 from watchdog.sandbox.twiml.script import Script
@@ -12,18 +13,18 @@ if TYPE_CHECKING:
     from watchdog.sandbox.exchange import Exchange
 
 MESSAGE_SECONDS = 8
-PROCESSING_SECONDS = 2.0
 
 
 class Record:
     def __init__(self, exchange: "Exchange", script: Script, verb: Element) -> None:
         self._exchange, self._script, self._verb = exchange, script, verb
         self._world, self._call = script.world, script.call
-        self._sid, self._began = script.world.new_id("RE"), script.now()
+        self._file = Recording(script.world.new_id("RE"), script.world.timeline.now(), script.leg.sid)
 
     def run(self) -> Process:
         call, longest = self._call, whole_seconds(self._verb.get("maxLength", "3600"))
         silence = whole_seconds(self._verb.get("timeout", "5")) or longest
+        self._world.recordings.add(self._file)
         call.if_cut_off.append(self._report_after_the_end)
         yield min(MESSAGE_SECONDS if call.by_customer else silence, longest)
         call.voicemail = call.by_customer
@@ -39,6 +40,7 @@ class Record:
         return self._script.documents.notify(address_in(self._verb), self._recording() | {"Digits": "hangup"})
 
     def _announce_the_file(self) -> None:
+        self._file.ended_at = self._world.timeline.now()
         if url := self._verb.get("recordingStatusCallback"):
             address = Address(url, self._verb.get("recordingStatusCallbackMethod", "POST"))
             fields = self._recording() | {
@@ -55,7 +57,7 @@ class Record:
     def _recording(self) -> dict[str, str]:
         account = f"https://api.twilio.com/2010-04-01/Accounts/{self._world.account_sid}"
         return {
-            "RecordingSid": self._sid,
-            "RecordingUrl": f"{account}/Recordings/{self._sid}",
-            "RecordingDuration": str(round(self._script.now() - self._began)),
+            "RecordingSid": self._file.id,
+            "RecordingUrl": f"{account}/Recordings/{self._file.id}",
+            "RecordingDuration": str(self._file.seconds),
         }
