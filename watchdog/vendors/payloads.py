@@ -10,11 +10,11 @@ from watchdog.core.call import End, Ending, ToolOutcome, ToolRun, TransferOutcom
 from watchdog.core.words import printable
 from watchdog.vendors import loose
 from watchdog.vendors.loose import Json
+from watchdog.vendors.replies import outcome_of_reply as outcome_of_reply
 from watchdog.vendors.source import MalformedEvent
 
 _EARLIEST, _LATEST = datetime(1990, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
 _LONGEST_MS = 7 * 86_400_000
-_REPORTS_FAILURE = re.compile(r'"success"\s*:\s*false')
 _TWILIO_SID = re.compile(r"CA[0-9a-f]{32}")
 MAX_DETAIL_CHARS = 4000
 
@@ -71,11 +71,6 @@ def classify(reason: str | None, patterns: Mapping[Ending, Iterable[str]]) -> En
     spelt = reason.lower()
     kinds = (kind for kind, globs in patterns.items() if any(fnmatchcase(spelt, glob) for glob in globs))
     return End(printable(reason), next(kinds, Ending.UNCLASSIFIED))
-
-
-def outcome_of_reply(reply: str | None, otherwise: ToolOutcome = ToolOutcome.OK) -> ToolOutcome:
-    """Vendors call any HTTP 200 a success, whatever its body says."""
-    return ToolOutcome.REPORTED_FAILURE if _REPORTS_FAILURE.search(reply or "") else otherwise
 
 
 def outcome_of_transfer(run: ToolRun) -> TransferOutcome:
