@@ -14,7 +14,7 @@ _DEEPEST = 6
 # A string that is cut short matches to the end without its closing quote, so that none is scanned twice.
 _TOKEN = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\])*+)(\1)?|[{}\[\]:,]|[\w+.-]+""", re.DOTALL)
 _PLACEHOLDER = Wording(r"""
-    ^(?:unknown|anonymous|unnamed|wireless|private|withheld|valued)(?: (?:caller|customer|name|patient))?$
+    ^(?:unknown|anonymous|wireless|private|withheld|valued)(?: (?:caller|customer|name|patient))?$
     ^(?:n/?a|none|null|nil|undefined|string|true|false|yes|no|tbd|tbc|empty|blank|pending|redacted|other)$
     ^(?:the )?(?:caller|customer|user|patient|client|guest|test|placeholder|unspecified|unavailable)(?: name)?$
     ^(?:(?:first|last|full|your) )?name$
@@ -74,9 +74,8 @@ def is_placeholder(line: str) -> bool:
     if _TEMPLATE.search(line) or not any(char.isalnum() for char in line):
         return True
     plain = flatten(line).replace("_", " ").strip(" .()")
-    return (
-        not plain.strip("x ,.'?!-\"") and "x" in plain or bool(len(plain) < 60 and _PLACEHOLDER.search(plain))
-    )
+    is_redacted = "xx" in plain and not plain.strip("x ,.'?!-\"")
+    return is_redacted or (len(plain) < 60 and _PLACEHOLDER.occurs_in(plain))
 
 
 def _unescaped(inside: str) -> str:

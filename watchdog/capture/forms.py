@@ -20,14 +20,14 @@ _PLUMBING = Wording(r"""
 _WRITES_TO_THE_CALLER = Wording("sms, text, whatsapp, say, speak, confirmation, link")
 _ABOUT_A_PERSON = Wording(r"""
     book\w*, appointments?, reserv\w+, customer, caller, patient, client, contact, lead, user, termin, kunden?
-    cita, cliente, rdv
+    buch\w+, cita, agendar, cliente, rdv
 """)
 _LOOKED_UP = any_of("""
     practitioner, doctor, provider, staff, employee, stylist, service, class, product, item, company, location
     department, directory
 """)
 _ABOUT_SOMETHING_ELSE = Wording(rf"(?:get|find|search|look ?up|check|list) (?:\w+ )?{_LOOKED_UP}(?:e?s)?")
-_OF_A_PERSON = Wording(r"e ?mail, dob, birth\w*, \w*phone, mobile, telefon\w*")
+_OF_A_PERSON = Wording(r"(?:vor|nach|last |sur)name, e ?mail, dob, birth\w*, \w*phone, mobile, telefon\w*")
 _VAPI_OBJECTS = ("customer", "transport", "call", "assistant")
 
 

@@ -20,7 +20,8 @@ _CALLER = "callers?, anrufer, llamante, appelant"
 _PERSON = any_of(
     _CALLER,
     """
-    customer, patient, client, user, contact, lead, guest, attendees?, invitee, prospect, person, member, tenant
+    customer, patient, client, user, contact, lead, guest, attendees?, invitee
+    prospect, person, member, tenant
     kunden?, patienten, kontakt, gast, cliente, paciente, usuario, contacto
     """,
 )
@@ -35,7 +36,8 @@ _SOMEBODY_ELSE = Wording(r"""
 """)
 _HOLDER = any_of("""
     args, arguments, param(?:eter)?s, data, body, payload, input, request, fields, details, info, information
-    properties, booking, appointment, reservation, order, message, call, callback, structured, custom, analysis
+    properties, booking, appointment, reservation, order, message, call
+    callback, structured, custom, analysis
     result, responses, values, name, new
 """)
 _WRAPPER = Wording(f"^(?:(?:{_PERSON}|{_HOLDER})(?: |$)){{1,4}}$")
@@ -56,7 +58,8 @@ _KEYS = {
         Holds.NUMBER: _PHONE,
         Holds.REASON: """
             (?:(?:call|visit|appointment|booking|call ?back) )?(?:reason|purpose)(?: (?:call|calling|visit))?
-            (?:issue|problem|job)(?: description)?, (?:chief )?complaint, [ei]nquiry, anliegen, (?:anruf)?grund
+            (?:issue|problem|job)(?: description)?, (?:chief )?complaint
+            [ei]nquiry, anliegen, (?:anruf)?grund
             (?:motivo|razon)(?: (?:llamada|consulta|cita))?, (?:motif|raison|objet)(?: appel)?
         """,
         Holds.NOTE: """

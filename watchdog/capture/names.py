@@ -17,7 +17,7 @@ _MOST_WORDS = 5
 
 
 def other_names(fields: Iterable[Field], transcript: Sequence[Utterance]) -> set[str]:
-    """Flattened: of staff, services and firms, and what the agent's greeting calls itself and the business."""
+    """Flattened: of staff, services and firms, and whoever the agent's greeting introduces."""
     names = {flatten(each.value) for each in fields if is_somebody_elses(each.key, *each.parents)}
     greeting = next((each.text for each in transcript if each.speaker is Speaker.AGENT), "")
     greeting = flatten(greeting[:_LONGEST_GREETING])

@@ -14,22 +14,28 @@ _NEARBY = 80
 _ENOUGH_WORDS = 8
 _SMALL_TALK = Wording(r"""
     hello, hi, hey, good (?:morning|afternoon|evening), yes, yeah, yep, no, nope, ok, okay, sure, um+, uh+, oh
-    (?:is |are )?(?:you|any ?one|any ?body|some ?one) (?:still )?there, can you hear me, i can't hear you, sorry
-    thanks?(?: you)?(?: (?:very|so) much)?, (?:good)?bye, please, that's (?:right|correct|all|fine|me), how are you
+    (?:is |are )?(?:you|any ?one|any ?body|some ?one) (?:still )?there
+    can you hear me, i can't hear you, sorry
+    thanks?(?: you)?(?: (?:very|so) much)?, (?:good)?bye, please
+    that's (?:right|correct|all|fine|me), how are you
     (?:my name is|my name's|this is) [a-z]+(?: [a-z]+)?(?=[,.]|$), hallo, guten (?:tag|morgen|abend), ja, nein
-    danke, horen sie mich, hola, buen[oa]s(?: dias| tardes)?, si, gracias, me (?:oye|escucha), bonjour, allo, oui
+    danke, horen sie mich, hola, buen[oa]s(?: dias| tardes)?, si, gracias
+    me (?:oye|escucha), bonjour, allo, oui
     merci, vous m'entendez, zero, one, two, three, four, five, six, seven, eight, nine
     my (?:phone )?number is, is this (?:a real person|a robot), correct
 """)
 _A_PHONE = Wording(r"""
     \w*phone, mobile, cell, call[ -]?back, (?:call|ring|reach|text|contact) (?:me|you|us), reached
-    (?:my|your|best|good|contact|new|other|what|which|a) number, telefon\w*, \w*rufnummer, handy\w*, erreich\w+
+    (?:my|your|best|good|contact|new|other|what|which|a) number, telefon\w*
+    \w*rufnummer, handy\w*, erreich\w+
     (?:meine|ihre) nummer, (?:mi|su|tu|mon|votre) numero(?! d), llam\w+, movil, celular, rappel\w+, joindre
 """)
 _ANOTHER_NUMBER = Wording(r"""
-    (?:account|order|policy|member\w*|card|reference|booking|confirmation|invoice|claim|case|tracking) (?:number|id|is)
+    (?:account|order|policy|member\w*|card|reference|booking|confirmation) (?:number|id|is)
+    (?:invoice|claim|case|tracking) (?:number|id|is)
     medicare, insurance, social security, ssn, nhs, birth, born, dob, zip, licen[sc]e, fax, serial, old number
-    (?:his|her|their|\w+'s) (?:phone )?number(?<!what's number), call from, (?:called|calling|rang|dialled|dialed) (?=\d)
+    (?:his|her|their|\w+'s) (?:phone )?number(?<!what's number), call from
+    (?:called|calling|rang|dialled|dialed) (?=\d)
     kundennummer, versicher\w+, geburt\w+, nacimiento, dni, naissance
 """)
 

@@ -30,7 +30,8 @@ _BUSINESS_ANSWER = Wording(rf"""
     no (?:slots|availability|openings), fully booked, (?:class|session) (?:is )?full
     {_SLOT} ... (?:taken|already booked), (?:slot|time) (?:is )?(?:unavailable|(?:not|no longer) available)
     no (?:\w+ )?{_RECORD} (?:\w+ )?found, {_RECORD} (?:was )?not found, no matching {_RECORD}
-    ausgebucht, keine (?:freien|verfugbaren) termine, keine termine (?:frei|verfugbar), bereits (?:vergeben|belegt)
+    ausgebucht, keine (?:freien|verfugbaren) termine
+    keine termine (?:frei|verfugbar), bereits (?:vergeben|belegt)
     (?:kunde|patient) nicht gefunden, no hay (?:citas|horarios|disponibilidad), aucun creneau
     (?:paciente|cliente) no encontrado
 """)

@@ -17,8 +17,9 @@ _FREE_TIMES = Wording(r"""
 _HARMLESS = Wording(r"""
     time, date, datetime, clock, today, now, timezone, hours, uhrzeit, datum, hora, fecha, heure, weather
     faqs?, knowledge\w*, kb, rag, docs?, documents?, prices?, pricing, menu, services, directions, insurance
-    (?:customer|caller|patient|client|contact|user|lead|member)s?, kunden?, cliente, paciente, crm
+    (?:customer|caller|patient|client|contact|user|lead|member)s?, kunden?, cliente, paciente
 """)
+_VAGUE = frozenset("current base tool info business opening".split())
 _MAY_SHOW_ONE = Wording("history, upcoming, schedule, calendar, records?")
 _PLUMBING = Wording(r"""
     ^(?:end call|hang ?up|skip turn|language detection|voicemail detection|extract dynamic variables?)$
@@ -32,7 +33,8 @@ _CREATES = Wording(rf"""
     {_BOOKING} (?:create|erstellen|anlegen|vereinbaren), schedule (?:\w+ )?(?:consultation|demo|tour|service)
 """)
 _SOMETHING_LESS = Wording(r"""
-    notes?, links?, sms, e?mail, text, reminder, confirmation, items?, cart, draft, summary, status, log, quote
+    notes?, links?, sms, e?mail, text, reminder, confirmation, items?, cart
+    draft, summary, status, log, quote
     (?:address|phone|guest) book, cancel\w*, can, options?, preview, (?:add|save) to, analytics, comment
 """)
 
@@ -48,16 +50,15 @@ def may_book(tool_name: str) -> bool:
         return guess_effect(tool_name, "", (), None) in (Effect.CREATES, Effect.SETS)
     if _ABOUT_A_BOOKING.search(title) or _MAY_SHOW_ONE.search(title):
         return True
-    return not _HARMLESS.search(title) or guess_effect(tool_name, "", (), None) in (
-        Effect.CREATES,
-        Effect.SETS,
-    )
+    is_look_up = guess_effect(tool_name, "", (), None) is Effect.READS
+    unexplained = _HARMLESS.removed_from(title).replace("#", "").split()
+    return not (_HARMLESS.search(title) and (is_look_up or set(unexplained) <= _VAGUE))
 
 
 def surely_books(tool_name: str) -> bool:
     """Whether it creates a booking, a reservation or an order each time that it runs."""
     title = _title(tool_name)
-    if not _CREATES.search(title) or _SOMETHING_LESS.search(title) or "availab" in title:
+    if not _CREATES.search(title) or _SOMETHING_LESS.search(title):
         return False
     return guess_effect(tool_name, "", (), None) in (Effect.CREATES, None)
 
