@@ -24,6 +24,7 @@ CALL_BACKS = labelled(
     I'll pass your message to the team so they can call you back.
     You'll receive a call from us within the hour.
     You can expect a call back today.
+    The owner will ring you today - what's your number?
     Don't worry, we will return your call.
     You'll hear back from us by Friday.
     Ein Kollege ruft Sie morgen zurück.
@@ -44,6 +45,9 @@ CALL_BACKS = labelled(
     You'll receive a confirmation text shortly.
     We'll call you the day before as a reminder.
     We'll follow up by email.
+    Your review is on Monday. We'll call you then.
+    Sales will be in touch on WhatsApp.
+    Just give me your number and a nurse will ring you.
     The technician will call you when he's on his way.
     The driver will give you a call 30 minutes before arriving.
     Let me look that up and I'll get right back to you.

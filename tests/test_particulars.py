@@ -89,6 +89,7 @@ def test_name(caller: Caller, name: str | None) -> None:
         (Caller(transcript=talk("Call us on 202 555 0142.", "Okay.")), None),
         (tool("book", {"phone": OURS, "order_number": "2025550142", "clinic_phone": OTHER}), None),
         (tool("book", {"phone": "555-0142"}), None),
+        (tool("lookup_customer", {"phone": OTHER}), None),
         (tool("book", {"phone": "123-456-7890"}), None),
         (tool("book", '{"phone": "+1202555014'), None),
         (tool("transfer_call", {"phone_number": OTHER}), None),

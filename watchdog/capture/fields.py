@@ -16,8 +16,8 @@ _TOKEN = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\])*+)(\1)?|[{}\[\]:,]|[\w+.-]+""
 _PLACEHOLDER = Wording(r"""
     ^(?:unknown|anonymous|wireless|private|withheld|valued)(?: (?:caller|customer|name|patient))?$
     ^(?:n/?a|none|null|nil|undefined|string|true|false|yes|no|tbd|tbc|empty|blank|pending|redacted|other)$
-    ^(?:the )?(?:caller|customer|user|patient|client|guest|test|placeholder|unspecified|unavailable)(?: name)?$
-    ^(?:(?:first|last|full|your) )?name$
+    ^(?:the )?(?:caller|customer|user|patient|client|guest)(?: name)?$
+    ^(?:(?:first|last|full|your) )?name$, ^(?:test|placeholder|unspecified|unavailable)$
     ^(?:name |reason )?not (?:yet )?(?:provided|given|specified|stated|mentioned)(?: (?:yet|by \w+|in \w+))?$
     ^not (?:available|known|collected|applicable|set)$
     ^no (?:\w+ )?(?:name|reason|summary|message)(?: (?:was )?(?:provided|given|available|stated))?$

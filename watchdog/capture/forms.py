@@ -7,8 +7,9 @@ from watchdog.capture.fields import Field, as_words, fields_of, named
 from watchdog.capture.keys import Holds, has_owner, holds, is_somebody_elses
 from watchdog.core.backlog import TAKE_MESSAGE
 from watchdog.core.call import Caller, ToolExchange
-from watchdog.core.prose.effects import takes_details
+from watchdog.core.prose.effects import guess_effect, takes_details
 from watchdog.core.prose.wording import Wording, any_of
+from watchdog.core.tool import Effect
 
 # The fields of one message, one run of a tool, the variables or the analysis.
 Form = defaultdict[Holds, list[Field]]
@@ -51,6 +52,8 @@ def tool_form(tool: ToolExchange) -> Form:
         form[Holds.NAME] = [each for each in form[Holds.NAME] if has_owner(each) or "full" in each.key]
     if not is_message or _WRITES_TO_THE_CALLER.search(title):
         form.pop(Holds.NOTE, None)
+    if guess_effect(tool.name, "", (), None) is Effect.READS:
+        form.pop(Holds.NUMBER, None)  # a number to search by is not one to ring
     return form
 
 

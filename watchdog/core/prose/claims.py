@@ -25,7 +25,7 @@ _CLAUSE_END = re.compile(r"[,;:](?= )| - | (?:but|so(?! sorry)|aber|pero|mais) "
 _CLOSING = Wording("""
     (?:is there |do you need )?anything else, (?:is that|does that sound|sound) (?:ok|okay|alright|good)
     (?:is|does) that (?:all right|work), (?<=,\\s)(?:okay|ok|alright)(?=\\?)
-    (?<=,\\s)(?:would you like|what's)
+    (?<=[,-]\\s)(?:would you like|what's|is th(?:is|at) (?:the |a )?(?:number|best|good))
     if (?:you need anything|you have any|there's anything|that's (?:ok|okay|alright))
     if you need to (?:cancel|change|reschedule), kann ich (?:sonst|noch), algo mas, autre chose
 """)
@@ -50,7 +50,7 @@ _RINGS = any_of(rf"""
     (?:call|ring|phone|contact)(?:s|ing)? you(?!'), (?:gets?|getting) back (?:to|with|in touch with) you
     (?:gives?|giving) you {_A_CALL}, return(?:s|ing)? your call, reach(?:es|ing)? (?:back )?out(?! to (?!you))
     follow(?:s|ing)? up(?! with (?!you))(?! on), (?:be|gets?) in (?:touch|contact)(?! with (?!you))
-    (?:call|ring)s? back
+    (?:call|ring)s? back, call(?= within| tomorrow| shortly)
 """)
 _HAS_SOMEONE = r"(?:have|get|ask(?:ed)?|arranged? for|make sure|ensure)(?! to| you\b)"
 _PROMISE = Wording(rf"""
@@ -73,23 +73,29 @@ _PROMISE = Wording(rf"""
     on vous rappelle(?! que), serez (?:rappele|recontacte)e?, reviendr(?:a|ons|ont) vers vous
 """)
 _NO_CALL_BACK = Wording(r"""
-    remind\w*, (?:by|via|with an?|over|through|per|par|por) (?:e-?mail|text|sms|mail|whatsapp|correo|courriel)
+    remind\w*, (?:by|via|with an?|over|through|per|par|por) (?:e-?mail|text|sms|mail|correo|courriel)
+    (?:by|via|on|over|per|por) (?:whatsapp|messenger|chat)
     on (?:his|her|their|the) way, en route
     (?:before|prior to) (?:\w+ ){0,2}(?:arriv|head|com|appoint|visit)\w*
     minutes (?:before|out|away|ahead|prior), (?:day|hour|morning|night) (?:before|of), ahead of, outside
     when (?:\w+'\w+|\w+ (?:is|are)) (?:close|near\w*|ready), (?:when|once) (?:\w+ ){1,3}arrives?
     in (?:just )?a (?:moment|second|sec), (?:one|a) (?:moment|second|sec)
-    hold on, bear with, stay on the line
+    you then(?=\W*$), hold on, bear with, stay on the line
     at (?:that|the scheduled|the agreed|your appointment) time
     for (?:your|the) (?:\w+ )?(?:consultation|demo)
     erinner\w+, unterwegs, einen moment, recordar\w*, en camino, un momento, en route, un instant
 """)
+# "Leave your number and we'll call you" is a condition too.
+_ASKS = "(?:leave|give|share|enter|send|tell|let (?:us|me) know|call|fill|submit|provide|complete)"
+_INVITATION = Wording(rf"(?:^|(?<=[,:-]\s))(?:just |please |simply )?{_ASKS} (?:\S+ ){{0,12}}and")
 _CALLER_RINGS = Wording(r"you(?:'ll| will|'re going to| are going to) (?:\w+ )?(?:call|ring|reach|get back)")
 _BY_THE_AGENT = Wording(r"^(?:i'll|will) (?:[^ ,;:]+ ){0,10}?get back (?:to|with) you")
 _LATER = Wording(r"\w+day, tomorrow, week, hours?, later, morning, afternoon, team, someone, have, we, they")
 _NOT_BY_PHONE = re.compile(r"[Cc]all you (?:an? (?:cab|taxi)|by your|(?!\w+day|ASAP|I\b)[A-Z])")
 
-_THING = r"(?:appointment|booking|reservation|table|visit|consultation|session|slot|spot|meeting|cleaning)"
+_THING = (
+    r"(?:appointment|booking|reservation|table|visit|consultation|session|slot|spot|meeting|class|interview)"
+)
 _MADE = r"(?:booked|scheduled|reserved|confirmed|locked in|enrolled)"
 _NOW = r"(?:(?:all|now|\w+ly|just|been) ){0,3}"
 _WHEN = (
@@ -111,12 +117,13 @@ _BOOKED = Wording(rf"""
     you(?:'re| are|'ve| have) (?:all|now|been|successfully) {_NOW}(?:scheduled|enrolled)
     {_THING}{_WHICH}(?:is|has been|was successfully|has \w+ been) {_NOW}(?:{_MADE}|all set|made|created)
     (?:that|it)(?:'s| is| has) {_NOW}booked(?= in\b| for you|\W*$| {_WHEN})
-    ^(?:\w+,\s)?all booked(?= in\b| for you), (?:booking|reservation) (?:was|is) (?:successful|complete)
+    ^(?:\w+,\s)?all booked(?= in\b| for you)
+    (?:booking|reservation) (?:was|is|has been) (?:successful|complete)
     ^{_THING} (?:booked|confirmed)
     (?:termin|tisch|reservierung|buchung) {_WORDS}(?:ist|wurde) {_WORDS}{_GEBUCHT}
     (?:ich habe|habe ich|wir haben) {_WORDS}(?:gebucht|reserviert)
     (?:ich habe|habe ich) (?:sie (?:fur|am)|\w+ termin) {_WORDS}(?:eingetragen|vereinbart)
-    (?:cita|reserva|mesa|turno) {_WORDS}(?:esta|ha sido|queda|quedo|ha quedado) (?:ya )?{_AGENDADA}
+    (?:cita|reserva|mesa|turno|clase) {_WORDS}(?:esta|ha sido|queda|quedo|ha quedado) (?:ya )?{_AGENDADA}
     (?:he|hemos) (?:agendado|reservado), (?:queda|quedo|ha quedado) (?:agendad|reservad)[ao]
     (?:rendez-vous|reservation|table) {_WORDS}(?:est|a (?:bien )?ete) {_RESERVE}
     (?:j'ai|je vous ai|nous avons) (?:bien )?reserve, c'est reserve
@@ -188,7 +195,12 @@ def _is_call_back(text: str, match: re.Match[str]) -> bool:
     is_looking_it_up = (
         _BY_THE_AGENT.search(match[0]) and match[0].startswith("i'") and not _LATER.search(text)
     )
-    return not (is_looking_it_up or _NO_CALL_BACK.search(text) or _CALLER_RINGS.search(text))
+    return not (
+        is_looking_it_up
+        or _INVITATION.search(text[: match.start()])
+        or _NO_CALL_BACK.search(text)
+        or _CALLER_RINGS.search(text)
+    )
 
 
 def _is_new_booking(text: str, match: re.Match[str], previous: str) -> bool:
