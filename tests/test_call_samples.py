@@ -7,7 +7,7 @@ import pytest
 
 from tests.stubs import stub_server
 from tests.support import SHARED, needs_shared
-from tests.world import PLATFORMS
+from tests.world import AGENT, PLATFORMS
 from watchdog.vendors.vapi.calls import read_call
 
 pytestmark = needs_shared
@@ -144,3 +144,33 @@ def test_every_vapi_end_reason_falls_in_its_group():
         assert {
             read_call({"id": "1", "endedReason": each}, whole=True).ending for each in reasons
         } == endings[group]
+
+
+SAMPLE_ENTRIES = {
+    "retell": [
+        ("hung-up-ringing", "+12025550191", None),
+        ("tool-failed", "+12025550102", "Max Muster"),
+        ("tool-failed", "+12025550103", "Alex Sample"),
+        ("tool-failed", None, None),
+    ],
+    "vapi": [
+        ("call-failed", None, None),
+        ("call-failed", None, None),
+        ("transfer-failed", "+12025550114", None),
+    ],
+    "elevenlabs": [],
+}
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_the_samples_give_the_right_entries_and_the_healthy_ones_none(world, platform):
+    calls = list(finished_calls(platform))
+    dialled = {facts["to"] for facts, *_ in calls if facts["direction"] == "inbound"} - {None, AGENT}
+    world.on(platform).without_probes()
+    for place, number in enumerate(sorted(dialled)):
+        world.add_line(f"line{place}", number, agent={"account": "platform"})
+    world.start()
+    for _, sample, record in calls:
+        unnumbered = {"phoneNumber": {"number": AGENT}} if platform == "vapi" else {}
+        world.post_event(as_event(platform, sample, unnumbered | record))
+    assert sorted(world.backlog("why", "number", "name"), key=str) == SAMPLE_ENTRIES[platform]

@@ -72,6 +72,20 @@ def test_each_item_can_fail(world, item, spoil):
     assert world.cli("check").code == 1
 
 
+def test_the_backlog_captures_once_it_is_reading_and_has_somebody_to_tell(world):
+    world.phone.webhook_url = "https://tools.example.com/calls"
+    world.config["people"]["front_desk"]["notify"] = world.net.inbox_url("desk")
+    world.config["on_call"] = {"default": [{"notify": "engineer"}]}
+    assert outcomes(world)["capture"] == "fail"
+    assert "capture" not in outcomes(world.start())
+
+
+@pytest.mark.parametrize("platform", ["retell", "vapi"])
+def test_it_says_when_the_relay_puts_the_watchdog_in_the_call_path(world, platform):
+    world.on(platform).line["relay_to"] = world.net.crm_url
+    assert ("in the call path" in world.cli("check").out) == (platform == "vapi")
+
+
 def test_a_voicemail_counts_only_if_somebody_checks_it(world):
     world.line["fallback"] = {}
     assert "fallback" not in outcomes(world.start())

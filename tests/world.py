@@ -77,6 +77,12 @@ class World(Simulation):
             self.config["public_url"] = self.url
         return self
 
+    def with_front_desk(self):
+        self.config["people"]["desk"] = {"notify": [self.net.inbox_url("desk")]}
+        self.config["on_call"] = {"default": [{"notify": "engineer"}]}
+        self.line["backlog_owner"] = "desk"
+        return self
+
     def without_probes(self):
         del self.config["accounts"]["twilio"]["probe_from"]
         return self
@@ -175,15 +181,19 @@ class World(Simulation):
     def calls(self, origin="customer"):
         return [call for call in self.report("calls", "--limit", 5000) if call["origin"] == origin]
 
+    def backlog(self, *fields, closed=False):
+        entries = self.report("backlog", *["--all"] * closed)
+        return [tuple(entry[field] for field in fields) for entry in entries] if fields else entries
+
     def sql(self, statement):
         with closing(sqlite3.connect(self.folder / "watchdog.db")) as db, db:
             return db.execute(statement).fetchall()
 
-    def post_event(self, event, *, at=None):
+    def post_event(self, event, *, at=None, path=""):
         """Send a webhook signed as the platform would, and let the watchdog read it."""
         body = event if isinstance(event, bytes) else json.dumps(event).encode()
         headers = signed(self.phone.platform, body, self.net, at or self.clock.now())
-        reply = post(f"{self.url}/hooks/platform", content=body, headers=headers)
+        reply = post(f"{self.url}/hooks/platform{path}", content=body, headers=headers)
         self.daemon.runner.settle()
         return reply
 
@@ -251,3 +261,22 @@ def retell_event(at, event="call_analyzed", call_id="call_1", **fields):
 def unpaid_event(at, **fields):
     refused = {"call_status": "error", "disconnection_reason": "no_valid_payment", "duration_ms": 0}
     return retell_event(at, **refused | {"transcript_with_tool_calls": []} | fields)
+
+
+def tool_run(name="book", reply='{"success": true}', ok=True, **arguments):
+    """As it stands in Retell's transcript. With no `reply`, it never answered."""
+    run_id = f"{name}{reply}{ok}{arguments}"
+    asked = {"role": "tool_call_invocation", "tool_call_id": run_id, "name": name}
+    answered = {"role": "tool_call_result", "tool_call_id": run_id, "content": reply, "successful": ok}
+    return [asked | {"arguments": json.dumps(arguments)}, *[answered] * (reply is not None)]
+
+
+def said(words, role="agent"):
+    return [{"role": role, "content": words}]
+
+
+def call_with(at, *steps, **fields):
+    """A Retell event for a call that goes on to these runs of tools and utterances."""
+    event = retell_event(at, **fields)
+    event["call"]["transcript_with_tool_calls"] += [entry for step in steps for entry in step]
+    return event

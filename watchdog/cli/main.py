@@ -10,6 +10,7 @@ import typer
 
 from watchdog.cli import (
     audit,
+    backlog,
     backtest,
     calls,
     check,
@@ -41,6 +42,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(backlog.app, name="backlog", rich_help_panel="Respond")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,7 +1,9 @@
 """What every command shares: exit codes, `--json`, and tables that show outside text as text."""
 
+import csv
 import dataclasses
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -31,6 +33,18 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def print_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """With every cell quoted, since a spreadsheet that splits at semicolons would start new cells."""
+    writer = csv.writer(sys.stdout, quoting=csv.QUOTE_ALL)
+    writer.writerow(headers)
+    writer.writerows([_inert("" if cell is None else str(cell)) for cell in row] for row in rows)
+
+
+def _inert(cell: str) -> str:
+    """An apostrophe keeps a formula from running, and a phone number from losing its plus."""
+    return re.sub(r"(^|;)(\s*[-+=@\uff0b\uff0d\uff1d\uff20])", r"\1'\2", cell)
 
 
 def confirmed(question: str) -> bool:

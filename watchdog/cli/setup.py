@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from watchdog.config.settings import Line, Settings
     from watchdog.daemon.daemon import Daemon
+    from watchdog.store.database import Database
 
 DEFAULT_CONFIG = Path("watchdog.yaml")
 
@@ -48,10 +49,16 @@ def line_named(settings: "Settings", name: str) -> "Line":
 
 
 @contextmanager
-def reading(settings: "Settings") -> Iterator["Session"]:
+def opened_database(settings: "Settings") -> Iterator["Database"]:
     from watchdog.store.database import Database, failures_explained
 
-    with failures_explained(settings.database), closing(Database(settings.database)) as db, db.read() as tx:
+    with failures_explained(settings.database), closing(Database(settings.database)) as db:
+        yield db
+
+
+@contextmanager
+def reading(settings: "Settings") -> Iterator["Session"]:
+    with opened_database(settings) as db, db.read() as tx:
         yield tx
 
 

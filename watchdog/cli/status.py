@@ -44,7 +44,9 @@ def status(
         print_json(report)
     else:
         show_status(report, settings, now, findings=bool(line))
-    fine = all(each.state is reports.State.OK for each in report.lines) and not report.pages_owed
+    fine = all(each.state is reports.State.OK for each in report.lines) and not (
+        report.pages_owed or report.events_parked
+    )
     raise typer.Exit(Exit.FINE if fine else Exit.PROBLEM)
 
 
@@ -56,6 +58,10 @@ def show_status(report: "Status", settings: "Settings", now: datetime, *, findin
     for each in report.lines:
         notes += [f"{each.line}: incident {one.id}, {one.summary}. {one.evidence}" for one in each.incidents]
         notes += [f"{each.line}: {doubt}" for doubt in (*each.doubts, each.bypass) if doubt]
+        if each.to_ring_back:
+            notes.append(
+                f"{each.line}: {count(each.to_ring_back, 'caller')} to ring back. See `watchdog backlog`."
+            )
         for finding in (*each.route_findings, *(each.findings or ())) if findings else ():
             notes.append(
                 f"{finding.file}:{finding.lineno}: {finding.level} {finding.rule}: {finding.message}"
@@ -71,6 +77,10 @@ def show_status(report: "Status", settings: "Settings", now: datetime, *, findin
         )
     if report.pages_owed:
         notes.append(f"{count(report.pages_owed, 'page')} not delivered yet.")
+    if report.events_owed:
+        notes.append(f"{count(report.events_owed, 'event')} not relayed yet.")
+    if report.events_parked:
+        notes.append(f"{count(report.events_parked, 'event')} parked: see `watchdog backlog parked`.")
     told = " ".join(notes)
     notes += [f"Failing: {why}" for why in report.failing_work if why not in told][:10]
     if settings.pages_nobody:

@@ -1,5 +1,6 @@
 """Every key of the config, with its default."""
 
+from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import StrEnum
 from functools import cached_property
@@ -13,6 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr,
 from watchdog.config import values
 from watchdog.config.values import Credential, Duration, Phone, SecretUrl, Several
 from watchdog.core.calendar import Calendar
+from watchdog.core.call import Call
 from watchdog.core.place import pointer_token
 
 Amount = Annotated[float, Field(ge=0, le=1440)]
@@ -45,6 +47,19 @@ class Forwarding(Choice):
     AFTER_HOURS = "after-hours"
 
 
+class Notices(Choice):
+    """How much a backlog notice tells."""
+
+    COUNT = "count"
+    CONTACT = "contact"
+    EVERYTHING = "everything"
+
+
+class OnTimeout(Choice):
+    PARK = "park"
+    RETRY = "retry"
+
+
 class Keys(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -72,6 +87,8 @@ class PlatformAccount(Account):
     api_key: Credential
     webhook_secret: Credential | None = None
     probes_at_once: Annotated[int, Field(ge=1)] = PROBES_AT_ONCE
+    relay_to: SecretUrl | None = None
+    relay_timeouts: OnTimeout = OnTimeout.PARK
 
 
 class Person(Keys):
@@ -138,7 +155,10 @@ class Line(Keys):
     staff_numbers: Several[Phone] = ()
     fallback: Fallback = Field(default_factory=Fallback)
     backlog_owner: values.PersonName | None = None
+    backlog_notices: Notices = Notices.CONTACT
+    ignore_callers: Several[Phone] = ()
     relay_to: SecretUrl | None = None
+    relay_timeouts: OnTimeout = OnTimeout.PARK
     no_transfer_reason: str | None = None
     caller_patience: Duration = timedelta(seconds=8)
     on_call: values.PolicyName | None = None
@@ -155,6 +175,11 @@ class Line(Keys):
     @property
     def staff_ring_first(self) -> bool:
         return self.forwarding in (Forwarding.OVERFLOW, Forwarding.AFTER_HOURS)
+
+    @property
+    def own_numbers(self) -> set[str]:
+        """Forwarding can show any of these as the caller."""
+        return {self.public_number, self.agent_number, *self.staff_numbers, *self.fallback.ring}
 
     @property
     def accounts(self) -> list[str]:
@@ -176,12 +201,20 @@ class Prices(Keys):
     platform_minute: Amount = 0.12
 
 
+@dataclass(frozen=True)
+class Relay:
+    line: str | None  # None for an account's
+    url: str = field(repr=False)
+    timeouts: OnTimeout
+
+
 class Settings(Keys):
     database: values.DatabaseFile = Field(default="sqlite:///watchdog.db", validate_default=True)
     listen: values.Address = ("127.0.0.1", 8080)
     public_url: values.BaseUrl | None = None
     api_token: Credential | None = None
     heartbeat: SecretUrl | None = None
+    keep_details: Duration = timedelta(days=30)
     prices: Prices = Field(default_factory=Prices)
     people: dict[str, Person] = {}
     on_call: dict[str, tuple[Step, ...]] = {}
@@ -227,6 +260,27 @@ class Settings(Keys):
     def zone_of(self, line_id: str | None) -> ZoneInfo:
         """The first line's, for what belongs to no line or to one that has left the config."""
         return (self.lines.get(line_id or "") or next(iter(self.lines.values()))).timezone
+
+    def line_of(self, account: str, call: Call) -> Line | None:
+        """By the dialled number, since one agent may serve many lines; by the agent only for want of one."""
+        if call.business_number:
+            return self.line_by_number.get(call.business_number)
+        served = self.lines_by_agent.get((account, call.agent_id), []) if call.agent_id else []
+        return served[0] if len(served) == 1 else None
+
+    def relay_for(self, account: str, line_id: str | None) -> Relay | None:
+        """The line's own, else the account's."""
+        if (line := self.lines.get(line_id or "")) and line.relay_to:
+            return Relay(line.id, line.relay_to.get_secret_value(), line.relay_timeouts)
+        keys = self.accounts.get(account)
+        if isinstance(keys, PlatformAccount) and keys.relay_to:
+            return Relay(None, keys.relay_to.get_secret_value(), keys.relay_timeouts)
+        return None
+
+    @cached_property
+    def relaying_accounts(self) -> set[str]:
+        by_line = {line.agent.account for line in self.lines.values() if line.relay_to}
+        return {name for name in self.accounts if name in by_line or self.relay_for(name, None)}
 
     def lines_on(self, account: str) -> list[Line]:
         return [line for line in self.lines.values() if account in line.accounts]

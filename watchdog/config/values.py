@@ -58,7 +58,7 @@ def _name_of(kind: str) -> PlainValidator:
     return _from_text(read)
 
 
-def _web_address(url: str) -> str:
+def web_address(url: str) -> str:
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -134,8 +134,8 @@ Hours = Annotated[str, _from_text(lambda text, _: parse_hours(text))]
 File = Annotated[Path, _from_text(lambda text, around: around.folder / text)]
 DatabaseFile = Annotated[Path, _from_text(_database)]
 Address = Annotated[tuple[str, int], _from_text(_address)]
-BaseUrl = Annotated[str, _from_text(lambda text, _: _web_address(text).rstrip("/"))]
-SecretUrl = Annotated[SecretStr, _from_text(lambda text, _: SecretStr(_web_address(text)))]
+BaseUrl = Annotated[str, _from_text(lambda text, _: web_address(text).rstrip("/"))]
+SecretUrl = Annotated[SecretStr, _from_text(lambda text, _: SecretStr(web_address(text)))]
 Credential = Annotated[SecretStr, _from_text(_credential)]
 Destination = Annotated[SecretStr, _from_text(_destination)]
 PersonName = Annotated[str, _name_of("person")]

@@ -1,8 +1,10 @@
 """A line's local time: its zone, its public holidays and when its staff are in."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
+from itertools import pairwise
 from zoneinfo import ZoneInfo, available_timezones
 
 import holidays
@@ -43,11 +45,24 @@ class Calendar:
         """In the coming year, by its stated hours."""
         return self.hours is not None and State.CLOSED not in self._states(start, timedelta(days=366))
 
+    def next_opening(self, after: datetime) -> datetime:
+        """When staff next come in. Nine in the morning, where the hours do not say."""
+        spans = self._spans(after, timedelta(days=60)) if self.hours else ()
+        for (_, before), (start, state) in pairwise(spans):
+            if before is State.CLOSED and state is not State.CLOSED:
+                return start.astimezone(UTC)
+        days = (self.day_of(after) + timedelta(days=ahead) for ahead in (0, 1))
+        mornings = (datetime.combine(day, time(9), self.zone).astimezone(UTC) for day in days)
+        return next(morning for morning in mornings if morning > after)
+
     def _states(self, start: datetime, length: timedelta) -> set[State]:
+        return {state for _, state in self._spans(start, length)}
+
+    def _spans(self, start: datetime, length: timedelta) -> Iterator[tuple[datetime, State]]:
         assert self.hours is not None
         schedule = _opening_hours(self.hours, self.zone, self.country)
         intervals = schedule.intervals(start.astimezone(self.zone), (start + length).astimezone(self.zone))
-        return {state for _, _, state, _ in intervals}
+        return ((begins, state) for begins, _, state, _ in intervals)
 
 
 def parse_zone(name: str) -> ZoneInfo:

@@ -83,6 +83,15 @@ class FellBack(StrEnum):
     STAFF = "staff"
 
 
+class Onward(StrEnum):
+    """What Twilio's log shows of the phones that a call was passed on to, least first."""
+
+    NOWHERE = "nowhere"
+    UNANSWERED = "unanswered"
+    BRIEFLY = "briefly"  # for no longer than a screening prompt, which a mobile's voicemail answers too
+    ANSWERED = "answered"
+
+
 @dataclass(frozen=True)
 class End:
     reason: str  # the vendor's own words, for people to read
@@ -124,6 +133,14 @@ class ToolExchange:
     result: str | None
 
 
+@dataclass(frozen=True, order=True)
+class Message:
+    """What the agent handed to our `take_message` tool."""
+
+    at: datetime
+    arguments: str  # a JSON object
+
+
 @dataclass(frozen=True)
 class Caller:
     """All that could identify the other party. Stored apart from the call, so that it can be erased."""
@@ -133,6 +150,7 @@ class Caller:
     tools: tuple[ToolExchange, ...] = ()
     variables: dict[str, str] = field(default_factory=dict)
     analysis: dict[str, str] = field(default_factory=dict)
+    messages: tuple[Message, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -158,6 +176,7 @@ class Call:
     fell_back: FellBack | None = None
     voicemail_id: str | None = None  # the recording at Twilio
     voicemail_ms: int | None = None
+    onward: Onward | None = None
     caller: Caller = field(default_factory=Caller)
 
     @property
@@ -184,17 +203,23 @@ Report = TypeVar("Report", Call, Caller)
 
 
 def merge(one: Report, other: Report) -> Report:
-    """Keep the fuller value of each field.
+    """Keep the fuller value of each field, and every message.
 
     That is a maximum under a total order, so neither the order of the reports nor repeats can matter.
     """
     merged: dict[str, Any] = {}
     for name in (part.name for part in fields(one)):
         mine, theirs = getattr(one, name), getattr(other, name)
-        if mine != theirs:
+        if mine != theirs and name == "messages":
+            merged[name] = _all_of(mine, theirs)
+        elif mine != theirs:
             nested = isinstance(mine, Caller)
             merged[name] = merge(mine, theirs) if nested else max(mine, theirs, key=_fullness)
     return replace(one, **merged)
+
+
+def _all_of(mine: tuple[Message, ...], theirs: tuple[Message, ...]) -> tuple[Message, ...]:
+    return tuple(sorted({*mine, *theirs}))
 
 
 def _fullness(value: object) -> tuple[object, ...]:

@@ -28,6 +28,7 @@ class OutsideError(Exception):
         status: int | None = None,
         code: int | None = None,
         maybe_done: bool = False,
+        timed_out: bool = False,
         pause: timedelta | None = None,
     ) -> None:
         super().__init__(message)
@@ -35,6 +36,7 @@ class OutsideError(Exception):
         self.status = status
         self.code = code  # the vendor's own
         self.maybe_done = maybe_done  # the request may have taken effect, so repeating it is unsafe
+        self.timed_out = timed_out  # after the request was sent
         self.pause = pause  # how long to leave that party alone
 
 

@@ -12,6 +12,7 @@ class Concern(StrEnum):
 
     ANSWERING = "answering"
     CAPTURE = "capture"
+    RELAY = "relay"
     PROBING = "probing"
     BYPASS = "bypass"
     BLINDNESS = "blindness"
@@ -29,6 +30,7 @@ class News(StrEnum):
     DOWN = "down"
     RECOVERED = "recovered"
     CLOSED = "closed"  # without proof, because no more can be had
+    CALLERS = "callers"  # a backlog notice
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class Check(StrEnum):
     ROUTE = "route"
     FALLBACK = "fallback"
     BYPASS = "bypass"
+    RELAY = "relay"
+    ACCOUNT_RELAY = "account-relay"
 
 
 class Cause(StrEnum):
@@ -52,6 +54,7 @@ class Cause(StrEnum):
     SILENCE = "silence"
     NO_RECORD = "no-record"
     NO_POST_CALL_EVENT = "no-post-call-event"
+    RELAY_DOWN = "relay-down"
     PROBE_SIDE_EFFECT = "probe-side-effect"
     CANNOT_PROBE = "cannot-probe"
     WRONG_AGENT_NUMBER = "wrong-agent-number"

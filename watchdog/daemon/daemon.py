@@ -33,6 +33,7 @@ STALE_PROBE = timedelta(minutes=2)
 # How many retries one round stays for, before it leaves a job to the next round.
 _RETRIES: dict[str, int] = {
     Kind.SEND_PAGE: 3,
+    Kind.SEND_NOTICE: 3,
     Kind.POLL: 2,
     Kind.BACKFILL: 2,
     Kind.FETCH_CALL: 2,
@@ -124,9 +125,9 @@ def _warn_of_gaps(settings: Settings) -> None:
     lines = settings.lines.values()
     if settings.pages_nobody:
         log.warning(PAGES_NOBODY)
-    if any(line.relay_to for line in lines):
+    if unowned := [line.id for line in lines if line.accounts and not line.backlog_owner]:
         log.warning(
-            "Events are stored but not yet passed on to relay_to: leave the webhook with your automation."
+            "Nobody is told of callers to ring back on %s: set backlog_owner.", ", ".join(unowned[:5])
         )
     if any(step.call for steps in settings.on_call.values() for step in steps):
         log.warning("People under `call:` are written to at their notify addresses, but not yet rung.")

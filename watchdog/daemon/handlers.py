@@ -3,6 +3,11 @@
 from sqlmodel import Session
 
 from watchdog.audit.watch import audit_line
+from watchdog.capture.at_twilio import fetch_voicemail, trace_call
+from watchdog.capture.notices import send_notice, tell_owner
+from watchdog.capture.privacy import expire
+from watchdog.capture.relay import rebuild_events, watch_relay
+from watchdog.capture.triage import triage
 from watchdog.daemon.heartbeat import send_heartbeat
 from watchdog.health.review import review_calls
 from watchdog.incidents.paging import escalate
@@ -14,11 +19,12 @@ from watchdog.jobs.context import Context, Handler
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, enqueue_each, request_proof
 from watchdog.outbox.pages import send_page
+from watchdog.outbox.parcels import send_parcel
 from watchdog.probe.plan import plan_probe
 from watchdog.probe.steps import step_probe
 from watchdog.routing.reminder import remind_of_bypass
 from watchdog.routing.watch import prove_route
-from watchdog.store import bypasses, jobs
+from watchdog.store import backlog, bypasses, jobs
 from watchdog.volume.watch import judge_silence
 
 HANDLERS: dict[Kind, Handler] = {
@@ -35,6 +41,15 @@ HANDLERS: dict[Kind, Handler] = {
     Kind.AUDIT: audit_line,
     Kind.PROVE_ROUTE: prove_route,
     Kind.REMIND_OF_BYPASS: remind_of_bypass,
+    Kind.TRIAGE: triage,
+    Kind.TRACE_CALL: trace_call,
+    Kind.FETCH_VOICEMAIL: fetch_voicemail,
+    Kind.TELL_OWNER: tell_owner,
+    Kind.SEND_NOTICE: send_notice,
+    Kind.REBUILD_EVENTS: rebuild_events,
+    Kind.RELAY: send_parcel,
+    Kind.WATCH_RELAY: watch_relay,
+    Kind.EXPIRE: expire,
     Kind.ESCALATE: escalate,
     Kind.SEND_PAGE: send_page,
     Kind.HEARTBEAT: send_heartbeat,
@@ -56,5 +71,7 @@ def ask_for_first_jobs(tx: Session, context: Context) -> None:
         enqueue(tx, Kind.AUDIT, line.id, now, peer="" if line.agent.exports else line.agent.account or "")
         request_proof(tx, line, now)
     enqueue_each(tx, Kind.REMIND_OF_BYPASS, bypasses.all_open(tx), now)
+    enqueue_each(tx, Kind.TELL_OWNER, backlog.count_open(tx), now)
+    enqueue(tx, Kind.EXPIRE, "", now, peer="/expire")
     if settings.heartbeat:
         enqueue(tx, Kind.HEARTBEAT, "", now, peer="/heartbeat")

@@ -170,6 +170,13 @@ CASES = {
         "Check the agent's webhook URL and secret. If it was moved on purpose, set agent.webhooks: false.",
         Concern.CAPTURE,
     ),
+    Cause.RELAY_DOWN: Case(
+        DEGRADED,
+        "calls are not reaching your automation",
+        "Nothing wrong, but no follow-up runs and the CRM is not told.",
+        "Check that the workflow at relay_to is up and active. Then run `watchdog backlog replay`.",
+        Concern.RELAY,
+    ),
     Cause.PROBE_SIDE_EFFECT: Case(
         DEGRADED,
         "test calls are setting off real actions",

@@ -44,6 +44,7 @@ def observe(tx: Session, context: Context, line: Line, seen: Observation) -> Non
             close(tx, incident, seen.evidence, now, proven=seen.outcome is not Outcome.UNKNOWN)
         if concern is Concern.ANSWERING:
             enqueue(tx, Kind.PLAN_PROBE, line.id, now)  # only fresh proof closes it
+            enqueue(tx, Kind.TELL_OWNER, line.id, now)  # those who hung up may have had good reason
 
 
 def revise(tx: Session, context: Context, incident: Incident, symptoms: Symptoms) -> None:

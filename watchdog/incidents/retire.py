@@ -25,6 +25,8 @@ def checks_on(context: Context, line: Line) -> set[Check]:
         Check.ROUTE: line.accounts,
         Check.FALLBACK: True,
         Check.BYPASS: True,
+        Check.RELAY: line.relay_to,
+        Check.ACCOUNT_RELAY: context.settings.relay_for(agent.account or "", None),
         Check.AUDIT: agent.exports or (platform and agent.id),
     }
     return {check for check, needed in needs.items() if needed}

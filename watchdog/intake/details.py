@@ -18,6 +18,7 @@ from watchdog.store.calls import StoredCall
 from watchdog.store.polls import Poll
 
 SETTLES_WITHIN = timedelta(minutes=2)
+STILL_NEWS = timedelta(days=1)
 LONGEST_CALL = timedelta(hours=6)
 
 
@@ -60,6 +61,9 @@ def rematch(context: Context, after_id: str) -> None:
     with context.db.write() as tx:
         now, settings = context.clock.now(), context.settings
         if rows := calls.outside(tx, list(settings.lines), int(after_id), limit=200):
+            for row in rows:  # the past of a line that has just been added is history
+                if now - row.at > STILL_NEWS and settings.line_of(row.account, row.facts):
+                    row.backfilled = True
             interpret(tx, settings, rows, now)
             fetch_missing(tx, [row for row in rows if row.line], now)
             enqueue(tx, Kind.REMATCH, rows[-1].id, now)

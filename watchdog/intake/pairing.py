@@ -15,11 +15,14 @@ LONGEST_HOLD = timedelta(minutes=10)  # at Twilio, in a menu or a queue, before 
 LONGEST_RING = timedelta(seconds=60)  # how far apart two starts may be when no id ties them
 
 
-def pair(tx: Session, line: Line, start: datetime, end: datetime) -> None:
-    """Pair a period afresh, best matches first, so that a guess gives way when a better match arrives."""
+def pair(tx: Session, line: Line, start: datetime, end: datetime) -> list[StoredCall]:
+    """Pair a period afresh, best matches first, so that a guess gives way when a better match arrives.
+
+    Returns the legs whose partner has changed.
+    """
     legs = calls.between(tx, line.id, start - 2 * LONGEST_HOLD, end + 2 * LONGEST_HOLD, line.telephony)
     if not legs:
-        return
+        return []
     records = calls.between(tx, line.id, start - LONGEST_HOLD, end + LONGEST_HOLD, line.agent.account)
     unpaired = {
         row.id for row in records if row.facts.direction is not Direction.OUTBOUND and not row.facts.on_web
@@ -32,8 +35,10 @@ def pair(tx: Session, line: Line, start: datetime, end: datetime) -> None:
         if record_id in unpaired and leg_id not in partners:
             unpaired.remove(record_id)
             partners[leg_id] = record_id
-    for leg in legs:
+    moved = [leg for leg in legs if leg.part_of != partners.get(leg.id)]
+    for leg in moved:
         leg.part_of = partners.get(leg.id)
+    return moved
 
 
 def _matches(

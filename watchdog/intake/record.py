@@ -52,13 +52,14 @@ def record_calls(
         row.facts = replace(call, caller=Caller())
         if call.began_at and call.began_at <= now + CLOCK_SKEW:  # one from the future would outdate all news
             row.at = call.began_at
-        row.backfilled = row.backfilled and history_before is not None and row.at < history_before
+        is_old = history_before is not None and (vendor_id in known or row.at < history_before)
+        row.backfilled = row.backfilled and is_old
         row.webhook_at = row.webhook_at or (now if vendor_id in announced else None)
         if (call, row.backfilled, row.webhook_at) != before:
             changed.append(row)
     tx.flush()
     for row in changed:
-        if (caller := merged[row.vendor_id].caller) != people.get(row.id, Caller()):
+        if (caller := merged[row.vendor_id].caller) != people.get(row.id, Caller()) and not row.erased:
             callers.put(tx, row.id, caller, known=row.id in people)
     interpret(tx, settings, changed, now, unhurried=by_webhook)
     return rows
@@ -71,7 +72,7 @@ def interpret(
     by_line: dict[str | None, list[StoredCall]] = defaultdict(list)
     meant = {row.id: _meaning(row) for row in changed}
     for row in changed:
-        row.line = _line_of(settings, row)
+        row.line = line.id if (line := settings.line_of(row.account, row.facts)) else None
         by_line[row.line].append(row)
     touched = {row.id: row for row in changed}
     for line_id, rows in by_line.items():
@@ -81,12 +82,14 @@ def interpret(
     numbers = callers.numbers(tx, touched)
     for row in touched.values():
         _derive(row, is_probe=bool(row.probe_id) or numbers.get(row.id) in settings.probers.values())
+        row.untriaged = bool(row.line) and not row.backfilled
 
     # The details of thousands of old calls rarely change what those calls meant.
     news = [row for row in changed if not row.backfilled or _meaning(row) != meant[row.id]]
     lines, look_at = {row.line for row in news if row.line}, now + GATHER_FOR if unhurried else now
     enqueue_each(tx, Kind.REVIEW_CALLS, lines, look_at)
     enqueue_each(tx, Kind.JUDGE_SILENCE, lines, look_at)
+    enqueue_each(tx, Kind.TRIAGE, {row.line for row in touched.values() if row.untriaged}, now)
     for line_id, account in {(row.line, row.account) for row in news if row.account_blocked}:
         concerned = [line_id] if line_id else [line.id for line in settings.lines_on(account)]
         enqueue_each(tx, Kind.REVIEW_CALLS, concerned, now)
@@ -94,15 +97,6 @@ def interpret(
 
 def _meaning(row: StoredCall) -> tuple[object, ...]:
     return row.line, row.proves_life, row.account_blocked
-
-
-def _line_of(settings: Settings, row: StoredCall) -> str | None:
-    """By the dialled number, since one agent may serve many lines; by the agent only for want of one."""
-    if number := row.facts.business_number:
-        line = settings.line_by_number.get(number)
-        return line.id if line else None
-    served = settings.lines_by_agent.get((row.account, row.facts.agent_id), []) if row.facts.agent_id else []
-    return served[0].id if len(served) == 1 else None
 
 
 def _periods(rows: Sequence[StoredCall]) -> Iterator[tuple[datetime, datetime]]:
@@ -118,12 +112,11 @@ def _periods(rows: Sequence[StoredCall]) -> Iterator[tuple[datetime, datetime]]:
 
 
 def _relate(tx: Session, line: Line, start: datetime, end: datetime) -> Sequence[StoredCall]:
-    """Tie the calls of a period to Twilio's log and to our probes. Returns those that a probe may be."""
-    if line.telephony and line.agent.account:
-        pairing.pair(tx, line, start, end)
+    """Tie the calls of a period to Twilio's log and to our probes. Returns those that this may change."""
+    repaired = pairing.pair(tx, line, start, end) if line.telephony and line.agent.account else []
     reach = recognition.LATEST
     dialled = probes.dialled_between(tx, line.id, start - reach, end + reach)
-    return recognition.recognise(tx, line, dialled) if dialled else []
+    return [*repaired, *(recognition.recognise(tx, line, dialled) if dialled else ())]
 
 
 def _derive(row: StoredCall, *, is_probe: bool) -> None:

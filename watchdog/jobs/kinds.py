@@ -19,6 +19,15 @@ class Kind(StrEnum):
     AUDIT = "audit"
     PROVE_ROUTE = "prove-route"
     REMIND_OF_BYPASS = "remind-of-bypass"
+    TRIAGE = "triage"
+    TRACE_CALL = "trace-call"
+    FETCH_VOICEMAIL = "fetch-voicemail"
+    TELL_OWNER = "tell-owner"
+    SEND_NOTICE = "send-notice"
+    REBUILD_EVENTS = "rebuild-events"
+    RELAY = "relay"
+    WATCH_RELAY = "watch-relay"
+    EXPIRE = "expire"
     ESCALATE = "escalate"
     SEND_PAGE = "send-page"
     HEARTBEAT = "heartbeat"
@@ -33,10 +42,11 @@ class Pool:
 
 
 DELIVERY = Pool("delivery", threads=32, per_peer=1)
+RELAY = Pool("relay", threads=16, per_peer=4)  # apart, so that a hanging CRM holds up no page
 VENDORS = Pool("vendors", threads=16, per_peer=3)
 BACKGROUND = Pool("background", threads=4, per_peer=1)
 LOCAL = Pool("local", threads=2, per_peer=32, batch=16)
-POOLS = {pool.name: pool for pool in (DELIVERY, VENDORS, BACKGROUND, LOCAL)}
+POOLS = {pool.name: pool for pool in (DELIVERY, RELAY, VENDORS, BACKGROUND, LOCAL)}
 
 
 @dataclass(frozen=True)
@@ -65,6 +75,15 @@ POLICIES = {
     Kind.AUDIT: Policy(BACKGROUND, _UNHURRIED),
     Kind.PROVE_ROUTE: Policy(BACKGROUND, _UNHURRIED),
     Kind.REMIND_OF_BYPASS: Policy(LOCAL),
+    Kind.TRIAGE: Policy(LOCAL),
+    Kind.TRACE_CALL: Policy(VENDORS, _UNHURRIED),
+    Kind.FETCH_VOICEMAIL: Policy(BACKGROUND, _UNHURRIED, park_after=_DAY),
+    Kind.TELL_OWNER: Policy(LOCAL),
+    Kind.SEND_NOTICE: Policy(DELIVERY, timedelta(minutes=1), park_after=_DAY),
+    Kind.REBUILD_EVENTS: Policy(LOCAL),
+    Kind.RELAY: Policy(RELAY, timedelta(minutes=5)),  # it parks the event itself, so no restart repeats one
+    Kind.WATCH_RELAY: Policy(LOCAL),
+    Kind.EXPIRE: Policy(BACKGROUND, _UNHURRIED),
     Kind.ESCALATE: Policy(LOCAL),
     Kind.SEND_PAGE: Policy(DELIVERY, timedelta(minutes=1), park_after=_DAY),
     Kind.HEARTBEAT: Policy(VENDORS, timedelta(minutes=1)),

@@ -14,6 +14,7 @@ _TYPES = {
     News.DEGRADED: NotifyType.WARNING,
     News.RECOVERED: NotifyType.SUCCESS,
     News.CLOSED: NotifyType.SUCCESS,
+    News.CALLERS: NotifyType.INFO,
 }
 
 

@@ -14,6 +14,7 @@ from watchdog.store.incidents import Incident
 _RECOVERIES = {
     Concern.ANSWERING: "is answering again",
     Concern.CAPTURE: "is sending post-call events again",
+    Concern.RELAY: "is reaching your automation again",
     Concern.PROBING: "is being tested without side effects again",
     Concern.BYPASS: "has its kill switch in order again",
     Concern.BLINDNESS: "is being watched in full again",

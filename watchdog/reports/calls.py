@@ -1,11 +1,22 @@
 """Call records, without callers' details."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlmodel import Session
 
-from watchdog.core.call import AnsweredBy, Direction, Ending, FellBack, Origin, ToolRun, Transfer, Turn
+from watchdog.core.call import (
+    AnsweredBy,
+    Direction,
+    Ending,
+    FellBack,
+    Onward,
+    Origin,
+    ToolRun,
+    Transfer,
+    TransferOutcome,
+    Turn,
+)
 from watchdog.core.layer import Layer
 from watchdog.store import calls
 from watchdog.store.calls import StoredCall
@@ -58,6 +69,13 @@ def _describe(row: StoredCall, leg: StoredCall | None) -> CallReport:
         fell_back=(leg or row).facts.fell_back,
         voicemail_id=(leg or row).facts.voicemail_id,
         tools=call.tools,
-        transfers=call.transfers,
+        transfers=tuple(_confirmed(each, leg.facts.onward if leg else None) for each in call.transfers),
         turns=call.turns,
     )
+
+
+def _confirmed(transfer: Transfer, onward: Onward | None) -> Transfer:
+    if transfer.outcome is not TransferOutcome.UNCONFIRMED or onward is None:
+        return transfer
+    answered = onward in (Onward.BRIEFLY, Onward.ANSWERED)
+    return replace(transfer, outcome=TransferOutcome.CONNECTED if answered else TransferOutcome.FAILED)

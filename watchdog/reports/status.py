@@ -17,7 +17,7 @@ from watchdog.core.words import local_time, span
 from watchdog.probe.cost import monthly_cost
 from watchdog.reports.incidents import IncidentReport, describe
 from watchdog.reports.probes import ProbeReport, describe_probe
-from watchdog.store import bypasses, calls, checks, incidents, jobs, pages, polls, probes
+from watchdog.store import backlog, bypasses, calls, checks, incidents, jobs, pages, parcels, polls, probes
 from watchdog.store.audits import Audit
 from watchdog.store.bypasses import Bypass, Stage
 from watchdog.store.deadlines import LineDeadlines
@@ -55,6 +55,7 @@ class LineStatus:
     if_platform_down: IfDown | None  # None until the route has been proved
     route_findings: tuple[Finding, ...]
     bypass: str | None  # by whom, and when
+    to_ring_back: int
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Status:
     monthly_probe_cost: float
     unmatched_calls: int
     pages_owed: int
+    events_owed: int  # to a relay_to
+    events_parked: int
     failing_work: list[str]
 
 
@@ -76,6 +79,8 @@ def status(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime
         monthly_probe_cost=round(sum(each.monthly_probe_cost for each in shown), 2),
         unmatched_calls=calls.count_unmatched(tx),
         pages_owed=pages.count_unsent(tx),
+        events_owed=parcels.count(tx, parcels.State.OWED),
+        events_parked=parcels.count(tx, *parcels.STUCK),
         failing_work=list(dict.fromkeys(failing)),
     )
 
@@ -91,9 +96,11 @@ def _line_statuses(
             unknowns[standing.line].append(standing.latest.evidence)
     deadlines = {row.line: row for row in tx.exec(select(LineDeadlines))}
     audits = {row.line: row.findings for row in tx.exec(select(Audit))}
-    stale, verdicts = dict(stale_logs(tx, settings, now)), probes.latest_verdicts(tx)
+    stale = {name: why for name in settings.polled_accounts if (why := why_stale(tx, settings, name, now))}
+    verdicts = probes.latest_verdicts(tx)
 
     proofs, switched = {row.line: row.proof for row in tx.exec(select(StoredProof))}, bypasses.all_open(tx)
+    waiting = backlog.count_open(tx)
 
     for line in lines:
         proof, bypass = proofs.get(line.id), switched.get(line.id)
@@ -120,6 +127,7 @@ def _line_statuses(
             if_platform_down=proof.if_down[Layer.PLATFORM] if proof else None,
             route_findings=proof.findings if proof else (),
             bypass=_bypass(line, bypass, now) if bypass else None,
+            to_ring_back=waiting.get(line.id, 0),
         )
 
 
@@ -129,13 +137,12 @@ def _bypass(line: Line, bypass: Bypass, now: datetime) -> str:
     return told + " The last flip did not finish: run it again." * (bypass.stage is not Stage.ON)
 
 
-def stale_logs(tx: Session, settings: Settings, now: datetime) -> Iterator[tuple[str, str]]:
-    for account in settings.polled_accounts:
-        if (synced_at := polls.synced_at(tx, account)) is None:
-            yield account, f"The calls of account {account} have not been read yet. Start `watchdog run`."
-        elif now - synced_at > settings.accounts[account].poll_every + POLL_MAY_LAG:
-            ago = span(now - synced_at)
-            yield account, f"Account {account} was last read {ago} ago. Is the watchdog running?"
+def why_stale(tx: Session, settings: Settings, account: str, now: datetime) -> str | None:
+    if (synced_at := polls.synced_at(tx, account)) is None:
+        return f"The calls of account {account} have not been read yet. Start `watchdog run`."
+    if now - synced_at > settings.accounts[account].poll_every + POLL_MAY_LAG:
+        return f"Account {account} was last read {span(now - synced_at)} ago. Is the watchdog running?"
+    return None
 
 
 def _doubts(

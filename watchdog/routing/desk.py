@@ -1,6 +1,7 @@
 """The hosted fallback: one honest sentence, staff, then voicemail. It needs no AI, and no database."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -56,6 +57,11 @@ class Visit:
             case Turn.RECORDED if self.report.has_message:
                 return FellBack.VOICEMAIL
         return None
+
+    def as_event(self, now: datetime) -> bytes | None:
+        if self.reached is None or not self.report.form.get("CallSid"):
+            return None
+        return self.report.as_event(self.reached, now, self.line.agent_number if self.line else None)
 
     def url(self, turn: Turn, rung_singly: int = 0) -> str:
         """Later requests may lack the dialled number, so each names the line, under Twilio's signature."""

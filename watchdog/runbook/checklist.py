@@ -21,7 +21,7 @@ from watchdog.core.words import seconds
 from watchdog.exports.of_line import agents_of
 from watchdog.exports.syntax import UnreadableError
 from watchdog.jobs.context import Context
-from watchdog.reports.status import PROOF_LASTS, stale_logs
+from watchdog.reports.status import PROOF_LASTS, why_stale
 from watchdog.routing.choice import hosted_answers
 from watchdog.routing.lookout import Lookout
 from watchdog.routing.now import Survey, survey
@@ -29,6 +29,10 @@ from watchdog.store import bypasses, probes
 
 PASS, FAIL, UNKNOWN = Outcome.PASS, Outcome.FAIL, Outcome.UNKNOWN
 Verdict = tuple[Outcome, str]
+IN_THE_CALL_PATH = (
+    " With relay_to, the watchdog is in the call path: live requests, and calls of tools that have no server "
+    "URL of their own, go through it and fail while it is down."
+)
 TITLES = {
     "fallback": "A fallback bypasses the agent, and ends at a person or a checked voicemail",
     "timeouts": "Timeouts are set from measured latency, with retries only where idempotent",
@@ -71,7 +75,7 @@ def checklists(context: Context, lines: Iterable[Line]) -> Iterator[Checklist]:
         verdicts = {
             "fallback": _fallback(lookout, line, proof),
             "timeouts": blind or _timeouts(known),
-            "capture": blind or _capture(known),
+            "capture": _capture(context, line, known, blind),
             "transfer": _transfer(line, known, proof, blind),
             "monitoring": watching,
             "runbook": _runbook(context.settings, line),
@@ -143,7 +147,22 @@ def _timeouts(agent: _Audited) -> Verdict:
     return PASS, " ".join(told[:5]) or "No caller waits for any tool."
 
 
-def _capture(agent: _Audited) -> Verdict:
+def _capture(context: Context, line: Line, agent: _Audited, blind: Verdict | None) -> Verdict:
+    settings, account = context.settings, line.agent.account or ""
+    owner = settings.people.get(line.backlog_owner or "")
+    with context.db.read() as tx:
+        is_read = why_stale(tx, settings, account, context.clock.now()) is None if account else False
+    if is_read and owner and owner.notify:
+        listed = PASS, f"The backlog takes them from the platform's record, and tells {line.backlog_owner}."
+        outcome, evidence = _first(agent.findings, "report-never-subscribed") or listed
+    else:
+        outcome, evidence = blind or _captured_by_the_agent(agent)
+    if settings.relay_for(account, line.id) and account and context.vendors.platforms[account].live_events:
+        evidence += IN_THE_CALL_PATH
+    return outcome, evidence
+
+
+def _captured_by_the_agent(agent: _Audited) -> Verdict:
     if fault := _first(agent.findings, "details-lost", "report-never-subscribed", "empty-promise"):
         return fault
     if shared := next((each for each in agent.findings if each.rule == "details-lost"), None):
@@ -178,7 +197,7 @@ def _watching(tx: Session, context: Context, line: Line) -> Verdict:
     probe = probes.latest(tx, line.id, to_number=line.public_number, done=True)
     if not (probe and probe.verdict and now - probe.created_at < 3 * PROOF_LASTS):
         return UNKNOWN, "The public number has not been probed lately. Start `watchdog run`."
-    if stale := dict(stale_logs(tx, settings, now)).get(line.call_log):
+    if stale := why_stale(tx, settings, line.call_log, now):
         return UNKNOWN, stale
     return (
         probe.verdict.observation.outcome,

@@ -1,10 +1,12 @@
 """Who rang and what was said. Any row may be deleted at any time without harm to the rest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from watchdog.core.call import Caller
+from watchdog.store.calls import StoredCall
 from watchdog.store.columns import json_column
 
 
@@ -36,3 +38,9 @@ def numbers(tx: Session, call_ids: Iterable[int]) -> dict[int, str | None]:
         col(StoredCaller.call_id).in_(list(call_ids))
     )
     return dict(tx.exec(query).all())
+
+
+def calls_from(tx: Session, number: str, line: str, after: datetime) -> Sequence[StoredCall]:
+    query = select(StoredCall).join(StoredCaller).where(StoredCaller.number == number)
+    # Filtered here, or the planner would go through the line's calls in place of the caller's.
+    return [row for row in tx.exec(query) if row.line == line and row.at > after]

@@ -14,6 +14,8 @@ from watchdog.core.call import Call, Origin
 from watchdog.store.columns import json_column, partial_index, word_column
 from watchdog.store.row import Row
 
+LOOSE_MESSAGE = "message:"
+
 
 class StoredCall(Row, table=True):
     __tablename__ = "calls"
@@ -26,6 +28,7 @@ class StoredCall(Row, table=True):
         partial_index("ix_calls_part", "part_of", where="part_of IS NOT NULL"),
         partial_index("ix_calls_blocked", "account", "at", where="account_blocked"),
         partial_index("ix_calls_fell_back", "line", "at", where="fell_back"),
+        partial_index("ix_calls_untriaged", "line", "at", where="untriaged"),
         partial_index("ix_calls_unfetched", "account", "at", where="unfetched"),
         partial_index("ix_calls_announced", "line", "account", "at", where="webhook_at IS NOT NULL"),
     )
@@ -37,6 +40,8 @@ class StoredCall(Row, table=True):
     backfilled: bool
     fetched: bool = False
     webhook_at: datetime | None = None  # when its first post-call event came
+    untriaged: bool = False  # the backlog has yet to take in the latest news of it
+    erased: bool = False  # so its caller's details are never stored again
 
     # Derived from the facts, the config and the probes.
     line: str | None = None
@@ -47,6 +52,11 @@ class StoredCall(Row, table=True):
     unfetched: bool = False  # listed, perhaps ours, and not yet looked at by itself
     account_blocked: bool = False
     fell_back: bool = False  # a customer who reached our fallback
+
+    @property
+    def is_at_its_vendor(self) -> bool:
+        """Not so for a message that came without the id of its call."""
+        return not self.vendor_id.startswith(LOOSE_MESSAGE)
 
     @property
     def lacks_details(self) -> bool:
@@ -141,6 +151,15 @@ def last_blocked(tx: Session, line: str, account: str) -> StoredCall | None:
 
 def last_fallen_back(tx: Session, line: str, limit: int) -> Sequence[StoredCall]:
     return tx.exec(_NEWEST_FIRST.where(StoredCall.line == line, text("fell_back")).limit(limit)).all()
+
+
+def untriaged(tx: Session, line: str) -> Sequence[int]:
+    query = select(StoredCall.id).where(StoredCall.line == line, text("untriaged"))
+    return tx.exec(query.order_by(col(StoredCall.at))).all()
+
+
+def by_id(tx: Session, ids: Sequence[int]) -> Sequence[StoredCall]:
+    return tx.exec(select(StoredCall).where(col(StoredCall.id).in_(ids)).order_by(col(StoredCall.at))).all()
 
 
 def last_with_webhook(tx: Session, line: str, account: str, since: datetime) -> StoredCall | None:

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event
@@ -48,6 +48,11 @@ class Database:
             session.commit()
         if session.info.get("new_job"):
             self.on_new_job()
+
+    def flush_log(self) -> None:
+        """Deleted rows linger in the write-ahead log until it is emptied."""
+        with self._turn, closing(self._engine.raw_connection()) as connection:
+            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._engine.dispose()

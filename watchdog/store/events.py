@@ -1,14 +1,17 @@
-"""Webhook bodies, byte for byte. A row that has been read may be deleted without harm to the rest."""
+"""Webhook bodies, byte for byte."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
+from secrets import token_hex
 
-from sqlalchemy import Index, UniqueConstraint, bindparam, update
+from sqlalchemy import Index, UniqueConstraint, bindparam, delete, update
 from sqlalchemy.dialects.sqlite import insert
 from sqlmodel import Field, Session, col, select
 
 from watchdog.store.row import Row
+
+_REBUILT = "rebuilt:"
 
 
 class RawEvent(Row, table=True):
@@ -21,6 +24,11 @@ class RawEvent(Row, table=True):
     read: bool = False
     call_id: int | None = Field(default=None, index=True, foreign_key="calls.id", ondelete="CASCADE")
     body: bytes
+    signing: str | None = None  # where the vendor has several ways, so that a relay can use the same
+
+    @property
+    def is_rebuilt(self) -> bool:
+        return self.digest.startswith(_REBUILT)
 
 
 _KEEP = insert(RawEvent).on_conflict_do_nothing()
@@ -31,10 +39,32 @@ _MARK_READ = (
 )
 
 
-def keep(tx: Session, account: str, body: bytes, now: datetime) -> None:
+def keep(tx: Session, account: str, body: bytes, now: datetime, signing: str | None = None) -> None:
     """Store a body, unless the very same one is there."""
     row = {"account": account, "digest": sha256(body).hexdigest(), "received_at": now, "body": body}
-    tx.connection().execute(_KEEP, row)
+    tx.connection().execute(_KEEP, row | {"signing": signing})
+
+
+def keep_rebuilt(tx: Session, account: str, body: bytes, now: datetime, call_id: int) -> int:
+    event = RawEvent(
+        account=account, digest=_REBUILT + token_hex(), received_at=now, read=True, call_id=call_id, body=body
+    )
+    event.insert(tx)
+    return event.id
+
+
+def of_call(tx: Session, call_id: int) -> Sequence[RawEvent]:
+    return tx.exec(select(RawEvent).where(RawEvent.call_id == call_id).order_by(col(RawEvent.id))).all()
+
+
+def usual_signing(tx: Session, account: str) -> str | None:
+    query = select(RawEvent.signing).where(RawEvent.account == account, col(RawEvent.read))
+    return next(filter(None, tx.exec(query.order_by(col(RawEvent.id).desc()).limit(1000))), None)
+
+
+def discard(tx: Session, ids: Sequence[int]) -> None:
+    if ids:
+        tx.exec(delete(RawEvent).where(col(RawEvent.id).in_(ids)))
 
 
 def unread(tx: Session, account: str, limit: int) -> Sequence[RawEvent]:

@@ -67,3 +67,9 @@ def note(tx: Session, incident_id: int, at: datetime, text: str) -> None:
 
 def timeline(tx: Session, incident_id: int) -> Sequence[Entry]:
     return tx.exec(select(Entry).where(Entry.incident_id == incident_id).order_by(col(Entry.id))).all()
+
+
+def outages(tx: Session, line: str, since: datetime) -> list[tuple[datetime, datetime | None]]:
+    """From when to when the line may not have been answering."""
+    recent = (*open_on(tx, line).values(), *closed_since(tx, since, line))
+    return [(each.since, each.closed_at) for each in recent if each.concern is Concern.ANSWERING]

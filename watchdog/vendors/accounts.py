@@ -2,6 +2,7 @@
 
 from watchdog.config.settings import PlatformAccount, Provider, Settings
 from watchdog.vendors.elevenlabs.api import ElevenLabs
+from watchdog.vendors.http import Http
 from watchdog.vendors.retell.api import Retell
 from watchdog.vendors.source import CallSource
 from watchdog.vendors.twilio.api import Twilio
@@ -24,7 +25,9 @@ class Vendors:
             else:
                 self.twilios[name] = Twilio(account)
         self.sources: dict[str, CallSource] = {**self.platforms, **self.twilios}
+        self.automation = Http("The automation", "")  # the user's own, at any relay_to
 
     def close(self) -> None:
         for source in self.sources.values():
             source.close()
+        self.automation.close()

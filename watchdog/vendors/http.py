@@ -20,6 +20,7 @@ WHOLE_REPLY_SECONDS = 30  # the timeouts above restart at every byte
 MAX_REPLY_BYTES = 100_000_000
 BREATHER = timedelta(seconds=3)
 THROTTLED_SECONDS, LONGEST_PAUSE_SECONDS = 10, 600
+_GATEWAY_TIMEOUTS = (504, 524)
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
@@ -31,10 +32,18 @@ class Http:
         self._client = httpx.Client(headers=headers, timeout=TIMEOUT, verify=_trust())
 
     def send(self, method: str, path: str, **request: Any) -> tuple[int, bytes]:
-        """The status and body of a successful reply. Redirects are not followed."""
-        deadline, body = time.monotonic() + WHOLE_REPLY_SECONDS, bytearray()
+        """The status and body of a successful reply."""
+        reply, body = self.exchange(method, path, **request)
+        if not reply.is_success:
+            raise self.refusal(reply, body)
+        return reply.status_code, body
+
+    def exchange(self, method: str, path: str, **request: Any) -> tuple[httpx.Response, bytes]:
+        """Any reply, and its body. Redirects are not followed unless the request says so."""
+        body = bytearray()
         try:
             with self._client.stream(method, self._base_url + path, **request) as reply:
+                deadline = time.monotonic() + WHOLE_REPLY_SECONDS
                 for chunk in reply.iter_bytes():
                     body += chunk
                     if len(body) > MAX_REPLY_BYTES or time.monotonic() > deadline:
@@ -42,10 +51,10 @@ class Http:
         except httpx.HTTPError as error:
             slow, sent = isinstance(error, httpx.TimeoutException), not isinstance(error, _NEVER_SENT)
             message = f"{self.vendor} {'did not answer in time' if slow else 'could not be reached'}."
-            raise OutsideError(message, temporary=True, maybe_done=sent, pause=BREATHER) from None
-        if not reply.is_success:
-            raise self._refusal(reply, bytes(body))
-        return reply.status_code, bytes(body)
+            raise OutsideError(
+                message, temporary=True, maybe_done=sent, timed_out=slow and sent, pause=BREATHER
+            ) from None
+        return reply, bytes(body)
 
     def json(self, method: str, path: str, **request: Any) -> object:
         try:
@@ -61,7 +70,7 @@ class Http:
     def close(self) -> None:
         self._client.close()
 
-    def _refusal(self, reply: httpx.Response, body: bytes) -> OutsideError:
+    def refusal(self, reply: httpx.Response, body: bytes = b"") -> OutsideError:
         status = reply.status_code
         pause = BREATHER if status >= 500 or status == 408 else None
         if status == 429:
@@ -76,6 +85,7 @@ class Http:
             temporary=pause is not None,
             status=status,
             maybe_done=status >= 500,
+            timed_out=status in _GATEWAY_TIMEOUTS,
             pause=pause,
         )
 

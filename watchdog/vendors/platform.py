@@ -1,19 +1,26 @@
 """The part of a voice platform's client that is the same for all three."""
 
+import json
 from collections.abc import Callable
+from datetime import datetime
+from hashlib import sha256
 from typing import ClassVar
 
 from watchdog.config.settings import PlatformAccount
 from watchdog.core.call import Call
 from watchdog.core.route import Binding
+from watchdog.vendors import payloads
 from watchdog.vendors.http import Http
-from watchdog.vendors.loose import Json, mappings
-from watchdog.vendors.source import MalformedEvent
+from watchdog.vendors.loose import Json, mapping, mappings
+from watchdog.vendors.source import Delivery, Event, MalformedEvent
 
 
 class Platform:
     name: ClassVar[str]
     host: ClassVar[str]
+    closing_events: ClassVar[tuple[str, ...]]  # each comes once for a finished call, in this order
+    live_events: ClassVar[tuple[str, ...]] = ()
+    largest_event_bytes: ClassVar[int | None] = None
 
     def __init__(self, account: PlatformAccount) -> None:
         self.api_key = account.api_key.get_secret_value()
@@ -37,6 +44,50 @@ class Platform:
         """Only Retell lets a number do that."""
         return False
 
+    def open(self, body: bytes) -> Event:
+        try:
+            name, call = self.name_and_call(payloads.envelope(body))
+        except MalformedEvent:
+            name, call = "", Call("")
+        once = name in self.closing_events and call.vendor_id
+        key = self.event_key(name, call.vendor_id) if once else sha256(body).hexdigest()
+        return Event(name, call, key, name in self.live_events)
+
+    def event_key(self, name: str, vendor_id: str) -> str:
+        return sha256(f"{self.name}/{vendor_id}/{name}".encode()).hexdigest()
+
+    def rebuild(self, name: str, vendor_id: str, now: datetime) -> bytes:
+        """A closing event that never came, made from the call as the API has it now, and marked as such."""
+        if not (record := mapping(self.fetch_record(vendor_id))):
+            raise self.http.garbled()
+        event = self.as_event(name, record, now) | {"watchdog": {"rebuilt": True}}
+        # Compact, since receivers often check a signature against the body as they would write it.
+        return json.dumps(event, separators=(",", ":"), ensure_ascii=False).encode(errors="replace")
+
+    def name_and_call(self, event: Json) -> tuple[str, Call]:
+        raise NotImplementedError
+
+    def fetch_record(self, vendor_id: str) -> object:
+        raise NotImplementedError
+
+    def as_event(self, name: str, record: Json, now: datetime) -> Json:
+        raise NotImplementedError
+
+    def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
+        raise NotImplementedError
+
+    def is_its_tool(self, delivery: Delivery, now: datetime) -> bool:
+        """Whether a request to our tool comes from the platform."""
+        return self.is_authentic(delivery, now)
+
+    def signing_of(self, delivery: Delivery) -> str | None:
+        """Only Vapi has more than one way."""
+        return None
+
+    def sign(self, body: bytes, now: datetime, signing: str | None) -> dict[str, str]:
+        """The headers with which the platform itself would send this now."""
+        raise NotImplementedError
+
     def listed(self, items: object) -> list[Json]:
         if not isinstance(items, list):
             raise self.http.garbled()
@@ -58,3 +109,10 @@ class Platform:
         if records and not calls:
             raise self.http.garbled()
         return calls
+
+
+def call_if_named(read: Callable[[], Call]) -> Call:
+    try:
+        return read()
+    except MalformedEvent:
+        return Call("")

@@ -4,7 +4,7 @@ import hmac
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import Any, Protocol
 
 from watchdog.core.call import Call
 
@@ -20,6 +20,24 @@ class Delivery:
     url: str  # as the sender saw it
     headers: Mapping[str, str]  # names in lower case
     body: bytes
+
+
+@dataclass(frozen=True)
+class Event:
+    """As much of any webhook as it takes to pass it on."""
+
+    name: str
+    call: Call  # its id is empty when the event names no call
+    key: str  # the same for every copy
+    is_live: bool = False  # the call waits for the reply
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    """A platform's request to our `take_message` tool."""
+
+    call: Call  # its id is empty when the request names no call
+    arguments: dict[str, dict[str, Any]]  # by the id of each use of the tool
 
 
 @dataclass(frozen=True)
@@ -44,7 +62,11 @@ class CallSource(Protocol):
 
 def signs(signature: str, secret: str, message: bytes, algorithm: str = "sha256") -> bool:
     """Whether `signature` is the hexadecimal HMAC of the message."""
-    return same_secret(signature.lower(), hmac.new(secret.encode(), message, algorithm).hexdigest())
+    return same_secret(signature.lower(), signature_of(secret, message, algorithm))
+
+
+def signature_of(secret: str, message: bytes, algorithm: str = "sha256") -> str:
+    return hmac.new(secret.encode(), message, algorithm).hexdigest()
 
 
 def same_secret(offered: str, expected: str) -> bool:

@@ -1,28 +1,35 @@
 """Twilio's requests to the hosted fallback. A caller is waiting on each."""
 
 import asyncio
-from concurrent.futures import Future
-from typing import TypeVar
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from watchdog.intake.webhooks import keep_event
 from watchdog.jobs.context import Context
-from watchdog.routing.desk import Hints, Turn, admit, answer
-from watchdog.routing.scribe import Scribe
+from watchdog.routing.desk import Hints, Turn, Visit, admit, answer, look_up
 from watchdog.routing.targets import PATH
 from watchdog.web.requests import read_delivery
+from watchdog.web.scribe import Scribe
 
 DATABASE_SECONDS = 0.4
-Result = TypeVar("Result")
 
 
 def fallback(context: Context, scribe: Scribe) -> APIRouter:
     router = APIRouter()
 
+    async def keep(visit: Visit) -> None:
+        if event := visit.as_event(context.clock.now()):
+            await scribe.write(lambda tx: keep_event(tx, context, visit.account, event), DATABASE_SECONDS)
+
+    async def hints_for(visit: Visit) -> Hints | None:
+        if (line := visit.line) and visit.turn in (Turn.ARRIVED, Turn.DIALLED):
+            return await scribe.read(lambda: look_up(context, line), DATABASE_SECONDS)
+        return None
+
     async def respond(turn: Turn, request: Request) -> Response:
         if not (visit := admit(context, turn, await read_delivery(request, context.settings.public_url))):
             raise HTTPException(403, "This is not signed by a Twilio account in the config.")
-        _, hints = await asyncio.gather(_if_in_time(scribe.keep(visit)), _if_in_time(scribe.hints(visit)))
+        _, hints = await asyncio.gather(keep(visit), hints_for(visit))
         return Response(str(answer(context, visit, hints or Hints())), media_type="text/xml")
 
     @router.post(PATH)
@@ -31,13 +38,3 @@ def fallback(context: Context, scribe: Scribe) -> APIRouter:
 
     router.post(PATH + "/{turn}")(respond)
     return router
-
-
-async def _if_in_time(work: Future[Result] | None) -> Result | None:
-    """Work that is late goes on without us."""
-    if work is None:
-        return None
-    waiting = asyncio.wrap_future(work)
-    waiting.add_done_callback(lambda done: done.cancelled() or done.exception())  # or asyncio logs it as lost
-    await asyncio.wait([waiting], timeout=DATABASE_SECONDS)
-    return waiting.result() if waiting.done() and not (waiting.cancelled() or waiting.exception()) else None

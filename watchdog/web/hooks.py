@@ -1,43 +1,79 @@
 """What vendors post to us."""
 
+import asyncio
 import logging
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
 
+from watchdog.config.settings import Relay
+from watchdog.core.errors import OutsideError
+from watchdog.intake import messages
 from watchdog.intake.webhooks import NotAuthentic, receive
 from watchdog.jobs.context import Context
+from watchdog.outbox.post import LIVE_TIMEOUT, Letter, exchange
 from watchdog.probe.conversation import take_turn
 from watchdog.vendors.source import MalformedEvent
 from watchdog.web.requests import read_delivery
+from watchdog.web.scribe import Scribe
 
 log = logging.getLogger(__name__)
 
 
-def hooks(context: Context) -> APIRouter:
+MESSAGE_SECONDS = 0.06  # for the database, of the 100 ms in which the agent has its answer
+LIVE_REQUESTS = 64
+_NOT_AUTHENTIC = "The signature is missing, stale or wrong, or the account has no webhook_secret."
+
+
+def hooks(context: Context, scribe: Scribe) -> APIRouter:
     router, public_url = APIRouter(), context.settings.public_url
 
     logged: set[tuple[str, int]] = set()
+    live = ThreadPoolExecutor(LIVE_REQUESTS, "live-relay")  # so that a slow automation holds up no webhook
 
-    def refuse(account: str, status: int, why: str) -> HTTPException:
-        if (account, status) not in logged:  # once, since anybody can make this happen
-            logged.add((account, status))
-            log.warning("An event for account %s was refused. %s", account, why)
-        return HTTPException(status, why)
+    @contextmanager
+    def refusing(account: str) -> Iterator[None]:
+        try:
+            yield
+        except (NotAuthentic, MalformedEvent) as error:
+            status, why = (401, _NOT_AUTHENTIC) if isinstance(error, NotAuthentic) else (400, str(error))
+            if (account, status) not in logged:  # once, since anybody can make this happen
+                logged.add((account, status))
+                log.warning("An event for account %s was refused. %s", account, why)
+            raise HTTPException(status, why) from None
 
     @router.post("/hooks/{account}")
     async def call_event(account: str, request: Request) -> Response:
         if account not in context.settings.accounts:
             raise HTTPException(404, "The config has no account of that name.")
-        try:
-            await run_in_threadpool(receive, context, account, await read_delivery(request, public_url))
-        except NotAuthentic:
-            why = "The signature is missing, stale or wrong, or the account has no webhook_secret."
-            raise refuse(account, 401, why) from None
-        except MalformedEvent as error:
-            raise refuse(account, 400, str(error)) from None
+        platform = context.vendors.platforms.get(account)
+        limit = (
+            platform.largest_event_bytes
+            if platform and account in context.settings.relaying_accounts
+            else None
+        )
+        delivery = await read_delivery(request, public_url, limit)
+        with refusing(account):
+            question = await run_in_threadpool(receive, context, account, delivery)
+        if question:
+            return await asyncio.wrap_future(live.submit(_ask, context, *question))
         # Exactly 200, for ElevenLabs; an empty object, so that a live Retell call goes on unchanged.
         return Response(b"{}", media_type="application/json")
+
+    @router.post(messages.PATH)
+    async def take_message(account: str, request: Request) -> Response:
+        if account not in context.vendors.platforms:
+            raise HTTPException(404, "The config has no voice platform account of that name.")
+        delivery = await read_delivery(request, public_url)
+        with refusing(account):
+            taken = messages.take(context, account, delivery, request.query_params.get("line"))
+        if call := taken.call:
+            await scribe.write(lambda tx: messages.store(tx, context, account, call), MESSAGE_SECONDS)
+        return JSONResponse(taken.reply)
 
     @router.post("/probes/{token}/{turn:int}")
     async def probe_turn(token: str, turn: int, request: Request) -> Response:
@@ -49,3 +85,13 @@ def hooks(context: Context) -> APIRouter:
         return Response(script, media_type="text/xml")
 
     return router
+
+
+def _ask(context: Context, relay: Relay, letter: Letter) -> Response:
+    """The automation's own answer, whatever it is. It is never asked twice."""
+    try:
+        reply, body = exchange(context, relay.url, letter, LIVE_TIMEOUT)
+    except OutsideError as error:
+        log.warning("A live request for account %s was not answered. %s", letter.account, error)
+        raise HTTPException(504 if error.timed_out else 502, str(error)) from None
+    return Response(body, reply.status_code, media_type=reply.headers.get("content-type"))

@@ -11,16 +11,17 @@ MAX_BODY_BYTES = 5_000_000  # a long call's report is about 1 MB
 BODY_SECONDS = 10
 
 
-async def read_delivery(request: Request, public_url: str | None) -> Delivery:
-    too_large = HTTPException(413, f"The body is over the limit of {MAX_BODY_BYTES // 10**6} MB.")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+async def read_delivery(request: Request, public_url: str | None, limit: int | None = None) -> Delivery:
+    limit = limit or MAX_BODY_BYTES
+    too_large = HTTPException(413, f"The body is over the limit of {limit // 10**6} MB.")
+    if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()
     try:
         async with asyncio.timeout(BODY_SECONDS):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > MAX_BODY_BYTES:
+                if len(body) > limit:
                     raise too_large
     except (TimeoutError, ClientDisconnect):
         raise HTTPException(408, "The body did not arrive in time.") from None

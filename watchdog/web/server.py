@@ -13,9 +13,10 @@ from sqlalchemy.exc import DBAPIError
 
 from watchdog.core.errors import UserError
 from watchdog.daemon.daemon import Daemon
-from watchdog.routing.scribe import Scribe
 from watchdog.web.fallback import fallback
 from watchdog.web.hooks import hooks
+from watchdog.web.scribe import Scribe
+from watchdog.web.voicemail import voicemail
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,8 @@ def listen_on(host: str, port: int) -> socket.socket:
 
 def application(daemon: Daemon, scribe: Scribe) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    app.include_router(hooks(daemon.context))
+    app.include_router(hooks(daemon.context, scribe))
+    app.include_router(voicemail(daemon.context))
     app.include_router(fallback(daemon.context, scribe))
 
     @app.get("/healthz")
@@ -55,7 +57,7 @@ def application(daemon: Daemon, scribe: Scribe) -> FastAPI:
 
 @contextmanager
 def serving(daemon: Daemon, listener: socket.socket) -> Iterator[None]:
-    scribe = Scribe(daemon.context)
+    scribe = Scribe(daemon.context.db)
     config = uvicorn.Config(
         application(daemon, scribe),
         log_config=None,

@@ -13,9 +13,9 @@ from watchdog.vendors import payloads
 from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.elevenlabs.calls import read_call, read_summary
 from watchdog.vendors.elevenlabs.contents import tool_ids
-from watchdog.vendors.loose import at, flag, mapping, text
-from watchdog.vendors.platform import Platform
-from watchdog.vendors.source import Delivery, Listing, signs
+from watchdog.vendors.loose import Json, at, flag, mapping, text
+from watchdog.vendors.platform import Platform, call_if_named
+from watchdog.vendors.source import Delivery, Listing, same_secret, signature_of, signs
 
 PAGE_SIZE = 100
 SIGNATURE_WINDOW_SECONDS = 30 * 60
@@ -25,6 +25,8 @@ _CONVERSATIONS = "/v1/convai/conversations"
 
 class ElevenLabs(Platform):
     name, host = "ElevenLabs", "https://api.elevenlabs.io"
+    closing_events = ("post_call_transcription",)
+    largest_event_bytes = 100_000_000  # one kind holds the whole call's audio
 
     def credentials(self) -> dict[str, str]:
         return {"xi-api-key": self.api_key}
@@ -36,11 +38,33 @@ class ElevenLabs(Platform):
         fresh = abs(now.timestamp() - int(signature[1])) <= SIGNATURE_WINDOW_SECONDS
         return fresh and signs(signature[2], self.webhook_secret, f"{signature[1]}.".encode() + delivery.body)
 
+    def is_its_tool(self, delivery: Delivery, now: datetime) -> bool:
+        offered = delivery.headers.get("authorization", "").removeprefix("Bearer ")
+        return bool(self.webhook_secret and same_secret(offered, self.webhook_secret)) or self.is_authentic(
+            delivery, now
+        )
+
     def read_event(self, body: bytes) -> Call | None:
         event = payloads.envelope(body)
         if payloads.required(event, "type") != "post_call_transcription":
             return None
         return read_call(mapping(event, "data"), fetched=False)
+
+    def sign(self, body: bytes, now: datetime, signing: str | None) -> dict[str, str]:
+        if not self.webhook_secret:
+            return {}
+        stamp = int(now.timestamp())
+        digest = signature_of(self.webhook_secret, f"{stamp}.".encode() + body)
+        return {"ElevenLabs-Signature": f"t={stamp},v0={digest}"}
+
+    def name_and_call(self, event: Json) -> tuple[str, Call]:
+        return text(event, "type") or "", call_if_named(lambda: read_call(mapping(event, "data")))
+
+    def as_event(self, name: str, record: Json, now: datetime) -> Json:
+        return {"type": name, "event_timestamp": int(now.timestamp()), "data": record}
+
+    def fetch_record(self, vendor_id: str) -> object:
+        return self.http.json("GET", f"{_CONVERSATIONS}/{quote(vendor_id, safe='')}")
 
     def list_calls(self, since: datetime, cursor: str | None, now: datetime) -> Listing:
         query = {"page_size": PAGE_SIZE, "call_start_after_unix": int(since.timestamp())}
@@ -49,8 +73,7 @@ class ElevenLabs(Platform):
         return Listing(calls, text(page, "next_cursor") if flag(page, "has_more") else None)
 
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
-        record = self.http.json("GET", f"{_CONVERSATIONS}/{quote(vendor_id, safe='')}")
-        return self.read_calls([record], read_call)[0]
+        return self.read_calls([self.fetch_record(vendor_id)], read_call)[0]
 
     def fetch_agent(self, agent_id: str) -> dict[str, str]:
         agent = self.http.json("GET", f"/v1/convai/agents/{quote(agent_id, safe='')}")

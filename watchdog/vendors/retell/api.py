@@ -10,10 +10,10 @@ from urllib.parse import quote
 from watchdog.core.call import Call
 from watchdog.core.route import Binding
 from watchdog.vendors import payloads
-from watchdog.vendors.loose import at, flag, mapping, mappings, number, text
-from watchdog.vendors.platform import Platform
+from watchdog.vendors.loose import Json, at, flag, mapping, mappings, number, text
+from watchdog.vendors.platform import Platform, call_if_named
 from watchdog.vendors.retell.calls import read_call
-from watchdog.vendors.source import Delivery, Listing, signs
+from watchdog.vendors.source import Delivery, Listing, signature_of, signs
 
 PAGE_SIZE = 200
 TRANSCRIPT_DELAY = timedelta(seconds=30)
@@ -24,6 +24,7 @@ _ENGINES = {"llm_id": "/get-retell-llm/", "conversation_flow_id": "/get-conversa
 
 class Retell(Platform):
     name, host = "Retell", "https://api.retellai.com"
+    closing_events = ("call_ended", "call_analyzed")
 
     def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
         signature = _SIGNATURE.fullmatch(delivery.headers.get("x-retell-signature", ""))
@@ -39,6 +40,22 @@ class Retell(Platform):
             return None
         return read_call(mapping(event, "call"), whole=name == "call_analyzed")
 
+    def sign(self, body: bytes, now: datetime, signing: str | None) -> dict[str, str]:
+        stamp = str(int(now.timestamp() * 1000))
+        digest = signature_of(self.webhook_secret or self.api_key, body + stamp.encode())
+        return {"X-Retell-Signature": f"v={stamp},d={digest}"}
+
+    def name_and_call(self, event: Json) -> tuple[str, Call]:
+        return text(event, "event") or "", call_if_named(
+            lambda: read_call(mapping(event, "call"), whole=False)
+        )
+
+    def as_event(self, name: str, record: Json, now: datetime) -> Json:
+        return {"event": name, "call": record, "event_timestamp": int(now.timestamp() * 1000)}
+
+    def fetch_record(self, vendor_id: str) -> object:
+        return self.http.json("GET", f"/v2/get-call/{quote(vendor_id, safe='')}")
+
     def list_calls(self, since: datetime, cursor: str | None, now: datetime) -> Listing:
         begun = {"type": "number", "op": "ge", "value": int(since.timestamp() * 1000)}
         query = {
@@ -53,8 +70,7 @@ class Retell(Platform):
         return Listing(calls, text(page, "pagination_key") if flag(page, "has_more") else None)
 
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
-        record = self.http.json("GET", f"/v2/get-call/{quote(vendor_id, safe='')}")
-        call = self.read_calls([record], partial(read_call, whole=True))[0]
+        call = self.read_calls([self.fetch_record(vendor_id)], partial(read_call, whole=True))[0]
         # For a moment after the end, a missing transcript may be late rather than withheld.
         just_ended = call.began_at and now - (call.began_at + call.duration) < TRANSCRIPT_DELAY
         return replace(call, detailed=False) if just_ended and call.duration and call.turns is None else call

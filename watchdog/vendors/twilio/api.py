@@ -1,8 +1,9 @@
 """A Twilio account: its call log, and the calls that we place."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
 
 import httpx
 from twilio.base.exceptions import TwilioException
@@ -17,6 +18,7 @@ from watchdog.vendors.source import Delivery, Listing
 from watchdog.vendors.twilio.calls import PlacedCall, read_callback, read_log_entry, read_placed_call
 from watchdog.vendors.twilio.forms import read_form
 from watchdog.vendors.twilio.numbers import Numbers, is_bin
+from watchdog.vendors.twilio.onward import trace
 from watchdog.vendors.twilio.scripts import NotTwiml, read_twiml
 from watchdog.vendors.twilio.transport import Transport
 
@@ -29,6 +31,7 @@ class Twilio:
         token = account.auth_token.get_secret_value()
         self._http = Http("Twilio", "", secret=token)
         self._sdk = Client(account.account_sid, token, http_client=Transport(self._http, account.base_url))
+        self._media = f"{account.base_url or 'https://api.twilio.com'}/2010-04-01"
         self._validator = RequestValidator(token)
         self._anywhere = Http("It", "", secret=token)
         self.id, self.numbers = account.account_sid, Numbers(self._sdk, self._reading)
@@ -119,6 +122,19 @@ class Twilio:
         with self._reading():
             legs = self._sdk.calls.page(parent_call_sid=sid, page_size=20)
             return any(leg.parent_call_sid == sid and str(leg.to).startswith("+") for leg in legs)
+
+    def trace(self, call: Call, destinations: Collection[str | None]) -> Call:
+        """A finished call, with what became of it: the phones that it was passed on to, and any voicemail."""
+        with self._reading():
+            return trace(self._sdk, call, destinations)
+
+    def voicemail(self, recording_id: str) -> bytes:
+        url = f"{self._media}/Accounts/{self.id}/Recordings/{quote(recording_id, safe='')}.wav"
+        # It may redirect to signed storage. httpx does not pass the credentials on to another host.
+        _, wav = self._http.send("GET", url, auth=self._sdk.auth, follow_redirects=True)
+        if not wav.startswith(b"RIFF"):
+            raise self._http.garbled()
+        return wav
 
     def hang_up(self, sid: str) -> None:
         with self._reading():

@@ -1,7 +1,6 @@
 """Vapi's webhooks and API."""
 
 import json
-import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from http import HTTPStatus
@@ -15,22 +14,36 @@ from watchdog.core.route import Binding
 from watchdog.vendors import payloads
 from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.loose import Json, mapping, text
-from watchdog.vendors.platform import Platform
-from watchdog.vendors.source import Delivery, Listing, same_secret, signs
+from watchdog.vendors.platform import Platform, call_if_named
+from watchdog.vendors.source import Delivery, Listing
+from watchdog.vendors.vapi import signatures
 from watchdog.vendors.vapi.assistant import Assistant, overrides_of
 from watchdog.vendors.vapi.calls import read_call, read_message
 from watchdog.vendors.vapi.catalog import target_of
 
 PAGE_SIZE = 100  # an answered call is 50 to 150 KB
 MOST_NUMBERS = 1000  # on one page
-SIGNATURE_WINDOW = timedelta(minutes=30)  # Vapi states none
 SHORTEST_RETENTION = timedelta(days=13)  # the cheapest plan keeps 14 days, and may refuse a longer query
 NUMBERS_KEPT_FOR = timedelta(minutes=10)
-_ALGORITHMS = {40: "sha1", 64: "sha256", 128: "sha512"}  # by the length of the signature
+_IN_A_REPORT = (
+    "endedReason startedAt endedAt cost costs artifact analysis customer phoneNumber assistant".split()
+)
+_ALSO_ON_TOP = ("transcript", "messages", "recordingUrl", "stereoRecordingUrl")
 
 
 class Vapi(Platform):
     name, host = "Vapi", "https://api.vapi.ai"
+    closing_events = ("end-of-call-report",)
+    live_events = (
+        "assistant-request",
+        "tool-calls",
+        "function-call",
+        "transfer-destination-request",
+        "handoff-destination-request",
+        "knowledge-base-request",
+        "voice-request",
+        "call.endpointing.request",
+    )
 
     def __init__(self, account: PlatformAccount) -> None:
         super().__init__(account)
@@ -38,21 +51,36 @@ class Vapi(Platform):
         self._numbers_read_at: datetime | None = None
 
     def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
-        """The user chooses among a bearer token, a plain secret and an HMAC, so accept each."""
-        if not (secret := self.webhook_secret):
-            return False
-        headers = delivery.headers
-        offered = (headers.get("x-vapi-secret", ""), headers.get("authorization", "").removeprefix("Bearer "))
-        if any(same_secret(each, secret) for each in offered):
-            return True
-        signature, stamp = headers.get("x-signature", ""), headers.get("x-timestamp", "")
-        if len(signature) not in _ALGORITHMS or not re.fullmatch(r"[0-9]{1,15}", stamp):
-            return False
-        seconds = int(stamp) / 1000 if len(stamp) > 11 else int(stamp)
-        fresh = abs(now.timestamp() - seconds) <= SIGNATURE_WINDOW.total_seconds()
-        return fresh and signs(
-            signature, secret, f"{stamp}.".encode() + delivery.body, _ALGORITHMS[len(signature)]
-        )
+        return bool(self.webhook_secret) and signatures.is_authentic(delivery, self.webhook_secret or "", now)
+
+    def signing_of(self, delivery: Delivery) -> str | None:
+        return signatures.signing_of(delivery, self.webhook_secret or "")
+
+    def sign(self, body: bytes, now: datetime, signing: str | None) -> dict[str, str]:
+        return signatures.sign(body, self.webhook_secret, now, signing) if self.webhook_secret else {}
+
+    def name_and_call(self, event: Json) -> tuple[str, Call]:
+        message = mapping(event, "message")
+        # A request for an assistant must find its line even when it names no call.
+        dialled = Call("", business_number=reported_number(text(message, "phoneNumber", "number")))
+        call = call_if_named(lambda: read_message(message))
+        return text(message, "type") or "", call if call.vendor_id else dialled
+
+    def as_event(self, name: str, record: Json, now: datetime) -> Json:
+        lifted = {key: record[key] for key in _IN_A_REPORT if key in record}
+        said = {key: value for key, value in mapping(record, "artifact").items() if key in _ALSO_ON_TOP}
+        call, number_id = read_call(record, whole=True), text(record, "phoneNumberId")
+        if number := self._number(number_id, now):
+            lifted.setdefault("phoneNumber", {"id": number_id, "number": number})
+        summary = {
+            "summary": text(record, "analysis", "summary"),
+            "durationSeconds": call.duration.total_seconds(),
+        }
+        stamp = {"type": name, "timestamp": int(now.timestamp() * 1000), "call": record}
+        return {"message": {"artifact": {}, "analysis": {}} | said | summary | lifted | stamp}
+
+    def fetch_record(self, vendor_id: str) -> object:
+        return self.http.json("GET", f"/call/{quote(vendor_id, safe='')}")
 
     def read_event(self, body: bytes) -> Call | None:
         event = payloads.envelope(body)
@@ -76,7 +104,7 @@ class Vapi(Platform):
         return Listing(calls, _stamp(oldest - timedelta(milliseconds=1) if stuck else oldest))
 
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
-        return self._read([self.http.json("GET", f"/call/{quote(vendor_id, safe='')}")], now)[0]
+        return self._read([self.fetch_record(vendor_id)], now)[0]
 
     def fetch_agent(self, agent_id: str) -> dict[str, str]:
         """The id is an assistant's or a squad's. A member or a tool that is gone is left out."""

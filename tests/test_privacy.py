@@ -1,0 +1,78 @@
+"""Callers' details expire, and can be erased."""
+
+import pytest
+
+from tests.world import call_with, said, tool_run
+
+CALLER = "+14155550123"
+
+
+@pytest.fixture
+def world(world):
+    world.config["keep_details"] = "1h"
+    return world.without_probes().poll_every("12h")
+
+
+def is_on_disk(world, text):
+    return any(text.encode() in file.read_bytes() for file in world.folder.glob("watchdog.db*"))
+
+
+def is_stored(world, text):
+    world.daemon.context.db.flush_log()
+    return is_on_disk(world, text)
+
+
+def call(world, mark, *steps, **fields):
+    world.post_event(
+        call_with(world.clock.now(), said(f"secret-{mark}", "user"), *steps, call_id=mark, **fields)
+    )
+
+
+def test_details_expire_but_not_those_of_open_entries_or_undelivered_events(world):
+    world.line["relay_to"] = world.net.crm_url
+    world.start()
+    call(world, "healthy")
+    call(world, "open", tool_run(ok=False), from_number=CALLER)
+    call(world, "closed", tool_run(ok=False), from_number="+14155550124")
+    world.cli("backlog", "close", 2)
+    world.wait("1s")
+    world.net.set_fault("crm-inactive")
+    call(world, "parked")
+    world.expect_page("automation", within="10m")
+
+    world.restart(after="40m")
+    assert is_stored(world, "secret-healthy")
+    world.restart(after="20m")
+    kept = [mark for mark in ("healthy", "open", "closed", "parked") if is_stored(world, f"secret-{mark}")]
+    assert kept == ["open", "parked"]
+    assert (world.backlog("number", closed=True), len(world.calls())) == ([(CALLER,)], 4)
+
+
+def test_an_event_that_nothing_needs_is_not_kept(world):
+    world.start().post_event(
+        {"event": "transcript_updated", "call": {"call_id": "a", "transcript": "secret"}}
+    )
+    assert world.sql("SELECT * FROM raw_events") == []
+
+
+def test_one_command_erases_a_caller_for_good(world):
+    world.line["relay_to"] = world.net.crm_url
+    world.on("retell", webhooks=True).poll_every("1m").start()
+    world.net.set_fault("tool-down")
+    world.net.set_fault("crm-inactive")
+    world.ring(caller=CALLER, name="Pat Example", wants="a filling")
+    world.ring(caller="+14155550124", name="Sam Example")
+    world.wait("3m")
+    call(world, "withheld", tool_run(ok=False, phone="415 555 0123"), from_number="anonymous")
+    assert is_on_disk(world, "Pat Example")
+
+    erased = world.report("backlog", "erase", "(415) 555-0123", "--yes")
+    assert (erased["calls"], erased["entries"], erased["undelivered_events"]) == (2, 2, 4)
+    assert not any(
+        is_on_disk(world, text) for text in (CALLER[2:], "Pat Example", "filling", "secret-withheld")
+    )
+
+    world.wait("5m")  # in which both logs are read again
+    assert not is_stored(world, CALLER[2:])
+    assert (world.backlog("name"), len(world.calls())) == ([("Sam Example",)], 3)
+    assert "Nothing is stored" in world.cli("backlog", "erase", CALLER).out

@@ -1,0 +1,1 @@
+"""Callers whom somebody must ring back, and events that the user's automation is owed."""

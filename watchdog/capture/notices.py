@@ -1,0 +1,90 @@
+"""When the backlog owner is told: at once, in batches during an outage, and again when staff are next in."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlmodel import Session
+
+from watchdog.capture.listing import describe
+from watchdog.capture.notice_wording import word_notice
+from watchdog.config.settings import Line
+from watchdog.core.backlog import Why
+from watchdog.core.errors import OutsideError
+from watchdog.jobs.context import Context, per_line
+from watchdog.jobs.kinds import Kind
+from watchdog.jobs.queue import enqueue
+from watchdog.outbox.notify import notify
+from watchdog.store import backlog, incidents
+from watchdog.store.backlog import Entry, Miss, Notice
+
+BATCH_EVERY = timedelta(minutes=10)
+A_BURST = 3  # callers in that time, which is an outage whether or not an incident says so
+BEFORE_IT_WAS_NOTICED = timedelta(minutes=30)
+
+
+@per_line
+def tell_owner(context: Context, line: Line) -> datetime | None:
+    """`told_at` is when the owner last heard of an entry, so the first opening after it is its reminder."""
+    owner = context.settings.people.get(line.backlog_owner or "")
+    if not (owner and owner.notify):
+        return None
+    with context.db.write() as tx:
+        now, entries = context.clock.now(), backlog.entries(tx, line=line.id)
+        places = len(owner.notify)
+        told = [(each.told_at, each) for each in entries if each.told_at]
+        if told and line.calendar.next_opening(min(at for at, _ in told)) <= now:
+            _owe(tx, line, [each for _, each in told], places, now, is_reminder=True)
+
+        held_until = None
+        if news := _worth_telling(tx, line, [each for each in entries if not each.told_at], now):
+            recent = backlog.notices_since(tx, line.id, now - BATCH_EVERY)
+            in_outage = any(end is None for _, end in incidents.outages(tx, line.id, now))
+            if recent and (in_outage or sum(len(each.entry_ids) for each in recent) >= A_BURST):
+                held_until = recent[-1].owed_at + BATCH_EVERY
+            else:
+                _owe(tx, line, news, places, now, is_reminder=False)
+        oldest = min((each.told_at for each in entries if each.told_at), default=None)
+    return min(filter(None, (held_until, oldest and line.calendar.next_opening(oldest))), default=None)
+
+
+def send_notice(context: Context, notice_id: str) -> None:
+    settings = context.settings
+    with context.db.read() as tx:
+        notice = tx.get(Notice, int(notice_id))
+        if notice is None or notice.sent_at:
+            return
+        still_open = describe(tx, settings, backlog.entries(tx, ids=notice.entry_ids))
+    if still_open and (line := settings.lines.get(notice.line)):
+        owner = settings.people.get(line.backlog_owner or "")
+        if not (owner and owner.notify):
+            raise OutsideError(f"{line.id} has no backlog_owner with a notify address.", temporary=False)
+        address = owner.notify[min(notice.destination, len(owner.notify) - 1)]
+        message = word_notice(line, notice, still_open, context.clock.now())
+        notify(address.get_secret_value(), message, to=line.backlog_owner or "")
+    with context.db.write() as tx:
+        tx.get_one(Notice, notice.id).sent_at = context.clock.now()
+
+
+def _worth_telling(tx: Session, line: Line, entries: Sequence[Entry], now: datetime) -> list[Entry]:
+    misses = backlog.misses_of(tx, entries)
+    outages = incidents.outages(tx, line.id, min((each.opened_at for each in entries), default=now))
+
+    def is_idle(first: Miss, *more: Miss) -> bool:
+        troubled = any(start - BEFORE_IT_WAS_NOTICED <= first.at <= (end or now) for start, end in outages)
+        return not (more or troubled) and all(each.why is Why.HUNG_UP for each in first.grievances)
+
+    settled = [each for each in entries if any(miss.settled for miss in misses[each.id])]
+    return [each for each in settled if not is_idle(*misses[each.id])]
+
+
+def _owe(
+    tx: Session, line: Line, entries: Sequence[Entry], places: int, now: datetime, *, is_reminder: bool
+) -> None:
+    ids = tuple(each.id for each in entries)
+    for place in range(places):
+        notice = Notice(line=line.id, destination=place, entry_ids=ids, is_reminder=is_reminder, owed_at=now)
+        notice.insert(tx)
+        # A peer apart from the same person's pages, which must never queue behind notices.
+        enqueue(tx, Kind.SEND_NOTICE, notice.id, now, peer=f"{line.backlog_owner}/{place}/notices")
+    for entry in entries:
+        entry.told_at = now

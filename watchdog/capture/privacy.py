@@ -1,0 +1,48 @@
+"""Callers' details expire, and can be erased."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from watchdog.jobs.context import Context
+from watchdog.store import backlog, forgetting, parcels
+from watchdog.store.database import Database
+
+EXPIRE_EVERY = timedelta(hours=6)
+
+
+@dataclass(frozen=True)
+class Held:
+    """What is stored about one caller."""
+
+    calls: int
+    entries: int
+    events: int
+    undelivered_events: int
+
+
+def expire(context: Context, _: str) -> datetime:
+    with context.db.write() as tx:
+        more = forgetting.expire(tx, before=context.clock.now() - context.settings.keep_details)
+    return context.clock.now() + (timedelta(0) if more else EXPIRE_EVERY)
+
+
+def erase(db: Database, number: str, *, for_real: bool) -> Held:
+    with db.read() as tx:  # the search is slow, and must not hold up the daemon's writes
+        event_ids = forgetting.events_about(tx, number, forgetting.calls_of(tx, number))
+    with db.write() as tx:
+        rows = forgetting.calls_of(tx, number)
+        held = Held(
+            calls=sum(row.part_of is None for row in rows),
+            entries=len({miss.entry_id for miss in backlog.misses(tx, [row.id for row in rows])}),
+            events=len(event_ids),
+            undelivered_events=sum(
+                parcel.state in parcels.UNDELIVERED
+                for row in rows
+                for parcel in parcels.of_call(tx, row.account, row.vendor_id)
+            ),
+        )
+        if for_real:
+            forgetting.erase(tx, rows, event_ids)
+    if for_real:
+        db.flush_log()
+    return held

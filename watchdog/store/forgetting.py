@@ -1,0 +1,76 @@
+"""Every place that holds a caller's details, and how they leave it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import delete, exists, func
+from sqlmodel import Session, col, select
+
+from watchdog.store import backlog, voicemails
+from watchdog.store.backlog import Entry, Miss, Notice
+from watchdog.store.callers import StoredCaller
+from watchdog.store.calls import StoredCall
+from watchdog.store.events import RawEvent
+from watchdog.store.parcels import UNDELIVERED, Parcel
+
+BATCH = 500
+
+
+def expire(tx: Session, before: datetime) -> bool:
+    """Forget a batch of what is older, but for open entries and undelivered events. True if more is left."""
+    tx.exec(delete(Entry).where(col(Entry.closed_at) < before))
+    tx.exec(delete(Notice).where(col(Notice.sent_at) < before))
+
+    is_owed = exists().where(col(Parcel.event_id) == RawEvent.id, col(Parcel.state).in_(UNDELIVERED))
+    old = select(RawEvent.id).where(RawEvent.received_at < before, col(RawEvent.read), ~is_owed)
+    event_ids = tx.exec(old.limit(BATCH)).all()
+    tx.exec(delete(RawEvent).where(col(RawEvent.id).in_(event_ids)))
+
+    listed = select(func.coalesce(StoredCall.part_of, StoredCall.id)).join(Miss)
+    unlisted = func.coalesce(StoredCall.part_of, StoredCall.id).not_in(listed.correlate(None))
+    is_old = func.coalesce(StoredCall.webhook_at, StoredCall.at) < before
+    holders = select(StoredCall.id).join(StoredCaller).where(is_old, unlisted, ~col(StoredCall.untriaged))
+    call_ids = list(tx.exec(holders.limit(BATCH)))
+    _drop_details(tx, call_ids)
+    return BATCH in (len(event_ids), len(call_ids))
+
+
+def calls_of(tx: Session, number: str) -> list[StoredCall]:
+    """Those from the number, those on which it was given to be rung back, and the other records of both."""
+    ids = set(tx.exec(select(StoredCaller.call_id).where(StoredCaller.number == number)))
+    ids |= {miss.call_id for miss in tx.exec(select(Miss)) if miss.particulars.given_number == number}
+    wholes = select(func.coalesce(StoredCall.part_of, StoredCall.id)).where(col(StoredCall.id).in_(ids))
+    whole_ids = tx.exec(wholes).all()
+    related = col(StoredCall.id).in_(whole_ids) | col(StoredCall.part_of).in_(whole_ids)
+    return list(tx.exec(select(StoredCall).where(related)))
+
+
+def events_about(tx: Session, number: str, rows: Sequence[StoredCall]) -> list[int]:
+    """Bodies are searched, since some have not been read yet, or report on no call that we know."""
+    call_ids = {row.id for row in rows}
+    marks = [number.lstrip("+").encode(), *(f'"{row.vendor_id}"'.encode() for row in rows)]
+    every = tx.exec(select(RawEvent.id, RawEvent.call_id, RawEvent.body).execution_options(yield_per=50))
+    return [
+        event_id
+        for event_id, call_id, body in every
+        if call_id in call_ids or (call_id is None and any(mark in body for mark in marks))
+    ]
+
+
+def erase(tx: Session, rows: Sequence[StoredCall], event_ids: Sequence[int]) -> None:
+    call_ids = [row.id for row in rows]
+    entry_ids = tx.exec(select(Miss.entry_id).where(col(Miss.call_id).in_(call_ids))).all()
+    tx.exec(delete(Miss).where(col(Miss.call_id).in_(call_ids)))
+    backlog.drop_if_empty(tx, entry_ids)
+    tx.exec(delete(RawEvent).where(col(RawEvent.id).in_(event_ids)))
+    _drop_details(tx, call_ids)
+    for row in rows:
+        row.erased = True
+        tx.exec(
+            delete(Parcel).where(col(Parcel.account) == row.account, col(Parcel.vendor_id) == row.vendor_id)
+        )
+
+
+def _drop_details(tx: Session, call_ids: list[int]) -> None:
+    voicemails.remove(tx, call_ids)
+    tx.exec(delete(StoredCaller).where(col(StoredCaller.call_id).in_(call_ids)))
