@@ -22,6 +22,7 @@ from watchdog.sandbox.server import Request, Response, Server
 
 WATCHDOG = str(Path(sys.executable).with_name("watchdog"))
 KEY, CONNECTIONS, EVENTS, PAGES = "key", 16, 3000, 40
+RECURRING = ("poll", "prove-route", "audit", "expire", "tell-owner", "fetch-call")
 call_ids = itertools.count()
 pages: queue.Queue[float] = queue.Queue()
 
@@ -67,14 +68,23 @@ def event(line: int, kilobytes: int, reason: str = "user_hangup") -> bytes:
     return json.dumps({"event": "call_analyzed", "call": call}).encode()
 
 
+def signed(body: bytes) -> dict[str, str]:
+    stamp = str(int(time.time() * 1000))
+    digest = hmac.new(KEY.encode(), body + stamp.encode(), "sha256").hexdigest()
+    return {"X-Retell-Signature": f"v={stamp},d={digest}"}
+
+
 def send(port: int, bodies: list[bytes]) -> None:
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
         for body in bodies:
-            stamp = str(int(time.time() * 1000))
-            digest = hmac.new(KEY.encode(), body + stamp.encode(), "sha256").hexdigest()
-            connection.request("POST", "/hooks/retell", body, {"X-Retell-Signature": f"v={stamp},d={digest}"})
+            connection.request("POST", "/hooks/retell", body, signed(body))
             reply = connection.getresponse()
             assert (reply.status, reply.read()) == (200, b"{}")
+
+
+def flood(port: int, bodies: list[bytes]) -> None:
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        list(pool.map(send, [port] * CONNECTIONS, [bodies[n::CONNECTIONS] for n in range(CONNECTIONS)]))
 
 
 def wait_until(ready: Callable[[], object]) -> None:
@@ -110,8 +120,7 @@ def load(port: int, lines: int, idle: Callable[[], bool]) -> dict[str, float]:
     for kilobytes, count in ((4, EVENTS), (50, EVENTS // 3)):
         bodies = [event(PAGES + n % (lines - PAGES), kilobytes) for n in range(count)]
         began = time.perf_counter()
-        with ThreadPoolExecutor(CONNECTIONS) as pool:
-            list(pool.map(send, [port] * CONNECTIONS, [bodies[n::CONNECTIONS] for n in range(CONNECTIONS)]))
+        flood(port, bodies)
         figures[f"{kilobytes} KB webhooks stored, per s"] = count / (time.perf_counter() - began)
         wait_until(idle)
         figures[f"{kilobytes} KB webhooks fully processed, per s"] = count / (time.perf_counter() - began)
@@ -126,8 +135,14 @@ def seconds(*command: str | Path) -> float:
 
 def is_idle(database: Path) -> bool:
     with closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as db:
-        jobs = db.execute("SELECT count(*) FROM jobs WHERE kind != 'poll'").fetchone()[0]
+        jobs = db.execute(f"SELECT count(*) FROM jobs WHERE kind NOT IN {RECURRING}").fetchone()[0]
         return not jobs and bool(db.execute("SELECT count(*) FROM polls WHERE history_done").fetchone()[0])
+
+
+def print_table(rows: dict[str, tuple[float, float]]) -> None:
+    print("| | Watchdog | Baseline | Ratio |\n|---|--:|--:|--:|")
+    for title, (figure, baseline) in rows.items():
+        print(f"| {title} | {figure:,.1f} | {baseline:,.1f} | {figure / baseline:.2f} |")
 
 
 def main() -> None:
@@ -152,9 +167,7 @@ def main() -> None:
                 title = f"`{' '.join(command)}` on {lines:,} line{'s' * (lines > 1)}, s"
                 ours[title], baseline[title] = seconds(WATCHDOG, *command, "--config", config), imports
     outside.stop()
-    print("| | Watchdog | Baseline | Ratio |\n|---|---|---|---|")
-    for title, figure in ours.items():
-        print(f"| {title} | {figure:,.1f} | {baseline[title]:,.1f} | {figure / baseline[title]:.2f} |")
+    print_table({title: (figure, baseline[title]) for title, figure in ours.items()})
 
 
 if __name__ == "__main__":

@@ -37,6 +37,7 @@ lines:
       id: agent_0123456789
     fallback:
       ring: [(202) 555-0102]              # a direct line or a mobile; then voicemail
+    backlog_owner: engineer               # told of callers to ring back; usually the front desk
     probe:
       question: What are your opening hours?
       expect: [eight, monday]

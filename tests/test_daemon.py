@@ -219,7 +219,7 @@ def test_the_demo_fails_when_a_fault_goes_unnoticed(monkeypatch):
     monkeypatch.setattr("watchdog.demo.story.HISTORY_DAYS", 1)  # too little to know that a morning is silent
     monkeypatch.setattr("watchdog.demo.story.CALLS_A_DAY", 1)
     monkeypatch.setattr("watchdog.demo.story.FAULTS", [])
-    monkeypatch.setattr("watchdog.demo.outage.SCENES", [])
+    monkeypatch.setattr("watchdog.demo.story.LATER_SCENES", [])
     result = cli("demo")
 
     assert (result.code, "MISSED" in result.out) == (1, True)

@@ -25,7 +25,7 @@ class Killer:
         db, write, writes_left = (
             self.world.daemon.context.db,
             self.world.daemon.context.db.write,
-            self.chance.randrange(300),
+            self.chance.randrange(200),
         )
 
         @contextmanager
@@ -68,11 +68,11 @@ def test_every_affected_caller_is_listed_once_and_every_call_reaches_the_crm(wor
         steps = [tool_run(ok=False)] * fails
         events = [
             call_with(at, *steps, event=kind, call_id=call_id, from_number=caller)
-            for kind in ("call_ended", "call_analyzed")
+            for kind in ["call_ended"] * fails + ["call_analyzed"]
         ]
         records[call_id] = events[-1]["call"]
         affected[caller] += fails
-        copies = (0, 0, 1, 1, 1, 2)
+        copies = (0, 1, 1, 1, 1, 1, 1, 2)
         return [
             event | {"event_timestamp": copy} for event in events for copy in range(chance.choice(copies))
         ]

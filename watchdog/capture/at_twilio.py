@@ -29,8 +29,8 @@ def trace_call(context: Context, call_id: str) -> None:
         traced = replace(leg.facts, onward=Onward.NOWHERE)
     with context.db.write() as tx:
         leg = tx.get_one(StoredCall, leg.id)
-        leg.facts, leg.untriaged = merge(leg.facts, traced), True
-        enqueue(tx, Kind.TRIAGE, leg.line, context.clock.now())
+        leg.facts, leg.triage_at = merge(leg.facts, traced), (now := context.clock.now())
+        enqueue(tx, Kind.TRIAGE, leg.line, now)
 
 
 def keep_voicemail(tx: Session, leg: StoredCall, now: datetime) -> int | None:

@@ -29,22 +29,14 @@ def tell_owner(context: Context, line: Line) -> datetime | None:
     if not (owner and owner.notify):
         return None
     with context.db.write() as tx:
-        now, entries = context.clock.now(), backlog.entries(tx, line=line.id)
-        places = len(owner.notify)
-        told = [(each.told_at, each) for each in entries if each.told_at]
-        if told and line.calendar.next_opening(min(at for at, _ in told)) <= now:
-            _owe(tx, line, [each for _, each in told], places, now, is_reminder=True)
-
-        held_until = None
-        if news := _worth_telling(tx, line, [each for each in entries if not each.told_at], now):
-            recent = backlog.notices_since(tx, line.id, now - BATCH_EVERY)
-            in_outage = any(end is None for _, end in incidents.outages(tx, line.id, now))
-            if recent and (in_outage or sum(len(each.entry_ids) for each in recent) >= A_BURST):
-                held_until = recent[-1].owed_at + BATCH_EVERY
-            else:
-                _owe(tx, line, news, places, now, is_reminder=False)
-        oldest = min((each.told_at for each in entries if each.told_at), default=None)
-    return min(filter(None, (held_until, oldest and line.calendar.next_opening(oldest))), default=None)
+        now, places = context.clock.now(), len(owner.notify)
+        if (remind_at := _remind_at(tx, line)) and remind_at <= now:
+            known = backlog.entries(tx, line=line.id, told=True)
+            _owe(tx, line, known, places, now, is_reminder=True)
+        held_until = _held_until(tx, line, now)
+        if not held_until and (news := _worth_telling(tx, line, now)):
+            _owe(tx, line, news, places, now, is_reminder=False)
+        return min(filter(None, (held_until, _remind_at(tx, line))), default=None)
 
 
 def send_notice(context: Context, notice_id: str) -> None:
@@ -65,7 +57,21 @@ def send_notice(context: Context, notice_id: str) -> None:
         tx.get_one(Notice, notice.id).sent_at = context.clock.now()
 
 
-def _worth_telling(tx: Session, line: Line, entries: Sequence[Entry], now: datetime) -> list[Entry]:
+def _remind_at(tx: Session, line: Line) -> datetime | None:
+    told_at = backlog.oldest_told_at(tx, line.id)
+    return line.calendar.next_opening(told_at) if told_at else None
+
+
+def _held_until(tx: Session, line: Line, now: datetime) -> datetime | None:
+    if not (recent := backlog.notices_since(tx, line.id, now - BATCH_EVERY)):
+        return None
+    in_outage = any(end is None for _, end in incidents.outages(tx, line.id, now))
+    is_burst = sum(len(each.entry_ids) for each in recent) >= A_BURST
+    return recent[-1].owed_at + BATCH_EVERY if in_outage or is_burst else None
+
+
+def _worth_telling(tx: Session, line: Line, now: datetime) -> list[Entry]:
+    entries = backlog.entries(tx, line=line.id, told=False)
     misses = backlog.misses_of(tx, entries)
     outages = incidents.outages(tx, line.id, min((each.opened_at for each in entries), default=now))
 

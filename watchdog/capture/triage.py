@@ -19,7 +19,7 @@ from watchdog.store import callers, calls, incidents, polls
 from watchdog.store.backlog import Miss
 from watchdog.store.calls import StoredCall
 
-BATCH = 50
+BATCH = 20
 LISTED_WITHIN = timedelta(minutes=2)  # of its end, by the platform
 LONGEST_AT_FALLBACK = timedelta(minutes=10)  # for ringing and voicemail, when Twilio's log does not say
 LOOK_AGAIN = timedelta(minutes=1)
@@ -27,15 +27,11 @@ LOOK_AGAIN = timedelta(minutes=1)
 
 @per_line
 def triage(context: Context, line: Line) -> datetime | None:
-    with context.db.read() as tx:
-        waiting = calls.untriaged(tx, line.id)
-    is_done = True
-    for start in range(0, len(waiting), BATCH):
-        with context.db.write() as tx:
-            for row in calls.by_id(tx, waiting[start : start + BATCH]):
-                row.untriaged = row.line == line.id and not _triage(tx, context, line, row)
-                is_done &= not row.untriaged
-    return None if is_done else context.clock.now() + LOOK_AGAIN
+    with context.db.write() as tx:
+        now = context.clock.now()
+        for row in calls.to_triage(tx, line.id, now, BATCH):
+            row.triage_at = None if _triage(tx, context, line, row) else now + LOOK_AGAIN
+        return calls.next_triage_at(tx, line.id)
 
 
 def _triage(tx: Session, context: Context, line: Line, row: StoredCall) -> bool:

@@ -1,4 +1,4 @@
-"""The last scenes: a loop in the prompt, a dead platform, and the kill switch."""
+"""Three scenes: a loop in the prompt, a dead platform, and the kill switch."""
 
 import copy
 from datetime import timedelta
@@ -68,6 +68,3 @@ def _ring(stage: Stage) -> Call:
     call = stage.net.ring(stage.line)
     stage.world.run(timedelta(minutes=5), until=lambda: not call.is_live())
     return call
-
-
-SCENES = [callback_loop, dead_platform, kill_switch]

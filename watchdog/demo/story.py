@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 from watchdog.core.observation import Cause
-from watchdog.demo import outage
+from watchdog.demo import crm, outage
 from watchdog.demo.simulation import Simulation
 from watchdog.demo.stage import ZONE, Stage
 from watchdog.reports.calls import latest_calls
@@ -51,6 +51,7 @@ FAULTS = [
     Fault("mute-agent", "The agent picks up and says nothing", Cause.MUTE_AGENT),
     Fault("no-webhook", "Calls work, but the post-call event stops coming", Cause.NO_POST_CALL_EVENT),
 ]
+LATER_SCENES = [outage.callback_loop, outage.dead_platform, outage.kill_switch, crm.crm_outage]
 
 
 def tell(say: Callable[[str], None]) -> bool:
@@ -60,7 +61,7 @@ def tell(say: Callable[[str], None]) -> bool:
     with tempfile.TemporaryDirectory() as folder, Simulation(Path(folder), _at(MONDAY, 8)) as world:
         story = _Story(world, say)
         results = [story.healthy_line(), *map(story.break_and_mend, FAULTS), story.silent_morning()]
-        results += [scene(story) for scene in outage.SCENES]
+        results += [scene(story) for scene in LATER_SCENES]
     say(
         "\nEvery fault was caught, and every recovery told."
         if all(results)

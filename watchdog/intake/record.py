@@ -82,14 +82,14 @@ def interpret(
     numbers = callers.numbers(tx, touched)
     for row in touched.values():
         _derive(row, is_probe=bool(row.probe_id) or numbers.get(row.id) in settings.probers.values())
-        row.untriaged = bool(row.line) and not row.backfilled
+        row.triage_at = now if row.line and not row.backfilled else None
 
     # The details of thousands of old calls rarely change what those calls meant.
     news = [row for row in changed if not row.backfilled or _meaning(row) != meant[row.id]]
     lines, look_at = {row.line for row in news if row.line}, now + GATHER_FOR if unhurried else now
     enqueue_each(tx, Kind.REVIEW_CALLS, lines, look_at)
     enqueue_each(tx, Kind.JUDGE_SILENCE, lines, look_at)
-    enqueue_each(tx, Kind.TRIAGE, {row.line for row in touched.values() if row.untriaged}, now)
+    enqueue_each(tx, Kind.TRIAGE, {row.line for row in touched.values() if row.triage_at}, now)
     for line_id, account in {(row.line, row.account) for row in news if row.account_blocked}:
         concerned = [line_id] if line_id else [line.id for line in settings.lines_on(account)]
         enqueue_each(tx, Kind.REVIEW_CALLS, concerned, now)

@@ -18,6 +18,7 @@ from watchdog.store.parcels import Parcel, State
 from watchdog.vendors.source import Event
 
 RETRY_FOR = timedelta(days=1)
+GATHER_FOR = timedelta(seconds=10)  # so that a burst of deliveries costs each relay one look
 
 
 def owe_events(tx: Session, context: Context, account: str, opened: Mapping[int, Event]) -> set[int]:
@@ -91,7 +92,7 @@ def send_parcel(context: Context, parcel_id: str) -> None:
 def letter_for(context: Context, parcel: Parcel) -> Letter:
     with context.db.read() as tx:
         event = tx.get(RawEvent, parcel.event_id) if parcel.event_id else None
-        signing = (event and event.signing) or events.usual_signing(tx, parcel.account)
+        signing = event.signing if event and not parcel.rebuilt else events.usual_signing(tx, parcel.account)
     body = event.body if event else _rebuild(context, parcel)
     return Letter(parcel.account, body, parcel.key, signing, parcel.rebuilt)
 
@@ -107,7 +108,7 @@ def note_try(context: Context, tried: Parcel, error: OutsideError | None, *, ret
             is_doubtful = error.timed_out or parcel.state is State.TIMED_OUT
             parcel.state = State.OWED if retried else State.TIMED_OUT if is_doubtful else State.PARKED
             parcel.failed_at, parcel.error = parcel.failed_at or now, str(error)
-        enqueue(tx, Kind.WATCH_RELAY, destination_of(parcel), now)
+        enqueue(tx, Kind.WATCH_RELAY, destination_of(parcel), now + GATHER_FOR)
 
 
 def _rebuild(context: Context, parcel: Parcel) -> bytes:

@@ -62,10 +62,16 @@ def open_for(tx: Session, line: str, number: str) -> Entry | None:
 
 
 def entries(
-    tx: Session, *, line: str | None = None, ids: Collection[int] | None = None, closed_too: bool = False
+    tx: Session,
+    *,
+    line: str | None = None,
+    ids: Collection[int] | None = None,
+    closed_too: bool = False,
+    told: bool | None = None,
 ) -> Sequence[Entry]:
     query = select(Entry).order_by(col(Entry.id))
     query = query if closed_too else query.where(_OPEN)
+    query = query if told is None else query.where(col(Entry.told_at).is_not(None) == told)
     query = query if ids is None else query.where(col(Entry.id).in_(ids))
     return tx.exec(query.where(Entry.line == line) if line else query).all()
 
@@ -88,6 +94,10 @@ def drop_if_empty(tx: Session, entry_ids: Collection[int]) -> None:
     tx.flush()
     is_empty = ~exists().where(col(Miss.entry_id) == Entry.id)
     tx.exec(delete(Entry).where(col(Entry.id).in_(entry_ids), is_empty))
+
+
+def oldest_told_at(tx: Session, line: str) -> datetime | None:
+    return tx.exec(select(func.min(Entry.told_at)).where(_OPEN, Entry.line == line)).one()
 
 
 def count_open(tx: Session) -> dict[str, int]:

@@ -28,7 +28,7 @@ class StoredCall(Row, table=True):
         partial_index("ix_calls_part", "part_of", where="part_of IS NOT NULL"),
         partial_index("ix_calls_blocked", "account", "at", where="account_blocked"),
         partial_index("ix_calls_fell_back", "line", "at", where="fell_back"),
-        partial_index("ix_calls_untriaged", "line", "at", where="untriaged"),
+        partial_index("ix_calls_triage", "line", "triage_at", where="triage_at IS NOT NULL"),
         partial_index("ix_calls_unfetched", "account", "at", where="unfetched"),
         partial_index("ix_calls_announced", "line", "account", "at", where="webhook_at IS NOT NULL"),
     )
@@ -40,7 +40,7 @@ class StoredCall(Row, table=True):
     backfilled: bool
     fetched: bool = False
     webhook_at: datetime | None = None  # when its first post-call event came
-    untriaged: bool = False  # the backlog has yet to take in the latest news of it
+    triage_at: datetime | None = None  # when the backlog is to look at it next
     erased: bool = False  # so its caller's details are never stored again
 
     # Derived from the facts, the config and the probes.
@@ -153,13 +153,14 @@ def last_fallen_back(tx: Session, line: str, limit: int) -> Sequence[StoredCall]
     return tx.exec(_NEWEST_FIRST.where(StoredCall.line == line, text("fell_back")).limit(limit)).all()
 
 
-def untriaged(tx: Session, line: str) -> Sequence[int]:
-    query = select(StoredCall.id).where(StoredCall.line == line, text("untriaged"))
-    return tx.exec(query.order_by(col(StoredCall.at))).all()
+def to_triage(tx: Session, line: str, now: datetime, limit: int) -> Sequence[StoredCall]:
+    query = select(StoredCall).where(StoredCall.line == line, col(StoredCall.triage_at) <= now)
+    return tx.exec(query.order_by(col(StoredCall.triage_at)).limit(limit)).all()
 
 
-def by_id(tx: Session, ids: Sequence[int]) -> Sequence[StoredCall]:
-    return tx.exec(select(StoredCall).where(col(StoredCall.id).in_(ids)).order_by(col(StoredCall.at))).all()
+def next_triage_at(tx: Session, line: str) -> datetime | None:
+    waiting = (StoredCall.line == line, col(StoredCall.triage_at).is_not(None))
+    return tx.exec(select(func.min(StoredCall.triage_at)).where(*waiting)).one()
 
 
 def last_with_webhook(tx: Session, line: str, account: str, since: datetime) -> StoredCall | None:

@@ -58,8 +58,11 @@ def of_call(tx: Session, call_id: int) -> Sequence[RawEvent]:
 
 
 def usual_signing(tx: Session, account: str) -> str | None:
-    query = select(RawEvent.signing).where(RawEvent.account == account, col(RawEvent.read))
-    return next(filter(None, tx.exec(query.order_by(col(RawEvent.id).desc()).limit(1000))), None)
+    """That of the latest event that the platform itself sent."""
+    query = select(RawEvent.signing).where(
+        RawEvent.account == account, col(RawEvent.read).is_(True), ~col(RawEvent.digest).startswith(_REBUILT)
+    )
+    return tx.exec(query.order_by(col(RawEvent.id).desc()).limit(1)).first()
 
 
 def discard(tx: Session, ids: Sequence[int]) -> None:

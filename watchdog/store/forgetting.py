@@ -29,7 +29,9 @@ def expire(tx: Session, before: datetime) -> bool:
     listed = select(func.coalesce(StoredCall.part_of, StoredCall.id)).join(Miss)
     unlisted = func.coalesce(StoredCall.part_of, StoredCall.id).not_in(listed.correlate(None))
     is_old = func.coalesce(StoredCall.webhook_at, StoredCall.at) < before
-    holders = select(StoredCall.id).join(StoredCaller).where(is_old, unlisted, ~col(StoredCall.untriaged))
+    holders = (
+        select(StoredCall.id).join(StoredCaller).where(is_old, unlisted, col(StoredCall.triage_at).is_(None))
+    )
     call_ids = list(tx.exec(holders.limit(BATCH)))
     _drop_details(tx, call_ids)
     return BATCH in (len(event_ids), len(call_ids))

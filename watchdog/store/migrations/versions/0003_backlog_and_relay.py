@@ -10,10 +10,12 @@ Time = sa.DateTime(timezone=True)
 
 
 def upgrade() -> None:
-    for flag in ("untriaged", "erased"):
-        op.add_column("calls", sa.Column(flag, sa.Boolean(), nullable=False, server_default=sa.false()))
-    waits, is_open = sa.text("untriaged"), sa.text("closed_at IS NULL")
-    op.create_index("ix_calls_untriaged", "calls", ["line", "at"], sqlite_where=waits, postgresql_where=waits)
+    op.add_column("calls", sa.Column("erased", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("calls", sa.Column("triage_at", Time))
+    waits, is_open = sa.text("triage_at IS NOT NULL"), sa.text("closed_at IS NULL")
+    op.create_index(
+        "ix_calls_triage", "calls", ["line", "triage_at"], sqlite_where=waits, postgresql_where=waits
+    )
     op.add_column("raw_events", sa.Column("signing", sa.String()))
 
     op.create_table(
