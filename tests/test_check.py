@@ -1,8 +1,10 @@
 """`watchdog check`: each item can pass, and can fail."""
 
+from collections import Counter
+
 import pytest
 
-from tests.routes import STAFF
+from tests.routes import RECORD, STAFF, dial, twiml
 from tests.test_audit_daemon import STEADY, store_runs
 from tests.world import PUBLIC
 from watchdog.sandbox.talk import BOOKING_TOOL
@@ -24,6 +26,13 @@ def world(world):
     return world
 
 
+def with_no_daemon(world):
+    """The world's own port would leave each request to time out."""
+    world.config["public_url"] = world.net.url
+    trunk = world.net.trunk(world.net.number(world.phone).trunk_sid)
+    trunk.disaster_recovery_url = f"{world.net.url}/fallback"
+
+
 def outcomes(world):
     [checklist] = world.report("check")
     assert [item["id"] for item in checklist["items"]] == ITEMS
@@ -32,12 +41,14 @@ def outcomes(world):
 
 
 def test_it_passes_only_once_everything_is_proven(world):
+    with_no_daemon(world)
     assert (outcomes(world), world.cli("check").code) == (
         dict.fromkeys(["fallback", "timeouts", "monitoring"], "unknown"),
         2,
     )
 
-    world.start().wait("3m")
+    world.net.trunk(world.net.number(world.phone).trunk_sid).disaster_recovery_url = f"{world.url}/fallback"
+    world.taking_turns().start().wait("3m")
     store_runs(world, *STEADY, name=BOOKING_TOOL)
 
     assert (outcomes(world), world.cli("check", "clinic").code) == ({}, 0)
@@ -67,6 +78,7 @@ def test_it_passes_only_once_everything_is_proven(world):
     ],
 )
 def test_each_item_can_fail(world, item, spoil):
+    with_no_daemon(world)
     spoil(world)
     assert [name for name, outcome in outcomes(world).items() if outcome == "fail"] == [item]
     assert world.cli("check").code == 1
@@ -91,6 +103,23 @@ def test_a_voicemail_counts_only_if_somebody_checks_it(world):
     assert "fallback" not in outcomes(world.start())
     del world.line["backlog_owner"]
     assert outcomes(world)["fallback"] == "fail"
+
+
+@pytest.mark.parametrize(("rung", "outcome", "most"), [(STAFF, "pass", 1), ("{{To}}", "fail", 12)])
+def test_what_lines_share_is_fetched_once_unless_it_differs_by_number(world, rung, outcome, most):
+    shared = world.net.add_bin(twiml(dial(rung), RECORD))
+    trunk = world.net.add_trunk("sip:sip.retellai.com", disaster_recovery_url=shared)
+    for phone in (world.phone, *(world.add_line(f"l{each}", f"+130355501{each}") for each in range(10, 21))):
+        phone.trunk, world.net.number(phone).trunk_sid = True, trunk.sid
+
+    found = world.report("check")
+
+    assert [(each["line"], each["items"][0]["outcome"]) for each in found] == [
+        (line, outcome) for line in world.config["lines"]
+    ]
+    asked = Counter(each.path if "twiml" in each.path else each.target for each in world.net.requests)
+    assert asked.pop(next(path for path in asked if "/twiml/" in path)) == most
+    assert set(asked.values()) == {1}
 
 
 def test_what_cannot_be_read_is_not_passed(world):

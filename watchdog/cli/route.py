@@ -55,13 +55,13 @@ def route(
 
 
 def _prove(context: "Context", line: "Line") -> "Proof":
-    from watchdog.routing.lookout import Lookout
     from watchdog.routing.now import survey
+    from watchdog.routing.thrift import thrifty_lookout
     from watchdog.store import bypasses
 
     with context.db.read() as tx:
         bypass = bypasses.open_on(tx, line.id)
-    return survey(Lookout(context.settings, context.vendors, context.clock.now()), line, bypass).proof
+    return survey(thrifty_lookout(context), line, bypass).proof
 
 
 def _install(context: "Context", line: "Line", by: str, *, yes: bool, as_json: bool) -> None:

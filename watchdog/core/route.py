@@ -69,12 +69,16 @@ class Act:
     then: tuple[str, ...] = ()  # the acts that may follow
     if_fails: tuple[str, ...] | None = None  # None where the number's fallback takes over
     method: str = "POST"
+    rings_again: bool = False  # a recording after which the document starts over, dial and all
 
 
 @dataclass(frozen=True)
 class Script:
     acts: dict[str, Act]
     starts: tuple[str, ...]
+
+    def mentions(self, text: str) -> bool:
+        return any(text in target for act in self.acts.values() for target in act.targets)
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,7 @@ class Signpost:
     pointer: str
     in_open_hours: bool = False
     is_the_dialled_number: bool = False  # through the platform's variable for it
+    says: str = ""  # the sentence that tells the caller to ring
 
 
 class IfDown(StrEnum):

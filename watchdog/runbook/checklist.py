@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from sqlmodel import Session
@@ -25,6 +26,7 @@ from watchdog.reports.status import PROOF_LASTS, why_stale
 from watchdog.routing.choice import hosted_answers
 from watchdog.routing.lookout import Lookout
 from watchdog.routing.now import Survey, survey
+from watchdog.routing.thrift import thrifty_lookout
 from watchdog.store import bypasses, probes
 
 PASS, FAIL, UNKNOWN = Outcome.PASS, Outcome.FAIL, Outcome.UNKNOWN
@@ -64,8 +66,9 @@ class _Audited:
 
 
 def checklists(context: Context, lines: Iterable[Line]) -> Iterator[Checklist]:
-    lookout = Lookout(context.settings, context.vendors, context.clock.now())
-    for line in lines:
+    lookout = thrifty_lookout(context)
+
+    def checklist(line: Line) -> Checklist:
         with context.db.read() as tx:
             bypass, watching = bypasses.open_on(tx, line.id), _watching(tx, context, line)
         surveyed = survey(lookout, line, bypass)
@@ -80,7 +83,10 @@ def checklists(context: Context, lines: Iterable[Line]) -> Iterator[Checklist]:
             "monitoring": watching,
             "runbook": _runbook(context.settings, line),
         }
-        yield Checklist(line.id, [Item(name, TITLES[name], *verdict) for name, verdict in verdicts.items()])
+        return Checklist(line.id, [Item(name, TITLES[name], *verdict) for name, verdict in verdicts.items()])
+
+    with ThreadPoolExecutor(max_workers=8) as pool:
+        yield from pool.map(checklist, lines)
 
 
 def _audit(context: Context, line: Line, surveyed: Survey) -> _Audited | str:
