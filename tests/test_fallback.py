@@ -119,7 +119,8 @@ def test_it_never_dials_a_number_that_leads_to_the_agent(world):
 
 
 @pytest.mark.parametrize(
-    "dialled", [AGENT, f"sip:{AGENT}@sip.vapi.ai;region=us1", "sip:2025550101@pbx.example.com"]
+    "dialled",
+    [AGENT, f"sip:{AGENT}@sip.vapi.ai;region=us1", "sip:2025550101@pbx.example.com", "sip:%2B12025550101@x"],
 )
 def test_the_line_is_found_from_any_form_of_its_number(world, dialled):
     world.without_probes().start()

@@ -387,3 +387,10 @@ def test_the_samples_agree_with_their_model_labelled_facts():
         own = [each["as_written"] for each in told if each["what"].startswith("own")]
         assert found - {None} == {number.digits for each in own for number in numbers_in(each)}, name
         assert None not in found or labels["says_call_us_back_without_number"] == "prompt", name
+
+
+def test_the_sentence_is_kept_to_be_quoted():
+    prompt = "Be brief.\n- If the **CRM** fails, ask them to call 202-555-0100 or {{office}}. Then hang up."
+    assert {each.says for each in referrals(prompt, {"office": OURS})} == {
+        "If the CRM fails, ask them to call 2025550100 or {{office}}."
+    }

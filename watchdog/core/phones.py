@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from urllib.parse import unquote
 
 import phonenumbers
 
@@ -44,5 +45,5 @@ def could_be_dialled(written: str) -> bool:
 
 def reported_number(reported: str | None) -> str | None:
     """The number in a vendor's record or SIP address. None when it is withheld or is not a number."""
-    match = _DIALLED.fullmatch(reported or "")
+    match = _DIALLED.fullmatch(unquote(reported or ""))
     return f"+{match[1]}" if match and match[1] not in _WITHHELD else None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from watchdog.core.prose.sentences import Sentence, sentences
 from watchdog.core.prose.spoken_numbers import MARK, Written, with_marks
 from watchdog.core.prose.trouble import TRANSFER
 from watchdog.core.prose.wording import flatten
+from watchdog.core.words import printable
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Referral:
     digits: str | None  # as dialled, national if written so; None if no number is given
     variable: str | None  # an unresolved one that stands for the number
     in_open_hours: bool  # the caller is to ring when staff are in
+    says: str = field(default="", compare=False)  # the sentence, with its numbers as digits
 
 
 def referrals(prompt: str, variables: Mapping[str, str], *, on_failure: bool = False) -> tuple[Referral, ...]:
@@ -45,7 +47,9 @@ class _Reading:
 
     def __init__(self, text: str, numbers: list[Written], on_failure: bool) -> None:
         self._sentences = list(sentences(text, [""]))
-        self._on_failure = on_failure
+        self._on_failure, self._numbers = on_failure, numbers
+        self._cased = " ".join(re.sub("[*`]", "", text).split())
+        self._flat = flatten(text)
         self._failure_paths = FailurePaths(self._sentences, text.split("\n"), on_failure)
         self._directory = Directory(self._sentences, numbers)
 
@@ -63,7 +67,17 @@ class _Reading:
             # "Ask them to call back, and give them 555 0100" is one referral.
             for number, when in [each for each in advice if each.number != _NO_NUMBER] or advice[:1]:
                 variable = None if number.digits else number.variable or None
-                yield Referral(sentence.line, number.digits, variable, ringing.OPEN_HOURS.occurs_in(when))
+                in_open_hours = ringing.OPEN_HOURS.occurs_in(when)
+                yield Referral(sentence.line, number.digits, variable, in_open_hours, self._quoted(text))
+
+    def _quoted(self, flat: str) -> str:
+        def spelt(mark: re.Match[str]) -> str:
+            number = self._numbers[int(mark[1])]
+            return f"{{{{{number.variable}}}}}" if number.variable else number.digits or ""
+
+        start = self._flat.find(flat)
+        cased = self._cased[start : start + len(flat)]
+        return printable(re.sub(rf"{re.escape(MARK)}(\d+)#", spelt, cased if cased.lower() == flat else flat))
 
     def _advice(self, index: int, verb: re.Match[str], end: int) -> list[_Advice]:
         sentence = self._sentences[index]
