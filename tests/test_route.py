@@ -72,6 +72,11 @@ def test_the_manual_shows_the_real_output(world, number):
         (twiml(dial(STAFF)), "staff", "dead-air", ["fallback-dead-end"]),
         (twiml(dial(STAFF), "<Hangup/>", RECORD), "staff", "dead-air", ["fallback-dead-end"]),
         (twiml("<Say>Goodbye.</Say>"), "dead-air", "dead-air", ["fallback-dead-end"]),
+        (twiml('<Say loop="0">Hold on.</Say>', RECORD), "dead-air", "dead-air", ["fallback-dead-end"]),
+        (twiml('<Gather><Play loop="0"/></Gather>', RECORD), "dead-air", "dead-air", ["fallback-dead-end"]),
+        (twiml(dial(STAFF), "<Record/>"), "staff", "voicemail", ["fallback-repeats"]),
+        (twiml("<Record/>"), "voicemail", "voicemail", []),
+        (twiml(dial("<Sip>sip:pbx.example.com</Sip>"), RECORD), "unknown", "voicemail", []),
         (twiml("<Reject/>"), "dead-air", "dead-air", ["fallback-dead-end"]),
         ("<html>", "dead-air", "dead-air", ["fallback-dead-end"]),
         (twiml(dial(STAFF, action="https://example.com/next"), RECORD), "staff", "unknown", []),
@@ -109,6 +114,7 @@ def test_a_fallback_counts_only_where_twilio_looks(world, number, winner):
 
     report = route(world)
     assert (faults(report), report["if_down"]["platform"]) == (["no-fallback"], "dead-air")
+    assert report["because"]["fallback"] == "There is none."
     assert ("is ignored" in message(report, "no-fallback")) == (winner != "number")
 
     setattr(owner, field, sound)
@@ -193,6 +199,36 @@ def test_a_loop_is_found_through_bins_numbers_and_other_lines(world, number):
         OTHERS_AGENT,
         PUBLIC,
     ]
+
+
+@pytest.mark.parametrize(("hops", "gets"), [(50, "loop"), (70, "unknown")])
+def test_a_long_chain_is_followed_or_unknown(world, number, hops, gets):
+    chain = [f"+1303555{100 + each:04}" for each in range(hops)]
+    for each, following in zip(chain, [*chain[1:], PUBLIC], strict=True):
+        world.net.add_number(each, voice_url=world.net.add_bin(twiml(dial(following))))
+    number.voice_fallback_url = world.net.add_bin(twiml(dial(STAFF), dial(chain[0]), RECORD))
+
+    assert [route(world)["if_down"][layer] for layer in ("platform", "fallback")] == [gets, gets]
+    assert world.without_probes().start().status()["if_platform_down"] == gets
+
+
+def test_a_studio_variable_may_hold_the_public_number(world, number):
+    number.voice_fallback_url = world.net.add_studio_flow(
+        studio(
+            setup=("set-variables", {"variables": [{"key": "desk", "value": PUBLIC}]}, {"next": "ring"}),
+            ring=("connect-call-to", {"to": "{{flow.variables.desk}}"}, {}),
+        )
+    )
+    assert faults(route(world)) == ["fallback-loop"]
+
+
+def test_a_hosted_fallback_that_does_not_answer_is_not_vouched_for(world, number):
+    world.without_probes().config["public_url"] = world.net.url
+    world.line["fallback"], number.voice_fallback_url = {"ring": [STAFF]}, f"{world.net.url}/fallback"
+
+    report = route(world)
+    assert (report["if_down"]["platform"], faults(report)) == ("unknown", ["fallback-down"])
+    assert world.report("run", "--once")["lines"][0]["if_platform_down"] == "unknown"
 
 
 def test_a_branch_that_hangs_up_is_a_dead_end_too(world, number):
@@ -300,6 +336,12 @@ def test_the_account_must_be_active_and_in_funds(world):
     assert "account-suspended" in faults(route(world))
 
 
+def test_nothing_runs_in_a_suspended_account(world, number, monkeypatch):
+    number.voice_fallback_url = world.net.add_bin(SOUND)
+    monkeypatch.setattr("watchdog.vendors.twilio.numbers.Numbers.is_suspended", lambda _: True)
+    assert set(route(world)["if_down"].values()) == {"unknown", "dead-air"}
+
+
 def test_what_cannot_be_read_is_unknown(world):
     world.net.set_fault("twilio-api-down")
 
@@ -404,6 +446,7 @@ def test_install_sets_the_field_that_twilio_uses_after_asking(world, number, win
     number.trunk_sid = world.net.add_trunk("sip:sip.vapi.ai").sid if winner == "trunk" else None
     number.voice_application_sid = world.net.add_app(VAPI).sid if winner == "app" else ""
     world.taking_turns().line["fallback"] = {"ring": [STAFF]}
+    world.without_probes().start()
     monkeypatch.setattr("sys.stdin", io.StringIO())
 
     unasked = world.cli("route", "clinic", "--install")
@@ -424,13 +467,28 @@ def test_one_clients_fallback_is_never_put_on_a_shared_trunk(world, number):
     assert (refused.code, "1 other number" in refused.err, writes(world)) == (2, True, [])
 
     del world.line["fallback"]
+    world.without_probes().start()
     assert "This also covers annex" in world.cli("route", "clinic", "--install", "--yes").out
 
 
-def test_a_fallback_that_loops_is_not_installed(world):
-    world.line["fallback"] = {"url": world.net.add_bin(twiml(dial(PUBLIC)))}
-    refused = world.cli("route", "clinic", "--install", "--yes")
-    assert (refused.code, "leads back to the agent" in refused.err, writes(world)) == (2, True, [])
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        (twiml(dial(PUBLIC)), "leads back to the agent"),
+        (twiml("<Hangup/>"), "neither staff nor voicemail"),
+        ("<html/>", "does not answer"),
+        (twiml(dial(STAFF)), "is better"),
+        (twiml(RECORD), "is better"),
+        (None, "`watchdog run` is not up"),
+    ],
+)
+def test_a_working_fallback_is_not_replaced_by_a_worse(world, number, script, words):
+    number.voice_fallback_url = world.net.add_bin(SOUND)
+    with stub_server(world.clock, lambda _: ((script or "").encode(),)) as url:
+        world.config["public_url"] = url
+        world.line["fallback"] = {"url": f"{url}/own"} if script else {"ring": [STAFF]}
+        refused = world.cli("route", "clinic", "--install", "--yes")
+    assert (refused.code, words in refused.err, writes(world)) == (2, True, [])
 
 
 @pytest.mark.parametrize(("phone", "bridged"), [("accepts", STAFF), ("voicemail", None)])
@@ -454,6 +512,11 @@ def test_the_printed_bins_work_as_pasted(world, phone, bridged):
 
 
 # In the daemon
+
+
+def test_the_first_proof_does_not_blame_the_config_for_an_audit_to_come(world, number):
+    number.voice_fallback_url = world.net.add_bin(SOUND)
+    assert world.without_probes().report("run", "--once")["lines"][0]["route_findings"] == []
 
 
 def test_a_change_is_probed_at_once_and_told_in_the_incident_that_follows(world, number):

@@ -1,14 +1,16 @@
 """The part of a route proof that Twilio's settings decide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from watchdog.core.errors import OutsideError
 from watchdog.core.finding import Level
 from watchdog.core.outline import marked
 from watchdog.core.route import Branch, Entry, IfDown, Number, shown_address
-from watchdog.routing.hops import Fate, Hop, Is, branches, fate, walk
+from watchdog.routing.choice import hosted_answers
+from watchdog.routing.hops import Fate, Hop, Is, branches, cannot_run, fate, may_reach_the_agent, walk
 from watchdog.routing.lookout import Lookout
 from watchdog.routing.notes import Notes
+from watchdog.routing.targets import hosted
 from watchdog.routing.tracer import Tracer
 from watchdog.store.bypasses import Bypass, Stage
 
@@ -16,6 +18,7 @@ Verdict = tuple[IfDown, str]  # and why
 Route = list[Hop]
 
 TWILIO_DOWN = (IfDown.DEAD_AIR, "Nothing at Twilio runs. Only the phone company can send calls elsewhere.")
+_HELPS = (IfDown.STAFF, IfDown.VOICEMAIL)
 _GETS = {
     IfDown.STAFF: "rings staff",
     IfDown.VOICEMAIL: "takes a voicemail",
@@ -41,7 +44,9 @@ def follow(notes: Notes, lookout: Lookout, tracer: Tracer, bypass: Bypass | None
     account = notes.line.telephony
     try:
         if account and (number := lookout.number_of(notes.line)):
-            return _follow(notes, tracer, number, lookout.entry(account, number), bypass)
+            found = _follow(notes, tracer, number, lookout.entry(account, number), bypass)
+            is_down = found.uses_our_fallback and not hosted_answers(lookout, notes.line)
+            return _without_our_fallback(notes, found) if is_down else found
         why = f"is not in account {account}" if account else "has no telephony account in the config"
         step = (
             "If it is at Twilio, name that account under telephony. If it was bought inside the platform, "
@@ -53,6 +58,20 @@ def follow(notes: Notes, lookout: Lookout, tracer: Tracer, bypass: Bypass | None
     notes.add("route-unknown", Level.NOTE, f"{why}, so what a caller gets in an outage is unknown.", step)
     unknown = (IfDown.UNKNOWN, f"The number {why}.")
     return AtTwilio(unknown, unknown, unknown)
+
+
+def _without_our_fallback(notes: Notes, found: AtTwilio) -> AtTwilio:
+    says = f"depends on the watchdog's own fallback, and {hosted(notes.settings)} does not answer."
+    fix = "Keep `watchdog run` up at public_url, or use TwiML Bins: see `watchdog route --bins`."
+    notes.add("fallback-down", Level.ERROR, says, fix)
+
+    # Twilio may get through where this machine cannot, so it is not proven dead.
+    def doubted(verdict: Verdict) -> Verdict:
+        return (
+            (IfDown.UNKNOWN, "The watchdog's fallback does not answer.") if verdict[0] in _HELPS else verdict
+        )
+
+    return replace(found, platform=doubted(found.platform), fallback=doubted(found.fallback))
 
 
 def _follow(notes: Notes, tracer: Tracer, number: Number, entry: Entry, bypass: Bypass | None) -> AtTwilio:
@@ -69,14 +88,13 @@ def _follow(notes: Notes, tracer: Tracer, number: Number, entry: Entry, bypass: 
     is_direct = any(hop.what is Is.THE_AGENT for hop in primary)
     hand_overs = [hop for hop in walk(primary) if any(each.what is Is.THE_AGENT for each in hop.leads_to)]
     unseen = next((hop for hop in walk(primary) if hop.what is Is.UNSEEN), None)
-    skips_the_agent = bypassed or not (is_direct or hand_overs or unseen)
+    skips_the_agent = bypassed or not may_reach_the_agent(primary)
 
     # Where a caller goes when the platform has vanished: one route for each way that leads to it.
     if skips_the_agent:
-        cannot_run = not primary or primary[0].what is Is.BROKEN
-        routes = [fallback if cannot_run and primary else primary]
+        routes = [fallback if cannot_run(primary) and primary else primary]
         if not applied:
-            _note_detour(notes, entry, cannot_run=cannot_run, by_hand=bypass is not None)
+            _note_detour(notes, entry, primary, by_hand=bypass is not None)
     else:
         routes = [fallback if hop.if_fails is None else hop.if_fails for hop in hand_overs]
         routes += [fallback] * bool(is_direct or (unseen and not hand_overs))
@@ -99,7 +117,7 @@ def _follow(notes: Notes, tracer: Tracer, number: Number, entry: Entry, bypass: 
     return AtTwilio(
         telephony=TWILIO_DOWN,
         platform=platform,
-        fallback=_when_nobody_answers(worst),
+        fallback=_when_nobody_answers(worst, has_none=not all(routes)),
         tree=(
             Branch("Twilio" if entry.kind == "number" else f"Twilio {entry}", _drawn(primary)),
             Branch("if that cannot be reached", _drawn(fallback)),
@@ -127,25 +145,32 @@ def _why(entry: Entry, worst: Fate, *, by_its_url: bool) -> str:
     if not entry.fallback:
         return "No fallback is in force."
     limit = "a call that it rejects" if entry.kind == "trunk" else "a stream that fails later"
-    helps = worst.gets in (IfDown.STAFF, IfDown.VOICEMAIL)
-    return f"The fallback {_GETS[worst.gets]}." + f" It does not cover {limit}." * helps
+    return f"The fallback {_GETS[worst.gets]}." + f" It does not cover {limit}." * (worst.gets in _HELPS)
 
 
-def _when_nobody_answers(worst: Fate) -> Verdict:
+def _when_nobody_answers(worst: Fate, *, has_none: bool) -> Verdict:
     if worst.loop:
         return IfDown.LOOP, "It leads back to the agent."
-    if worst.dead_end or worst.gets is IfDown.DEAD_AIR:
+    if worst.gets is IfDown.DEAD_AIR:
+        return IfDown.DEAD_AIR, "There is none." if has_none else "It reaches neither staff nor voicemail."
+    if worst.dead_end:
         return IfDown.DEAD_AIR, "No voicemail follows."
-    if worst.has_voicemail:
+    if worst.has_voicemail and not worst.is_cut_short:
         return IfDown.VOICEMAIL, "If nobody picks up, it takes a message."
     return IfDown.UNKNOWN, "What follows could not be read."
 
 
-def _note_detour(notes: Notes, entry: Entry, *, cannot_run: bool, by_hand: bool) -> None:
-    if cannot_run:
-        lacks = "an enabled origination URI" if entry.kind == "trunk" else "a voice URL that works"
+def what_it_lacks(entry: Entry) -> str:
+    """Of one that cannot run."""
+    return (
+        f"{entry} lacks {'an enabled origination URI' if entry.kind == 'trunk' else 'a voice URL that works'}"
+    )
+
+
+def _note_detour(notes: Notes, entry: Entry, primary: Route, *, by_hand: bool) -> None:
+    if cannot_run(primary):
         notes.add(
-            "no-route", Level.ERROR, f"leads nowhere: {entry} lacks {lacks}.", "Connect it to the agent."
+            "no-route", Level.ERROR, f"leads nowhere: {what_it_lacks(entry)}.", "Connect it to the agent."
         )
     elif not by_hand:
         fix = "Connect it to the agent. If somebody did this on purpose, run `watchdog bypass --manual`."
@@ -182,7 +207,7 @@ def _note_faults(notes: Notes, found: Fate) -> None:
         fix = "Send it to a number or a host that does not depend on the agent."
         notes.add("fallback-loop", Level.ERROR, f"{says} In an outage the caller reaches nobody.", fix)
     elif found.gets is IfDown.DEAD_AIR:
-        how = f"is broken: {found.broken.label}" if found.broken else "hangs up"
+        how = f"is broken: {found.broken.label}" if found.broken else "hangs up or never moves on"
         says = f"has a fallback that {how}. In an outage the caller reaches nobody, and leaves no message."
         notes.add("fallback-dead-end", Level.ERROR, says, "Have it ring staff, and then take voicemail.")
     elif found.dead_end:
@@ -191,6 +216,9 @@ def _note_faults(notes: Notes, found: Fate) -> None:
     elif found.has_a_bare_branch:
         says = "has a fallback with a branch that hangs up: callers who take it leave no message."
         notes.add("fallback-dead-end", Level.WARNING, says, "End every branch at a person or at voicemail.")
+    if found.rings_again:
+        says = "has a fallback whose Record has no action: after the message it starts over, and rings again."
+        notes.add("fallback-repeats", Level.WARNING, says, "Give the Record an action that hangs up.")
     for doubt in found.doubts:
         notes.add(
             "route-unknown", Level.NOTE, f"has a fallback that leads to {doubt.label}.", doubt.to_settle

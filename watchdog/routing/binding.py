@@ -17,12 +17,14 @@ UNLISTED = "not listed"
 ASSIGN = "Assign the agent to the number in the platform's dashboard."
 
 
-def check_account(notes: Notes, lookout: Lookout) -> None:
+def check_account(notes: Notes, lookout: Lookout) -> bool:
+    """Returns whether it is suspended."""
     if not (account := notes.line.telephony):
-        return
+        return False
+    is_suspended = False
     # Some keys may not read the status, and a subaccount has no balance. Other reads tell of a failure.
     with suppress(OutsideError):
-        if lookout.is_suspended(account):
+        if is_suspended := lookout.is_suspended(account):
             says = "is suspended: no call to its numbers gets through, and no fallback runs."
             notes.add("account-suspended", Level.ERROR, says, "Pay or top up in Twilio's console.", account)
     with suppress(OutsideError):
@@ -31,6 +33,7 @@ def check_account(notes: Notes, lookout: Lookout) -> None:
             says = f"has {left.amount:.2f} {left.currency} left: when that runs out, no call gets through."
             level = Level.WARNING if left.amount > 0 else Level.ERROR
             notes.add("low-balance", level, says, "Top it up, and switch on automatic recharge.", account)
+    return is_suspended
 
 
 def check_binding(notes: Notes, lookout: Lookout, *, goes_straight: bool) -> tuple[Branch, ...]:

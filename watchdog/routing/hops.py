@@ -6,6 +6,8 @@ from enum import Enum, auto
 
 from watchdog.core.route import Branch, IfDown
 
+DEEPEST_DRAWN = 40  # a stored proof must stay within the nesting that a JSON parser takes
+
 
 class Is(Enum):
     A_STEP = auto()
@@ -39,6 +41,8 @@ class Hop:
     when: When = When.ALWAYS
     to_settle: str = ""  # what would show where it leads
     is_unread: bool = False  # this time, because a request failed
+    is_too_far: bool = False  # to follow, so a loop may lie behind it
+    rings_again: bool = False  # when the message is over
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,10 @@ class Fate:
     gets: IfDown
     loop: Way | None
     dead_end: Hop | None  # a dial with no voicemail after it
+    rings: bool  # somebody, who need not be known as staff
     has_voicemail: bool
+    rings_again: bool
+    is_cut_short: bool
     has_a_bare_branch: bool  # one that ends before any dial or voicemail
     doubts: list[Hop]
     broken: Hop | None
@@ -72,10 +79,14 @@ def fate(starts: Iterable[Hop]) -> Fate:
     reached = walk(starts := list(starts))
     kinds = {hop.what for hop in reached}
     loop = way_to(starts, Is.THE_AGENT, Is.ITS_HOST, Is.A_CIRCLE)
+    is_cut_short = any(hop.is_too_far for hop in reached)
+    dialled = walk(each for hop in reached if hop.what is Is.A_DIAL for each in hop.leads_to)
+    rings_a_stranger = Is.A_STRANGER in kinds or any(hop.what is Is.UNSEEN for hop in dialled)
     best_first = [
         (loop, IfDown.LOOP),
+        (is_cut_short, IfDown.UNKNOWN),
         (Is.STAFF in kinds, IfDown.STAFF),
-        (Is.A_STRANGER in kinds, IfDown.UNKNOWN),
+        (rings_a_stranger, IfDown.UNKNOWN),
         (Is.VOICEMAIL in kinds, IfDown.VOICEMAIL),
         (Is.UNSEEN in kinds, IfDown.UNKNOWN),
     ]
@@ -88,10 +99,21 @@ def fate(starts: Iterable[Hop]) -> Fate:
         loop=loop,
         dead_end=next((hop for hop in dials if not way_to([hop], Is.VOICEMAIL, Is.UNSEEN)), None),
         has_a_bare_branch=_has_a_bare_branch(starts),
+        rings=Is.STAFF in kinds or rings_a_stranger,
         has_voicemail=Is.VOICEMAIL in kinds,
+        rings_again=any(hop.rings_again for hop in reached),
+        is_cut_short=is_cut_short,
         doubts=[hop for hop in reached if hop.to_settle],
         broken=next((hop for hop in reached if hop.what is Is.BROKEN), None),
     )
+
+
+def cannot_run(route: list[Hop]) -> bool:
+    return not route or route[0].what is Is.BROKEN
+
+
+def may_reach_the_agent(route: list[Hop]) -> bool:
+    return way_to(route, Is.THE_AGENT, Is.UNSEEN) is not None
 
 
 def _has_a_bare_branch(starts: list[Hop]) -> bool:
@@ -125,8 +147,10 @@ def way_to(starts: Iterable[Hop], *wanted: Is) -> Way | None:
     return Way(hops) if hops else None
 
 
-def branches(starts: Iterable[Hop], shown: set[Hop] | None = None) -> tuple[Branch, ...]:
+def branches(starts: list[Hop], shown: set[Hop] | None = None, depth: int = 0) -> tuple[Branch, ...]:
     """Steps that follow one another stand side by side, and each hop is shown once."""
+    if depth == DEEPEST_DRAWN:
+        return (Branch("and so on"),) if starts else ()
     shown = set() if shown is None else shown
     found = []
     for hop in walk(starts, enter=lambda _: False):
@@ -134,6 +158,6 @@ def branches(starts: Iterable[Hop], shown: set[Hop] | None = None) -> tuple[Bran
             found += [Branch(f"{hop.label} again")] if hop.label else []
             continue
         shown.add(hop)
-        below = branches(hop.leads_to, shown)
+        below = branches(hop.leads_to, shown, depth + 1)
         found += [Branch(hop.label, below)] if hop.label else below
     return tuple(found)

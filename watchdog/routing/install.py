@@ -45,9 +45,16 @@ def plan_install(context: Context, line: Line) -> Installation:
         raise UserError(refusal, cause="The config gives it none.", fix=NO_FALLBACK)
     with _looking(context, line, refusal) as (lookout, number, entry):
         candidate = weigh(lookout, line, entry, handler)
+        in_force = weigh(lookout, line, entry, entry.fallback) if entry.fallback else candidate
         sharers = lookout.sharers(line.telephony or "", number)
-    if candidate.unfit:
-        raise UserError(refusal, cause=f"{handler} {candidate.unfit}.", fix="Mend it, and run this again.")
+    if not candidate.is_fit:
+        raise UserError(refusal, cause=candidate.remark, fix="Mend it, and run this again.")
+    if candidate.worth < in_force.worth:
+        raise UserError(
+            refusal,
+            cause=f"{candidate.remark} The one in force, {in_force.handler}, is better.",
+            fix="Improve the new one, or first clear the old one in Twilio's console.",
+        )
     owners = [context.settings.line_by_number.get(each.number) for each in sharers]
     if strangers := sum(not (owner and configured(context.settings, owner) == handler) for owner in owners):
         raise UserError(
@@ -55,7 +62,7 @@ def plan_install(context: Context, line: Line) -> Installation:
             cause=f"{entry} also serves {count(strangers, 'other number')}, whose callers would get it.",
             fix=f"Give this number a {entry.kind} of its own, or use the watchdog's fallback for all.",
         )
-    remarks = [f"{handler} {candidate.caveat}."] * bool(candidate.caveat)
+    remarks = [candidate.remark] * bool(candidate.remark)
     remarks += [f"This also covers {owner.id}." for owner in owners if owner]
     return Installation(line, entry, handler, remarks)
 
@@ -84,8 +91,8 @@ def ring(context: Context, line: Line, person: str) -> Handler:
             raise UserError(refusal, cause="The line has no fallback.", fix=NO_FALLBACK)
         if Tracer(lookout, line).leads_to_agent(person):
             raise UserError(refusal, cause="That number leads to an agent.", fix="Give your own mobile.")
-        if unfit := weigh(lookout, line, entry, handler).unfit:
-            raise UserError(refusal, cause=f"{handler} {unfit}.")
+        if not (candidate := weigh(lookout, line, entry, handler)).is_fit:
+            raise UserError(refusal, cause=candidate.remark)
         assert line.telephony
         played = rehearsal(context.settings, line) if is_hosted(context.settings, handler) else handler
         twilio = context.vendors.twilios[line.telephony]

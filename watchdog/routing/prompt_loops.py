@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from watchdog.config.settings import Line
 from watchdog.core.finding import Finding, Level
 from watchdog.core.route import Signpost
-from watchdog.routing.hops import Is, Way, When, way_to
+from watchdog.routing.hops import Is, Way, When, fate, way_to
 from watchdog.routing.notes import Notes
 from watchdog.routing.tracer import Tracer
 
@@ -17,9 +17,7 @@ def check(notes: Notes, tracer: Tracer, signposts: Sequence[Signpost] | None) ->
         says = (
             "has an agent whose prompt was not read, so whether it sends callers back to itself is unknown."
         )
-        notes.add(
-            "route-unknown", Level.NOTE, says, "Give the line agent.exports, or agent.account and agent.id."
-        )
+        notes.add("route-unknown", Level.NOTE, says, "Check agent.exports, or agent.account and agent.id.")
     loops = []
     for post in signposts or ():
         target, place = _target(notes.line, post), (post.file, post.lineno, post.pointer)
@@ -32,6 +30,9 @@ def check(notes: Notes, tracer: Tracer, signposts: Sequence[Signpost] | None) ->
             post.in_open_hours and way.when is not When.ALWAYS
         ):
             loops.append(_report(notes, post, way))
+        elif fate([tracer.dial(target)]).is_cut_short:
+            says = f"{_verb(post)} a number that is forwarded too often to follow."
+            notes.add("route-unknown", Level.NOTE, says, "Ring it, and listen.", post.subject, place)
     return loops
 
 
@@ -45,13 +46,14 @@ def _target(line: Line, post: Signpost) -> str:
 
 
 def _verb(post: Signpost) -> str:
-    return "transfers to" if post.is_transfer else "on failure tells the caller to ring"
+    return "transfers to" if post.is_transfer else "has a failure path that tells the caller to ring"
 
 
 def _report(notes: Notes, post: Signpost, way: Way) -> Finding:
     place = (post.file, post.lineno, post.pointer)
     what = "the line again" if post.dials is None else "a number"
-    says = f"{_verb(post)} {what}, which leads back to the agent{way.when.value}: {way}."
+    link = f': "{post.says}" That' if post.says else ", which"
+    says = f"{_verb(post)} {what}{link} leads back to the agent{way.when.value}: {way}."
     if post.is_transfer:
         level = Level.ERROR if way.when is When.ALWAYS else Level.WARNING
         says += " A caller who asks for a person gets the agent again."

@@ -11,18 +11,19 @@ from watchdog.routing.at_twilio import Verdict
 from watchdog.routing.lookout import Lookout
 from watchdog.routing.notes import Notes
 from watchdog.routing.tracer import Tracer
-from watchdog.store.bypasses import Bypass
+from watchdog.store.bypasses import Bypass, Stage
 
 CARRIER = (IfDown.UNKNOWN, "Only the phone company knows. Ask it for a failover number.")
 MUTE_AGENT = (IfDown.DEAD_AIR, "The call has been answered, so no fallback runs.")
 FAILED_TOOL = (IfDown.UNKNOWN, "It is up to the prompt: see `watchdog audit`.")
+SUSPENDED = (IfDown.DEAD_AIR, "The Twilio account is suspended, so nothing runs.")
 SENT_BACK = (IfDown.LOOP, "The agent sends the caller back to itself.")
 
 
 def prove(lookout: Lookout, line: Line, signposts: Sequence[Signpost] | None, bypass: Bypass | None) -> Proof:
     """`signposts` is None where the agent's prompt is not known."""
     notes, tracer = Notes(lookout.settings, line), Tracer(lookout, line)
-    binding.check_account(notes, lookout)
+    is_suspended = binding.check_account(notes, lookout)
     twilio = at_twilio.follow(notes, lookout, tracer, bypass)
     bound = binding.check_binding(notes, lookout, goes_straight=twilio.goes_straight)
     never_ring = [number for number in line.fallback.ring if _must_not_ring(notes, tracer, number)]
@@ -36,9 +37,15 @@ def prove(lookout: Lookout, line: Line, signposts: Sequence[Signpost] | None, by
         Layer.TOOLS: twilio.platform if twilio.skips_the_agent else SENT_BACK if loops else FAILED_TOOL,
         Layer.FALLBACK: twilio.fallback,
     }
+    if is_suspended:
+        verdicts |= dict.fromkeys((Layer.PLATFORM, Layer.MODELS, Layer.TOOLS, Layer.FALLBACK), SUSPENDED)
     tree = Branch(line.agent_number, twilio.tree + bound)
     if line.is_forwarded:
         tree = Branch(f"{line.public_number}, forwarding {line.forwarding}", (tree,))
+    if bypass:
+        how = " by hand" * bypass.is_manual
+        unfinished = ", though the last flip did not finish" * (bypass.stage is not Stage.ON)
+        tree = Branch(f"{tree.label}: {bypass.began_by} bypassed it{how}{unfinished}", tree.below)
     return Proof(
         tree=tree,
         if_down={layer: gets for layer, (gets, _) in verdicts.items()},

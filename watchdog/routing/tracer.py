@@ -16,8 +16,7 @@ from watchdog.vendors.hosts import platform_at
 from watchdog.vendors.twilio.numbers import is_bin, studio_flow_of
 from watchdog.vendors.twilio.scripts import NotTwiml
 
-MOST_HANDLERS = 30  # a server can make up a new address at every step
-MOST_NUMBERS = 60
+MOST_HANDLERS = 60  # a server can make up a new address at every step, and each step deepens the stack
 _WHEN = {Forwarding.OVERFLOW: When.UNANSWERED, Forwarding.AFTER_HOURS: When.CLOSED}
 _DIALLED = re.compile(r"\{\{\s*(?:trigger\.call\.)?(?:To|Called)\s*\}\}|\{\{\s*flow\.channel\.address\s*\}\}")
 
@@ -25,7 +24,9 @@ _DIALLED = re.compile(r"\{\{\s*(?:trigger\.call\.)?(?:To|Called)\s*\}\}|\{\{\s*f
 class Tracer:
     """Sees everything from one line, since what counts as the agent depends on the line."""
 
-    def __init__(self, lookout: Lookout, line: Line) -> None:
+    def __init__(self, lookout: Lookout, line: Line, *, asks_its_url: bool = False) -> None:
+        """`asks_its_url`: request fallback.url itself even without `fetch`."""
+        self._asks_its_url = asks_its_url
         self.unread: list[str] = []
         self.wrong_platform: str | None = None  # one that the line goes to, and that its agent is not on
         self._lookout, self._settings, self._line = lookout, lookout.settings, line
@@ -61,6 +62,7 @@ class Tracer:
         if not is_at_twilio and (known := self._agents_server(handler.url)):
             return known
         may_fetch = self._line.fallback.fetch and named and _origin(handler) == _origin(named)
+        may_fetch = may_fetch or (self._asks_its_url and handler.url == named.url)
         # Being on the same server does not make the agent's own webhook fit to be asked.
         if self._finding_the_agent and not is_at_twilio and handler.url != named.url:
             return self._server(handler.url)
@@ -144,8 +146,6 @@ class Tracer:
         except OutsideError as error:
             self.unread.append(str(error))
             return None
-        if len(self._passing) > MOST_NUMBERS:
-            return Hop(Is.UNSEEN, f"{number} (too far to follow)", to_settle="Shorten the chain of numbers.")
         finding, self._finding_the_agent = self._finding_the_agent, False
         self._passing.append((account, number))
         onward = self.entered(entry) or [Hop(Is.BROKEN, "no voice URL or trunk")]
@@ -206,7 +206,8 @@ class Tracer:
         )
         hop = self._handlers[handler, dialled] = Hop(Is.A_STEP, name)
         if len(self._handlers) > MOST_HANDLERS:
-            hop.what, hop.to_settle = Is.UNSEEN, "Shorten the chain of redirects."
+            hop.what, hop.label, hop.is_too_far = Is.UNSEEN, f"{name} (too far to follow)", True
+            hop.to_settle = "Shorten the chain of numbers and redirects: it may hide a loop."
             return hop
         try:
             hop.leads_to = self._run(self._lookout.script(account, handler, dialled))
@@ -253,7 +254,7 @@ class Tracer:
             case Does.FETCH:
                 return Hop(Is.A_STEP, "", [self.handler(Handler(act.targets[0], act.method))])
             case Does.RECORD:
-                return Hop(Is.VOICEMAIL, "voicemail")
+                return Hop(Is.VOICEMAIL, "voicemail", rings_again=act.rings_again)
             case Does.QUEUE:
                 return Hop(Is.A_STRANGER, "a queue or an app", to_settle="Ring it, and see who answers.")
             case Does.UNSEEN:
@@ -276,4 +277,4 @@ def _proves_it_dead(error: OutsideError, *, at_twilio: bool) -> bool:
     """Twilio may refuse us what it serves to a call, and so may a server that checks more than we send."""
     if at_twilio:
         return error.status == 404
-    return error.status is None or error.status == 404 or error.status >= 500
+    return error.status is None or error.status in (404, 405, 410) or error.status >= 500

@@ -14,6 +14,7 @@ from watchdog.core.outline import differences
 from watchdog.core.route import Proof
 from watchdog.incidents.changes import note_change
 from watchdog.incidents.observe import DEFEATS_A_BYPASS, observe
+from watchdog.incidents.retire import checks_on
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, request_proof
@@ -45,10 +46,13 @@ def prove_route(context: Context, line: Line) -> datetime | None:
         agent, changed_at = tx.get(StoredAgent, line.id), routes.last_change_at(tx, line.id)
         bypass = bypasses.open_on(tx, line.id)
     fresh_since = max(filter(None, (now - SHARED_FOR, changed_at)))
+    readings = _readings.setdefault(context.vendors, {})
     lookout = Lookout(
-        context.settings, context.vendors, now, _readings.setdefault(context.vendors, {}), fresh_since
+        context.settings, context.vendors, now, readings, fresh_since, is_serving=context.serving
     )
-    proof = prove(lookout, line, agent.signposts if agent else None, bypass)
+    # The audit asks for another proof when it finds a signpost, and says so itself if it cannot read.
+    until_audited = () if Check.AUDIT in checks_on(context, line) else None
+    proof = prove(lookout, line, agent.signposts if agent else until_audited, bypass)
     with context.db.write() as tx:
         if routes.last_change_at(tx, line.id) != changed_at:
             return now  # somebody flipped the switch meanwhile

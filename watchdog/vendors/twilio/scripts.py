@@ -1,5 +1,6 @@
 """Where a TwiML document or a Studio flow sends a call."""
 
+import re
 from urllib.parse import urljoin
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
@@ -11,6 +12,7 @@ from watchdog.vendors.twilio.widgets import Widget
 
 MAX_TWIML_BYTES = 64_000  # Twilio's own limit
 _DOES = {"Dial": Does.DIAL, "Connect": Does.STREAM, "Record": Does.RECORD, "Enqueue": Does.QUEUE}
+_VARIABLE = re.compile(r"\{\{\s*flow\.variables\.(\w+)\s*\}\}")
 
 
 class NotTwiml(Exception):
@@ -23,8 +25,9 @@ def read_twiml(document: bytes, url: str) -> Script:
             raise NotTwiml
         acts: dict[str, Act] = {}
         for position, verb in enumerate(root):
-            following = (str(position + 1),) if position + 1 < len(root) else ()
-            acts |= _verb(str(position), verb, following, url)
+            following = (str(position + 1),) if position + 1 < len(root) and not _is_endless(verb) else ()
+            has_rung = verb.tag == "Record" and any(each.tag == "Dial" for each in root[:position])
+            acts |= _verb(str(position), verb, following, url, has_rung=has_rung)
     except (ParseError, ValueError, LookupError):
         raise NotTwiml from None
     return Script(acts, ("0",) if acts else ())
@@ -36,7 +39,11 @@ def read_studio(definition: object) -> Script:
     return Script(acts, tuple(wiring.calls()))
 
 
-def _verb(key: str, verb: Element, following: tuple[str, ...], url: str) -> dict[str, Act]:
+def _is_endless(verb: Element) -> bool:
+    return any(each.tag in ("Say", "Play") and each.get("loop") == "0" for each in verb.iter())
+
+
+def _verb(key: str, verb: Element, following: tuple[str, ...], url: str, *, has_rung: bool) -> dict[str, Act]:
     method = verb.get("method", "POST").upper()
     if verb.tag in ("Hangup", "Reject"):
         return {}
@@ -46,10 +53,10 @@ def _verb(key: str, verb: Element, following: tuple[str, ...], url: str) -> dict
     if does in (Does.DIAL, Does.STREAM) and not targets:
         does = Does.QUEUE if does is Does.DIAL and len(verb) else Does.UNSEEN if len(verb) else Does.NOTHING
     action = verb.get("action")
-    # What follows a recording is of no more use to the caller.
-    if not action or does is Does.RECORD:
-        then = () if does is Does.RECORD else following
-        return {key: Act(does, targets, then, if_fails=then)}
+    if does is Does.RECORD:  # what follows it is of no more use to the caller
+        return {key: Act(does, if_fails=(), rings_again=has_rung and not action)}
+    if not action:
+        return {key: Act(does, targets, following, if_fails=following)}
     # An action replaces the rest of the document. Only a Gather that hears nothing falls through.
     falls_through = verb.tag == "Gather" and verb.get("actionOnEmptyResult") != "true"
     then = (f"{key} action", *(following if falls_through else ()))
@@ -66,13 +73,22 @@ def _targets(verb: Element) -> tuple[str, ...]:
     return tuple(text for noun in nouns if (text := (noun.text or "").strip()))
 
 
+def _values_of(written: str, wiring: Wiring) -> list[str]:
+    """Of a flow's variable, all that any widget sets it to."""
+    if not (variable := _VARIABLE.fullmatch(written)):
+        return [written]
+    set_to = (widget.value_given(variable[1]) for widget in wiring.widgets.values())
+    return [value for value in set_to if value] or [written]
+
+
 def _widget(wiring: Wiring, widget: Widget) -> Act:
     exits = [widget.exit(transition, to) for transition, to in wiring.live_wires(widget)]
     then = tuple(way.to for way in exits)
     if_fails = tuple(way.to for way in exits if way.on in (On.FAILURE, On.ANY))
     url = widget.properties.whole("url")
     if transfer := widget.transfer():
-        numbers = tuple(each.dials for each in transfer.destinations if each.is_number)
+        written = (each.dials for each in transfer.destinations if each.is_number)
+        numbers = tuple(number for each in written for number in _values_of(each, wiring))
         return Act(Does.DIAL if numbers else Does.QUEUE, numbers, then, if_fails)
     if widget.type == "add-twiml-redirect" and url:
         return Act(Does.FETCH, (url,), then, if_fails, widget.properties.text("method").upper() or "POST")

@@ -111,6 +111,10 @@ class Widget:
         ]
         return Transfer(self.name, self.state.at, tuple(destinations))
 
+    def value_given(self, variable: str) -> str:
+        pairs = self.properties.each("variables") if self.type == "set-variables" else ()
+        return next((each.whole("value").strip() for each in pairs if each.text("key") == variable), "")
+
     def _spelled(self, test: Cursor) -> str:
         subject = next((str(each.value) for each in test.each("arguments")), self.properties.whole("input"))
         operator, value = test.text("type"), test["value"].value
