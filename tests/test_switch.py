@@ -4,12 +4,14 @@ import copy
 import io
 import itertools
 import random
+import sqlite3
 from contextlib import closing, suppress
 
 import pytest
 
 from tests.exports import SECRET
 from tests.routes import RECORD, RETELL, STAFF, VAPI, dial, twiml, with_hosted_fallback, writes
+from tests.stubs import stub_server
 from tests.world import AGENT, PUBLIC
 from watchdog.config.load import load_settings
 from watchdog.daemon.daemon import Daemon
@@ -49,6 +51,7 @@ def test_callers_reach_staff_while_bypassed_and_the_agent_afterwards(world, numb
         "staff",
     )
     assert "Front desk bypassed it" in world.cli("status").out
+    assert "Front desk bypassed it" in world.cli("route", "clinic").out
 
     restored = flip(world, "restore", "--wait", "--json")
     assert (number, restored.code, restored.json()["probe"]["outcome"]) == (original, 0, "pass")
@@ -133,7 +136,8 @@ def test_a_change_made_while_it_asks_is_not_overwritten(world, number, monkeypat
         (lambda world: {"url": world.net.add_bin(twiml(dial(PUBLIC)))}, "leads back to the agent"),
         (lambda world: {"url": VAPI + "/other"}, "leads back to the agent"),
         (lambda world: {"url": "https://handler.twilio.com/twiml/EH" + "0" * 32}, "does not answer"),
-        (lambda world: {"url": world.net.url + "/nothing-here", "fetch": True}, "does not answer"),
+        (lambda world: {"url": world.net.url + "/nothing-here"}, "does not answer"),
+        (lambda world: {"url": world.net.add_bin(twiml("<Hangup/>"))}, "neither staff nor voicemail"),
         (lambda world: {}, "has no fallback"),
         (lambda world: world.config.update(public_url=world.net.url) or {"ring": [STAFF]}, "does not answer"),
     ],
@@ -145,6 +149,87 @@ def test_a_fallback_that_loops_or_does_not_answer_is_refused(world, fallback, wo
 
     assert (result.code, words in result.err, world.status()["bypass"]) == (2, True, None)
     assert [each for each in writes(world) if each.status != 404] == []
+    assert result.err.count("turn off forwarding") == 1
+
+
+@pytest.mark.parametrize(
+    ("page", "code"), [(twiml(dial(STAFF), RECORD), 0), (twiml(dial(PUBLIC)), 2), ("<html/>", 2)]
+)
+def test_the_url_in_the_config_is_asked_once_without_fetch(world, page, code):
+    asked = []
+    with stub_server(world.clock, lambda request: asked.append(request) or (page.encode(),)) as url:
+        world.line["fallback"] = {"url": url}
+        assert (flip(world, "bypass").code, len(asked)) == (code, 1)
+    assert "does not answer" in flip(world, "bypass").err
+
+
+@pytest.mark.parametrize("worse", ["<Hangup/>", dial(STAFF), RECORD])
+def test_the_best_fallback_takes_the_calls(world, number, worse):
+    good, bad = world.line["fallback"]["url"], world.net.add_bin(twiml(worse))
+    world.line["fallback"]["url"] = bad
+    number.trunk_sid = world.net.add_trunk("sip:sip.vapi.ai", disaster_recovery_url=good).sid
+
+    assert (bad in flip(world, "bypass").out, number.voice_url) == (True, good)
+
+
+def test_restore_stops_before_a_dead_route(world, number):
+    trunk = world.net.add_trunk("sip:sip.vapi.ai")
+    number.trunk_sid = trunk.sid
+    flip(world, "bypass")
+    trunk.origination.clear()
+
+    stopped = flip(world, "restore")
+    assert (stopped.code, "origination URI" in stopped.err, number.trunk_sid) == (2, True, None)
+
+    forced = flip(world, "restore", "--overwrite")
+    assert (forced.code, "is restored" in forced.out, number.trunk_sid) == (1, False, trunk.sid)
+
+
+@pytest.mark.parametrize(("path", "words"), [("/Trunks/", "has been deleted"), ("Numbers/PN", "has left")])
+def test_restore_names_what_has_been_deleted(world, number, path, words):
+    number.trunk_sid = world.net.add_trunk("sip:sip.vapi.ai").sid
+    flip(world.without_probes(), "bypass")
+    world.refuse(path, 404)
+
+    stopped = flip(world, "restore", "--overwrite")
+
+    assert (stopped.code, words in stopped.err, "--keep" in stopped.err) == (2, True, True)
+    assert flip(world, "restore", "--keep").code == 0
+
+
+def test_a_bypass_that_is_saved_as_the_original_is_told(world):
+    flip(world, "bypass")
+    world.sql("DELETE FROM bypasses")
+
+    assert "do not reach the agent" in flip(world, "bypass").out
+    result = flip(world, "restore")
+    assert (result.code, "no call reaches the agent" in result.out, world.net.placed) == (1, True, [])
+
+
+def test_the_switch_takes_over_a_manual_bypass(world, number):
+    def refuse(_):
+        raise Refusal(403, "Forbidden")
+
+    original = copy.copy(number)
+    flip(world, "bypass", "--manual")
+    world.net.before_write = refuse
+    assert (flip(world, "bypass").code, world.sql("SELECT saved, applied FROM bypasses")) == (
+        2,
+        [(None, None)],
+    )
+
+    world.net.before_write = None
+    assert (flip(world, "bypass").code, number.voice_url) == (0, world.line["fallback"]["url"])
+    assert (flip(world, "restore").code, number) == (0, original)
+
+
+def test_a_locked_database_still_gives_the_manual_steps(world, monkeypatch):
+    world.status()
+    monkeypatch.setattr("watchdog.store.database.BUSY_SECONDS", 0)
+    with closing(sqlite3.connect(world.folder / "watchdog.db")) as db:
+        db.execute("BEGIN IMMEDIATE")
+        result = flip(world, "bypass")
+    assert (result.code, "locked" in result.err, "turn off forwarding" in result.err) == (2, True, True)
 
 
 @pytest.mark.parametrize("has_another", [True, False])

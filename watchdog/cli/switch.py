@@ -38,15 +38,18 @@ def bypass(
     settings = setup.settings_from(config)
     chosen = setup.line_named(settings, line)
     from watchdog.routing import switch
+    from watchdog.routing.by_hand import or_by_hand
 
-    with setup.opened_daemon(settings, serving=False) as daemon:
-        if manual:
+    if manual:
+        with setup.opened_daemon(settings, serving=False) as daemon:
             switch.record_manual(daemon.context, chosen, who(by))
-            target, changes, remarks = None, list[str](), list[str]()
-        else:
+        target, changes, remarks = None, list[str](), list[str]()
+    else:
+        with or_by_hand(chosen), setup.opened_daemon(settings, serving=False) as daemon:
             flip = switch.plan_bypass(daemon.context, chosen, overwrite=overwrite)
-            target, changes, remarks = str(flip.after.voice), flip.differences, flip.remarks
-            agreed(f"Bypass {chosen.id}", changes, remarks, yes=yes, aside=as_json)
+        target, changes, remarks = str(flip.after.voice), flip.differences, flip.remarks
+        _confirm(f"Bypass {chosen.id}", changes, remarks, yes=yes, aside=as_json)
+        with or_by_hand(chosen), setup.opened_daemon(settings, serving=False) as daemon:
             switch.bypass(daemon.context, flip, who(by))
     if as_json:
         print_json(
@@ -82,26 +85,37 @@ def restore(
     out = sys.stderr if as_json else sys.stdout
     with setup.opened_daemon(settings, serving=False) as daemon:
         flip = switch.plan_restore(daemon.context, chosen, overwrite=overwrite, keep=keep)
+        changes, remarks = (flip.differences, flip.remarks) if flip else ([], [])
         if flip:
-            agreed(f"Restore {chosen.id}", flip.differences, [], yes=yes, aside=as_json)
+            _confirm(f"Restore {chosen.id}", changes, remarks, yes=yes, aside=as_json)
         else:
             question = ["nothing is written: its calls must already go where you want them"]
             agreed(f"End the bypass of {chosen.id}", question, [], yes=yes, aside=as_json)
         left = switch.restore(daemon.context, chosen, flip, who(by))
+        misses = bool(flip and flip.misses_the_agent)
+        outcome = "has its saved settings, but no call reaches the agent" if misses else "is restored"
         print(
-            f"{chosen.id} is restored.",
+            f"{chosen.id} {outcome}.",
             *(f"Twilio would not keep the idle {each}" for each in left),
             sep="\n",
             file=out,
         )
-        report, told = _probe(daemon, chosen, stay=sys.stdout.isatty() if wait is None else wait)
+        report, told = (
+            (None, "Connect the number to the agent at Twilio, then run `watchdog probe`.")
+            if misses
+            else _probe(daemon, chosen, stay=sys.stdout.isatty() if wait is None else wait)
+        )
     print(told, file=out)
     if as_json:
-        changes = flip.differences if flip else []
-        print_json(
-            {"line": chosen.id, "bypassed": False, "changes": changes, "not_restored": left, "probe": report}
-        )
-    raise typer.Exit(Exit.PROBLEM if report and report.outcome is Outcome.FAIL else Exit.FINE)
+        written = {"changes": changes, "remarks": remarks, "not_restored": left}
+        print_json({"line": chosen.id, "bypassed": False, **written, "probe": report})
+    raise typer.Exit(Exit.PROBLEM if misses or (report and report.outcome is Outcome.FAIL) else Exit.FINE)
+
+
+def _confirm(action: str, changes: list[str], remarks: list[str], *, yes: bool, aside: bool) -> None:
+    """The flip is recorded even with nothing to write, so its remarks still matter."""
+    if not agreed(action, changes, remarks, yes=yes, aside=aside) and remarks:
+        print(*remarks, "", sep="\n", file=sys.stderr if aside else sys.stdout)
 
 
 def _probe(daemon: "Daemon", line: "Line", *, stay: bool) -> tuple["ProbeReport | None", str]:

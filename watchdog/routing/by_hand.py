@@ -1,5 +1,8 @@
 """What a person does where we cannot flip the switch. Carriers' codes differ, so none is guessed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from watchdog.config.settings import Line
 from watchdog.core.errors import UserError
 
@@ -24,5 +27,21 @@ def steps(line: Line) -> list[str]:
 
 
 def cannot_switch(line: Line, why: str) -> UserError:
-    listed = "".join(f"\n       {number}. {step}" for number, step in enumerate(steps(line), 1))
-    return UserError(f"{line.id} cannot be switched from here.", cause=why, fix=f"Do it by hand:{listed}")
+    return UserError(
+        f"{line.id} cannot be switched from here.", cause=why, fix=f"Do it by hand:{_listed(line)}"
+    )
+
+
+@contextmanager
+def or_by_hand(line: Line) -> Iterator[None]:
+    """Whatever stops a bypass, the callers are still waiting."""
+    try:
+        yield
+    except UserError as error:
+        if _listed(line) not in error.fix:
+            error.fix = f"{error.fix} Failing that, do it by hand:{_listed(line)}".lstrip()
+        raise
+
+
+def _listed(line: Line) -> str:
+    return "".join(f"\n       {number}. {step}" for number, step in enumerate(steps(line), 1))

@@ -20,8 +20,12 @@ from watchdog.routing.lookout import Lookout
 from watchdog.routing.rewiring import Rewiring
 from watchdog.routing.settings_diff import describe, is_between
 from watchdog.routing.watch import changed_on_purpose
+from watchdog.routing.way_back import misses_the_agent
 from watchdog.store import bypasses
 from watchdog.store.bypasses import Bypass, Stage
+
+KEEP = "Connect the number to the agent at Twilio, then run `watchdog restore --keep`."
+Record = tuple[Stage, Number | None, Number | None]
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Flip:
     before: Number
     after: Number
     remarks: list[str] = field(default_factory=list)
+    misses_the_agent: bool = False  # though it is a restore
 
     @property
     def differences(self) -> list[str]:
@@ -38,21 +43,28 @@ class Flip:
 
 
 def plan_bypass(context: Context, line: Line, *, overwrite: bool) -> Flip:
-    earlier = _open(context, line)
-    if earlier and earlier.is_manual:
-        raise _by_hand_already(line)
-    lookout = Lookout(context.settings, context.vendors, context.clock.now(), asks_platforms=False)
+    earlier, lookout = _open(context, line), _lookout(context)
+    saved = earlier.saved if earlier else None
     try:
-        now = _read_back(context, earlier) if earlier else lookout.number_of(line)
-        if not (now and (account := earlier.account if earlier else line.telephony)):
+        now = _read_back(context, earlier) if earlier and saved else lookout.number_of(line)
+        if not (now and (account := earlier.account if earlier and saved else line.telephony)):
             raise cannot_switch(line, "Its agent_number is in no Twilio account that the line names.")
-        if earlier:
+        if earlier and not earlier.is_manual:
             _stop_on_drift(line, earlier, now, overwrite=overwrite)
         # Chosen afresh each time: the last fallback may be why somebody is flipping it again.
-        original = earlier.saved if earlier and earlier.saved else now
+        original = saved or now
         target, behind, remarks = for_bypass(lookout, line, account, original)
     except OutsideError as error:
         raise cannot_switch(line, str(error)) from None
+    if miss := misses_the_agent(lookout, line, account, original):
+        remarks.append(
+            f"The settings that are saved do not reach the agent: {miss.why}. "
+            "`watchdog restore` will not reconnect it: that must be done at Twilio."
+        )
+    if earlier and earlier.is_manual:
+        remarks.append(
+            "It was bypassed by hand before. `watchdog restore` will not undo what was done elsewhere."
+        )
     fallback = behind or Handler(method=original.fallback.method)
     after = replace(original, voice=target, fallback=fallback, app="", trunk="")
     return Flip(line, account, now, after, remarks)
@@ -62,19 +74,17 @@ def bypass(context: Context, flip: Flip, by: str) -> None:
     line = flip.line
     with context.db.write() as tx:
         now, earlier = context.clock.now(), bypasses.open_on(tx, line.id)
-        if earlier and earlier.is_manual:
-            raise _by_hand_already(line)
-        row = earlier or Bypass(
-            line=line.id, began_at=now, began_by=by, touched_at=now, account=flip.account, saved=flip.before
-        )
-        was = (row.stage, row.applied) if earlier else None
+        row = earlier or Bypass(line=line.id, began_at=now, began_by=by, touched_at=now)
+        was = _record_of(row) if earlier else None
+        if not row.saved:
+            row.account, row.saved = flip.account, flip.before
         row.applied = flip.after
         tx.add(row)
         _begin(tx, context, row, Stage.SWITCHING)
     _rewire(context, flip, row, was)
     with context.db.write() as tx:
         _still_ours(tx, row).stage = Stage.ON
-        if was != (Stage.ON, flip.after) or flip.before != flip.after:
+        if was != (Stage.ON, row.saved, flip.after) or flip.before != flip.after:
             _tell(tx, context, line, f"{by} sent its calls to {flip.after.voice}, past the agent")
 
 
@@ -101,7 +111,18 @@ def plan_restore(context: Context, line: Line, *, overwrite: bool, keep: bool) -
     with _explained(line.id):
         now = _read_back(context, row)
     _stop_on_drift(line, row, now, overwrite=overwrite)
-    return Flip(line, row.account, now, row.saved)
+    if not (miss := misses_the_agent(_lookout(context), line, row.account, row.saved)):
+        return Flip(line, row.account, now, row.saved)
+    if miss.is_gone:
+        raise UserError(f"{line.id} cannot be restored.", cause=f"Its {miss.why}.", fix=KEEP)
+    if miss.is_dead and now != row.saved and not overwrite:
+        raise UserError(
+            f"Callers of {line.id} would reach nobody, so it was left bypassed.",
+            cause=f"With the saved settings, {miss.why}.",
+            fix="Mend that, and run this again. --overwrite goes on regardless.",
+        )
+    remark = f"The saved settings do not reach the agent: {miss.why}."
+    return Flip(line, row.account, now, row.saved, [remark], misses_the_agent=True)
 
 
 def restore(context: Context, line: Line, flip: Flip | None, by: str) -> list[str]:
@@ -109,17 +130,20 @@ def restore(context: Context, line: Line, flip: Flip | None, by: str) -> list[st
     with context.db.write() as tx:
         if not (row := bypasses.open_on(tx, line.id)):
             return []
-        was = row.stage, row.applied
+        was = _record_of(row)
         _begin(tx, context, row, Stage.RESTORING)
     left = _rewire(context, flip, row, was) if flip else []
     with context.db.write() as tx:
         row = _still_ours(tx, row)
         row.ended_at, row.ended_by = context.clock.now(), by
-        _tell(tx, context, line, f"{by} {'sent its calls back to the agent' if flip else 'ended the bypass'}")
+        done = (
+            "sent its calls back to the agent" if flip and not flip.misses_the_agent else "ended the bypass"
+        )
+        _tell(tx, context, line, f"{by} {done}")
     return left
 
 
-def _rewire(context: Context, flip: Flip, row: Bypass, was: tuple[Stage, Number | None] | None) -> list[str]:
+def _rewire(context: Context, flip: Flip, row: Bypass, was: Record | None) -> list[str]:
     """If it fails having changed nothing, the record goes back to what it `was`, or away."""
 
     def unless_overruled() -> None:
@@ -135,7 +159,7 @@ def _rewire(context: Context, flip: Flip, row: Bypass, was: tuple[Stage, Number 
                 with context.db.write() as tx:
                     current = _still_ours(tx, row)
                     if was:
-                        current.stage, current.applied = was
+                        current.stage, current.saved, current.applied = was
                     else:
                         tx.delete(current)
             raise
@@ -153,8 +177,12 @@ def _stop_on_drift(line: Line, row: Bypass, now: Number, *, overwrite: bool) -> 
         )
 
 
-def _by_hand_already(line: Line) -> UserError:
-    return UserError(f"{line.id} is already bypassed by hand.", fix="Run `watchdog restore` first.")
+def _record_of(row: Bypass) -> Record:
+    return row.stage, row.saved, row.applied
+
+
+def _lookout(context: Context) -> Lookout:
+    return Lookout(context.settings, context.vendors, context.clock.now(), asks_platforms=False)
 
 
 def _open(context: Context, line: Line) -> Bypass | None:
@@ -167,7 +195,12 @@ def _read_back(context: Context, row: Bypass) -> Number:
     assert row.saved
     if not (twilio := context.vendors.twilios.get(row.account or "")):
         raise UserError(f"The account {row.account}, in which {row.line} was bypassed, has left the config.")
-    return twilio.numbers.by_id(row.saved.id)
+    try:
+        return twilio.numbers.by_id(row.saved.id)
+    except OutsideError as error:
+        if error.status != 404:
+            raise
+        raise UserError(f"{row.saved.number} has left the account {row.account}.", fix=KEEP) from None
 
 
 def _begin(tx: Session, context: Context, row: Bypass, stage: Stage) -> None:
