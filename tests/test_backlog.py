@@ -113,6 +113,13 @@ def test_a_message_keeps_an_entry_open_though_the_tool_works_again(world):
     assert world.backlog("state") == [("open",)]
 
 
+@pytest.mark.parametrize(("tool", "state"), [("lookup_patient", "open"), ("book_appointment", "closed")])
+def test_a_message_is_met_by_a_booking_but_not_by_a_look_up(world, tool, state):
+    post_call(world.start(), tool_run(tool, ok=False), tool_run("take_message", reason="A refill"), ago=9)
+    post_call(world, tool_run(tool), call_id="call_2")
+    assert world.backlog("state", closed=True) == [(state,)]
+
+
 def test_one_person_is_one_entry_which_later_events_enrich(world):
     world.start()
     for place in range(3):
@@ -332,6 +339,20 @@ def test_what_is_still_open_is_told_again_when_staff_are_next_in(world, hours, w
     world.expect_page("REMINDER", "1 caller still", OTHER, to="desk", within="2m")
     world.restart()
     world.expect_no_page("1h")
+
+
+def test_the_owner_is_told_again_when_a_number_turns_up(world):
+    post_call(world.with_front_desk().start(), BROKEN, event="call_ended", from_number=None)
+    world.expect_page("no number to ring back", to="desk")
+    post_call(world, BROKEN, from_number=None, call_analysis={"custom_analysis_data": {"phone": CALLER}})
+    world.expect_page(f"1. Pat Example, {CALLER} (as they gave it)", to="desk")
+
+
+def test_entries_follow_their_line_when_it_is_renamed(world):
+    post_call(world.start(), BROKEN, ago=60 * 48)
+    world.config["lines"] = {"dental": world.line}
+    world.restart()
+    assert world.backlog("line") == [("dental",)]
 
 
 def test_a_notice_outlasts_a_dead_inbox(world):

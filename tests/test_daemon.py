@@ -210,8 +210,10 @@ def test_status_never_vouches_for_a_line_without_fresh_proof(world):
 def test_the_demo_catches_every_fault():
     result = cli("demo")
 
-    assert (result.code, result.out.count("Caught after"), result.out.count("RECOVERED")) == (0, 5, 5)
-    assert all(words in result.out for words in ("callback-loop", "leave a voicemail", "as it was"))
+    assert (result.code, result.out.count("Caught after"), result.out.count("RECOVERED")) == (0, 6, 6)
+    assert all(
+        words in result.out for words in ("callback-loop", "leave a voicemail", "as it was", "sends 3 parked")
+    )
     assert "pretend" in result.out.splitlines()[0]
 
 

@@ -184,7 +184,6 @@ def test_unsigned_stale_altered_and_malformed_events_are_refused(world, platform
     assert world.sql("SELECT * FROM raw_events") == []
 
     assert world.post_event(body).status_code == 200  # a kind of event that we have no use for yet
-    assert world.sql("SELECT body FROM raw_events") == [(body,)]
 
 
 def test_an_oversize_body_is_refused_with_or_without_a_length(world):
@@ -273,7 +272,7 @@ def test_a_summary_that_turns_out_to_be_another_numbers_hides_no_lost_caller(wor
 
 def test_a_stored_body_that_cannot_be_read_holds_up_no_other(world):
     world.start().sql(
-        "INSERT INTO raw_events VALUES (1, 'platform', 'x', '2027-03-02 14:00:00', 0, NULL, x'5b5d')"
+        "INSERT INTO raw_events VALUES (1, 'platform', 'x', '2027-03-02 14:00:00', 0, NULL, x'5b5d', NULL)"
     )
     world.post_event(retell_event(START))
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.world import call_with, said, tool_run
+from tests.routes import with_hosted_fallback
+from tests.world import PUBLIC, call_with, said, tool_run
 
 CALLER = "+14155550123"
 
@@ -76,3 +77,34 @@ def test_one_command_erases_a_caller_for_good(world):
     assert not is_stored(world, CALLER[2:])
     assert (world.backlog("name"), len(world.calls())) == ([("Sam Example",)], 3)
     assert "Nothing is stored" in world.cli("backlog", "erase", CALLER).out
+
+
+def test_a_withheld_callers_voicemail_expires_with_its_entry(world):
+    with_hosted_fallback(world).start().net.set_fault("platform-down")
+    world.ring(caller="anonymous")
+    world.expect_page("fallback", within="1m")
+    world.wait("4m")
+    world.net.clear_fault("platform-down")
+    world.restart(after="2h")
+    assert len(world.sql("SELECT 1 FROM audio")) == 1
+
+    world.cli("backlog", "close", 1)
+    world.restart(after="2h")
+    assert world.sql("SELECT 1 FROM audio") == []
+
+
+@pytest.mark.parametrize("given", [CALLER, "(415) 555-0123", "1 415.555.0123"])
+def test_erasing_finds_a_number_that_was_only_given(world, given):
+    call(world.start(), "theirs", tool_run(phone=given), from_number=PUBLIC)
+    call(world, "other", tool_run(phone="+14155550124", order="941555501234"), from_number=PUBLIC)
+    world.cli("backlog", "erase", CALLER, "--yes")
+    assert (is_on_disk(world, "secret-theirs"), is_on_disk(world, "secret-other")) == (False, True)
+    assert world.cli("backlog", "erase", PUBLIC, "--yes").code == 2
+
+
+def test_a_record_that_comes_after_the_erasure_is_erased_too(world):
+    world.on("retell", webhooks=True).poll_every("30m").start().ring(caller=CALLER)
+    world.wait("3m")
+    world.cli("backlog", "erase", CALLER, "--yes")
+    world.wait("30m")
+    assert (len(world.calls()[0]["seen_by"]), world.sql("SELECT * FROM caller_details")) == (2, [])

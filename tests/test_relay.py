@@ -12,6 +12,7 @@ import pytest
 from tests.stubs import stub_server
 from tests.world import AGENT, PLATFORMS, post, retell_event, signed
 
+SECOND = "+12025550188"
 FINAL = {"retell": "call_analyzed", "vapi": "end-of-call-report", "elevenlabs": "post_call_transcription"}
 
 
@@ -223,3 +224,71 @@ def test_a_period_is_replayed_after_a_preview_whether_delivered_or_only_polled(w
 def test_a_replay_that_makes_no_sense_is_refused(world, arguments, says):
     result = world.cli("backlog", "replay", *arguments)
     assert (result.code, says in result.err) == (2, True)
+
+
+def test_a_workflow_that_fails_only_on_the_closing_event_is_down_too(world):
+    with automation(world, lambda request: ({}, 500 if b"call_analyzed" in request.body else 200)):
+        world.start()
+        for place in range(3):
+            for kind in ("call_ended", "call_analyzed"):
+                world.post_event(retell_event(world.clock.now(), kind, call_id=f"call_{place}"))
+            world.wait("4m")
+        world.expect_page("HTTP 500")
+
+
+def test_each_line_gets_only_the_kinds_of_event_that_it_is_used_to(world):
+    world.add_line("second", SECOND)
+    world.on("retell", webhooks=True).start().post_event(retell_event(world.clock.now(), to_number=SECOND))
+    world.alter_events(lambda event: event if event["event"] == "call_ended" else None)
+    world.ring()
+    world.wait("10m")
+    assert names(world) == ["call_analyzed", "call_ended"]
+
+
+def test_the_accounts_address_gets_rebuilt_events_only_of_lines_that_send_theirs_here(world):
+    world.config["accounts"]["platform"]["relay_to"] = world.line.pop("relay_to")
+    world.start().ring()
+    world.wait("10m")
+    world.post_event(retell_event(world.clock.now()))
+    world.ring("1m")
+    world.wait("10m")
+    assert ["watchdog" in each.event for each in world.net.crm] == [False, True]
+
+
+def test_a_new_lines_past_is_not_sent_but_calls_during_our_own_downtime_are(world):
+    phone, second = world.add_line("second", SECOND), world.config["lines"].pop("second")
+    world.config["keep_details"] = "1h"
+    world.start().net.ring(phone)
+    world.wait("10m")
+    world.config["lines"]["second"] = second
+    world.ring("1m")
+    world.restart(after="2h")
+    assert [each.event["call"]["to_number"] for each in world.net.crm] == [AGENT]
+
+
+def test_events_that_are_owed_follow_their_line_when_it_is_renamed(world):
+    world.start().net.set_fault("crm-inactive")
+    world.post_event(retell_event(world.clock.now()))
+    world.config["accounts"]["platform"]["relay_to"] = f"{world.net.url}/another-client"
+    world.config["lines"] = {"dental": world.line}
+    world.net.clear_fault("crm-inactive")
+    world.restart()
+    assert (world.cli("backlog", "replay", "dental").code, names(world)) == (0, ["call_analyzed"])
+
+
+def test_a_call_that_was_replayed_is_not_rebuilt_as_well(world):
+    world.poll_every("1m").start().ring()
+    world.wait("2m")
+    world.cli("backlog", "replay", "clinic", "--since", "1h", "--yes")
+    world.wait("5m")
+    assert names(world) == ["call_analyzed"]
+
+
+def test_the_automation_is_not_blamed_while_the_platform_cannot_be_read(world):
+    world.poll_every("1m").start().ring()
+    world.wait("3m")
+    world.refuse("get-call", 503)
+    world.expect_no_page("12m")
+    world.refuse("get-call", None)
+    world.wait("6m")
+    assert names(world) == ["call_analyzed"]

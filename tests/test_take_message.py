@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.world import AGENT, PLATFORMS, call_with, post, signed
+from tests.world import AGENT, PLATFORMS, call_with, post, signed, tool_run
 
 CALLER = "+14155550123"
 ASKED = {"name": "Pat Example", "reason": "A filling fell out."}
@@ -143,3 +143,27 @@ def test_what_is_printed_passes_our_own_audit(world, audit, platform):
         "no-transfer",
         "no-fallback-voice",
     }
+
+
+def test_bare_arguments_join_their_call_once_its_record_shows_them(world):
+    began_at = world.clock.now()
+    take(world.start(), ASKED)
+    world.restart(after="30s")
+    world.post_event(call_with(began_at, tool_run("take_message", **ASKED), from_number=CALLER))
+    assert stored(world, "id", "number", "name") == [(1, CALLER, "Pat Example")]
+
+
+def test_the_dialled_number_wins_over_the_line_in_the_address(world):
+    world.add_line("second", "+12025550099")
+    take(world.start(), request_of("retell", dialled=None))
+    assert stored(world, "line") == [("clinic",)]
+    world.post_event(call_with(world.clock.now(), to_number="+12025550099", from_number=CALLER))
+    assert stored(world, "line") == [("second",)]
+
+
+def test_a_further_message_is_listed_though_the_first_has_been_closed(world):
+    take(world.start(), request_of("retell"))
+    assert stored(world, "id") == [(1,)]
+    world.cli("backlog", "close", 1)
+    take(world, request_of("retell", {"reason": "It is bleeding now."}))
+    assert "It is bleeding now." in stored(world, "reason")[0][0]

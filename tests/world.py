@@ -3,6 +3,7 @@
 import hmac
 import json
 import random
+import socket
 import sqlite3
 from contextlib import closing
 from datetime import datetime, time, timedelta
@@ -57,6 +58,7 @@ class World(Simulation):
             "lines": {"clinic": self.line},
         }
         self._put_commands_on_the_clock(monkeypatch)
+        self._refuse_connections_while_stopped(monkeypatch)
         # Most timelines run for hours, and have no use for a dozen proofs in each.
         self._monkeypatch = monkeypatch
         monkeypatch.setattr("watchdog.routing.watch.LOOK_EVERY", timedelta(hours=6))
@@ -127,8 +129,13 @@ class World(Simulation):
 
     def start(self):
         self.save()
+        self._is_up = True
         super().start()
         return self
+
+    def stop(self):
+        super().stop()
+        self._is_up = False
 
     def restart(self, after="0s"):
         self.stop()
@@ -196,6 +203,17 @@ class World(Simulation):
         reply = post(f"{self.url}/hooks/platform{path}", content=body, headers=headers)
         self.daemon.runner.settle()
         return reply
+
+    def _refuse_connections_while_stopped(self, monkeypatch):
+        """The port stays reserved between runs, where a request would wait out its timeout."""
+        connect, self._is_up = socket.create_connection, False
+
+        def unless_stopped(address, *arguments, **options):
+            if self.url.endswith(f":{address[1]}") and not self._is_up:
+                raise ConnectionRefusedError
+            return connect(address, *arguments, **options)
+
+        monkeypatch.setattr(socket, "create_connection", unless_stopped)
 
     def _put_commands_on_the_clock(self, monkeypatch):
         """Where a command would sleep, finish its due work and jump instead."""

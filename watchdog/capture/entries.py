@@ -9,13 +9,15 @@ from watchdog.capture.grievances import tools_that_worked
 from watchdog.config.settings import Line
 from watchdog.core.backlog import Why
 from watchdog.core.errors import UserError
+from watchdog.core.prose.claims import may_book
 from watchdog.core.words import printable
 from watchdog.store import backlog, callers
 from watchdog.store.backlog import Entry, Miss
 
 WATCHDOG = "the watchdog"
-_WORDS_LEFT = {Why.VOICEMAIL, Why.MESSAGE}
 _NOTHING_SAID = {Why.HUNG_UP, Why.NEVER_ARRIVED, Why.MISSED_AT_FALLBACK}
+_ONLY_FOR_A_PERSON = {Why.VOICEMAIL, Why.BOOKED_TWICE}
+_MET_BY_A_BOOKING = {Why.MESSAGE, Why.NOT_BOOKED, Why.TRANSFER_FAILED}
 
 
 def enter(
@@ -23,32 +25,44 @@ def enter(
 ) -> None:
     """`replaces` holds every record of the call, since Twilio's may have been entered first."""
     earlier = backlog.misses(tx, replaces)
-    held_by, left_words = {each.entry_id for each in earlier}, _whys([miss]) & _WORDS_LEFT - _whys(earlier)
-    entry = max((tx.get_one(Entry, each) for each in sorted(held_by)), key=_is_dealt_with, default=None)
-    if entry and entry.closed_at and left_words:
-        entry = None  # whoever closed it had not heard this
-    if entry and not entry.closed_at and (entry.number, entry.line) != (number, line.id):
-        is_alone = len(backlog.misses_of(tx, [entry])[entry.id]) == 1
-        if is_alone and not (number and backlog.open_for(tx, line.id, number)):
-            entry.number, entry.line = number, line.id
-        else:
-            entry = None
-    entry = entry or (backlog.open_for(tx, line.id, number) if number else None)
-    if entry is None:
-        entry = Entry(line=line.id, number=number, opened_at=now)
-        entry.insert(tx)
-    if left_words:
-        entry.told_at = None
+    holders = [tx.get_one(Entry, entry_id) for entry_id in sorted({each.entry_id for each in earlier})]
+    says_more = miss.messages > sum(each.messages for each in earlier)
+    had_a_number = any(each.number for each in holders) or any(
+        each.particulars.given_number for each in earlier
+    )
+    is_news = says_more or (not had_a_number and bool(number or miss.particulars.given_number))
+
+    # Whoever closed an entry had not heard the news.
+    entry = _entry_for(tx, line, number, [each for each in holders if not (each.closed_at and is_news)], now)
+    entry.told_at = None if is_news else entry.told_at
     miss.entry_id = entry.id
+    for other in (each for each in earlier if each.call_id != miss.call_id):
+        tx.delete(other)
     tx.merge(miss)
-    _remove(tx, [each for each in earlier if each.call_id != miss.call_id])
-    if left := held_by - {entry.id}:
-        backlog.drop_if_empty(tx, left)
+    backlog.drop_if_empty(tx, [each.id for each in holders if each is not entry])
+
+
+def _entry_for(tx: Session, line: Line, number: str | None, holders: list[Entry], now: datetime) -> Entry:
+    if closed := [each for each in holders if each.closed_at]:
+        return closed[0]
+    if number and (theirs := backlog.open_for(tx, line.id, number)):
+        return theirs
+    misses = backlog.misses_of(tx, holders)
+    if alone := [each for each in holders if len(misses[each.id]) == 1]:
+        entry = max(alone, key=lambda each: each.told_at is not None)
+        entry.line, entry.number = line.id, number
+        return entry
+    entry = Entry(line=line.id, number=number, opened_at=now)
+    entry.insert(tx)
+    return entry
 
 
 def withdraw(tx: Session, call_ids: list[int]) -> None:
     """Later news may show that nothing went wrong, as when staff take a call at the fallback."""
-    _remove(tx, backlog.misses(tx, call_ids))
+    misses = backlog.misses(tx, call_ids)
+    for miss in misses:
+        tx.delete(miss)
+    backlog.drop_if_empty(tx, {miss.entry_id for miss in misses})
 
 
 def close_if_put_right(tx: Session, line: Line, number: str, now: datetime) -> None:
@@ -58,8 +72,10 @@ def close_if_put_right(tx: Session, line: Line, number: str, now: datetime) -> N
     misses = backlog.misses_of(tx, [entry])[entry.id]
     failed = {each.tool: miss.at for miss in misses for each in miss.grievances if each.tool}
     others = [miss for miss in misses if Why.TOOL_FAILED not in _whys([miss])]
-    if not failed or not _whys(others) <= _NOTHING_SAID or Why.BOOKED_TWICE in _whys(misses):
+    if not failed or not _whys(others) <= _NOTHING_SAID or _whys(misses) & _ONLY_FOR_A_PERSON:
         return
+    if _whys(misses) & _MET_BY_A_BOOKING and not any(map(may_book, failed)):
+        return  # a look-up that works again does not get them what they rang for
     later = callers.calls_from(tx, number, line.id, after=misses[0].at)
     worked = {
         tool: row.at for row in sorted(later, key=lambda row: row.at) for tool in tools_that_worked(row.facts)
@@ -82,16 +98,5 @@ def close(tx: Session, ids: Sequence[int], *, by: str, note: str | None, now: da
     return found
 
 
-def _is_dealt_with(entry: Entry) -> tuple[bool, bool]:
-    return entry.closed_at is not None, entry.told_at is not None
-
-
 def _whys(misses: Sequence[Miss]) -> set[Why]:
     return {each.why for miss in misses for each in miss.grievances}
-
-
-def _remove(tx: Session, misses: Sequence[Miss]) -> None:
-    for miss in misses:
-        tx.delete(miss)
-    if misses:
-        backlog.drop_if_empty(tx, {miss.entry_id for miss in misses})

@@ -25,11 +25,10 @@ BEFORE_IT_WAS_NOTICED = timedelta(minutes=30)
 @per_line
 def tell_owner(context: Context, line: Line) -> datetime | None:
     """`told_at` is when the owner last heard of an entry, so the first opening after it is its reminder."""
-    owner = context.settings.people.get(line.backlog_owner or "")
-    if not (owner and owner.notify):
+    if not (places := len(context.settings.owners_addresses(line))):
         return None
     with context.db.write() as tx:
-        now, places = context.clock.now(), len(owner.notify)
+        now = context.clock.now()
         if (remind_at := _remind_at(tx, line)) and remind_at <= now:
             known = backlog.entries(tx, line=line.id, told=True)
             _owe(tx, line, known, places, now, is_reminder=True)
@@ -47,10 +46,9 @@ def send_notice(context: Context, notice_id: str) -> None:
             return
         still_open = describe(tx, settings, backlog.entries(tx, ids=notice.entry_ids))
     if still_open and (line := settings.lines.get(notice.line)):
-        owner = settings.people.get(line.backlog_owner or "")
-        if not (owner and owner.notify):
+        if not (addresses := settings.owners_addresses(line)):
             raise OutsideError(f"{line.id} has no backlog_owner with a notify address.", temporary=False)
-        address = owner.notify[min(notice.destination, len(owner.notify) - 1)]
+        address = addresses[min(notice.destination, len(addresses) - 1)]
         message = word_notice(line, notice, still_open, context.clock.now())
         notify(address.get_secret_value(), message, to=line.backlog_owner or "")
     with context.db.write() as tx:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from watchdog.jobs.context import Context
 from watchdog.store import backlog, forgetting, parcels
+from watchdog.store.calls import StoredCall
 from watchdog.store.database import Database
 
 EXPIRE_EVERY = timedelta(hours=6)
@@ -28,9 +29,10 @@ def expire(context: Context, _: str) -> datetime:
 
 def erase(db: Database, number: str, *, for_real: bool) -> Held:
     with db.read() as tx:  # the search is slow, and must not hold up the daemon's writes
-        event_ids = forgetting.events_about(tx, number, forgetting.calls_of(tx, number))
+        found = forgetting.calls_of(tx, number)
+        call_ids, event_ids = [row.id for row in found], forgetting.events_about(tx, number, found)
     with db.write() as tx:
-        rows = forgetting.calls_of(tx, number)
+        rows = [tx.get_one(StoredCall, call_id) for call_id in call_ids]
         held = Held(
             calls=sum(row.part_of is None for row in rows),
             entries=len({miss.entry_id for miss in backlog.misses(tx, [row.id for row in rows])}),

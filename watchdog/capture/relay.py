@@ -1,11 +1,10 @@
 """See that the user's automation hears of every call, and that a person hears when it cannot."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
-from watchdog.config.settings import Line
-from watchdog.core.call import Origin
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Cause, Check, failed, passed
 from watchdog.core.words import clock_time, count
@@ -13,82 +12,90 @@ from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
-from watchdog.outbox.parcels import new_parcel, owe
+from watchdog.outbox.parcels import owe_rebuilt
 from watchdog.store import parcels
 from watchdog.store.calls import StoredCall
+from watchdog.store.parcels import Failure
 from watchdog.vendors.platform import Platform
 
 EVENTS_COME_WITHIN = timedelta(minutes=3)  # of a call's end
 DOWN_AFTER = timedelta(minutes=10)
 
 
-def expect_events(tx: Session, context: Context, line: Line, row: StoredCall) -> None:
-    if line.relay_to and _lacking(tx, context, row):
+def expect_events(tx: Session, context: Context, row: StoredCall) -> None:
+    if _lacking(tx, context, row):
         enqueue(tx, Kind.REBUILD_EVENTS, row.id, row.at + row.facts.duration + EVENTS_COME_WITHIN)
 
 
 def rebuild_events(context: Context, call_id: str) -> None:
     with context.db.write() as tx:
-        row, now = tx.get_one(StoredCall, int(call_id)), context.clock.now()
-        relay = context.settings.relay_for(row.account, row.line)
-        if relay and relay.line and now - row.at < context.settings.keep_details:
+        row = tx.get_one(StoredCall, int(call_id))
+        if relay := context.settings.relay_for(row.account, row.line):
             for name in _lacking(tx, context, row):
-                key = context.vendors.platforms[row.account].event_key(name, row.vendor_id)
-                parcel = new_parcel(row.account, relay, name, row.vendor_id, key, now)
-                parcel.rebuilt = True
-                owe(tx, parcel, now)
+                owe_rebuilt(tx, context, row, relay, name)
 
 
-def usual_events(tx: Session, platform: Platform, account: str) -> list[str]:
-    """The closing events that this account's automation is used to. The last says most."""
-    names = platform.closing_events
-    return [name for name in names if parcels.has_come(tx, account, name)] or [names[-1]]
+def usual_events(tx: Session, platform: Platform, line: str) -> list[str]:
+    """The closing events that a line's automation is used to."""
+    return [name for name in platform.closing_events if parcels.has_come(tx, line, name)]
 
 
 def _lacking(tx: Session, context: Context, row: StoredCall) -> list[str]:
-    """The events that should have followed the last one that came."""
-    platform = context.vendors.platforms.get(row.account)
-    if (
-        not (platform and row.is_at_its_vendor and row.facts.finished)
-        or row.origin is Origin.PROBE
-        or row.erased
-    ):
+    """The events that should have followed the last one that came. Notes on the row when there are none."""
+    relay, platform = (
+        context.settings.relay_for(row.account, row.line),
+        context.vendors.platforms.get(row.account),
+    )
+    if not (relay and platform and row.line and row.may_be_relayed) or row.is_relayed:
         return []
     order, came = (
         platform.closing_events,
         {each.name for each in parcels.of_call(tx, row.account, row.vendor_id)},
     )
+    if order[-1] in came:
+        row.is_relayed = True  # which outlasts the parcels
+        return []
     following = order[max((order.index(name) + 1 for name in came if name in order), default=0) :]
-    return (
-        [name for name in usual_events(tx, platform, row.account) if name in following] if following else []
-    )
+    # A line with no relay_to of its own may still send its events straight to its automation.
+    usual = usual_events(tx, platform, row.line) or ([order[-1]] if relay.line else [])
+    return [name for name in usual if name in following]
 
 
 def watch_relay(context: Context, destination: str) -> datetime | None:
     """An account's own relay is reported on its first line."""
-    account, _, line_id = destination.partition("/")
-    relay, now = context.settings.relay_for(account, line_id), context.clock.now()
-    line = context.settings.lines.get(line_id) or next(iter(context.settings.lines_on(account)), None)
-    if not (line and relay and relay.line == (line_id or None)):
+    settings, (account, _, line_id) = context.settings, destination.partition("/")
+    relay = settings.own_relay(account, line_id or None)
+    line = settings.lines.get(line_id) or next(iter(settings.lines_on(account)), None)
+    if not (line and relay and account in context.vendors.platforms):
         return None
     check, whose = (
         (Check.RELAY, "the line's") if relay.line else (Check.ACCOUNT_RELAY, f"account {account}'s")
     )
     with context.db.write() as tx:
-        worked_at = parcels.last_delivered_at(tx, account, relay.line)
+        worked = parcels.last_deliveries(tx, account, relay.line)
         failures = parcels.failures(tx, account, relay.line)
-        # One event that is refused again and again, while the rest get through, is no outage.
-        if fresh := [each for each in failures if worked_at is None or each.first_at > worked_at]:
-            if now < (down_at := fresh[0].first_at + DOWN_AFTER):
+        if lasting := _unanswered(failures, worked, context.vendors.platforms[account].closing_events):
+            if context.clock.now() < (down_at := lasting[0].first_at + DOWN_AFTER):
                 return down_at
-            since, why = clock_time(fresh[0].first_at, line.timezone), fresh[-1].error
-            evidence = (
-                f"Nothing has got through to {whose} relay_to since {since}. {why} Every event is kept."
-            )
-            observe(tx, context, line, failed(check, down_at, evidence, Cause.RELAY_DOWN, Layer.TOOLS))
-        elif worked_at:
+            since, why = clock_time(lasting[0].first_at, line.timezone), lasting[-1].error
+            evidence = f"Events for {whose} relay_to have failed since {since}. {why} Every one is kept."
+            seen = failed(check, max([down_at, *worked.values()]), evidence, Cause.RELAY_DOWN, Layer.TOOLS)
+            observe(tx, context, line, seen)
+        elif worked_at := max(worked.values(), default=None):
             evidence = f"An event got through at {clock_time(worked_at, line.timezone)}."
             if parked := sum(each.is_parked for each in failures):
                 evidence += f" Run `watchdog backlog replay` to send {count(parked, 'parked event')}."
             observe(tx, context, line, passed(check, worked_at, evidence))
     return None
+
+
+def _unanswered(
+    failures: list[Failure], worked: dict[str, datetime], closing: Collection[str]
+) -> list[Failure]:
+    """Failures with no success since. A workflow may take every event but the closing one that it acts on."""
+
+    def worked_since(failure: Failure) -> bool:
+        alike = (at for name, at in worked.items() if name == failure.name or failure.name not in closing)
+        return any(at >= failure.first_at for at in alike)
+
+    return [each for each in failures if not worked_since(each)]

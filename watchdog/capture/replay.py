@@ -6,7 +6,6 @@ from datetime import datetime
 
 from watchdog.capture.relay import usual_events
 from watchdog.config.settings import Line
-from watchdog.core.call import Origin
 from watchdog.core.errors import OutsideError
 from watchdog.jobs.context import Context
 from watchdog.outbox.parcels import letter_for, note_try
@@ -28,7 +27,7 @@ def send_parked(context: Context, parked: Sequence[Parcel], url: str | None) -> 
     """Each to its own relay_to, unless `url` is given."""
     sender = _Sender(context)
     for parcel in parked:
-        relay = context.settings.relay_for(parcel.account, parcel.line)
+        relay = context.settings.own_relay(parcel.account, parcel.line)
         try:
             if not (to := url or (relay and relay.url)):
                 raise OutsideError("Its relay_to is no longer in the config. Give --to.", temporary=False)
@@ -46,25 +45,31 @@ def send_parked(context: Context, parked: Sequence[Parcel], url: str | None) -> 
 def calls_to_replay(context: Context, line: Line, start: datetime, end: datetime) -> list[StoredCall]:
     with context.db.read() as tx:
         rows = calls.between(tx, line.id, start, end, line.agent.account) if line.agent.account else ()
-    ours = (row for row in rows if row.origin is not Origin.PROBE and not row.erased)
-    return [row for row in ours if row.facts.finished and row.is_at_its_vendor and row.at < end]
+    return [row for row in rows if row.may_be_relayed and row.at < end]
 
 
 def send_calls(context: Context, rows: Sequence[StoredCall], url: str) -> Iterator[Sent]:
     sender = _Sender(context)
     for row in rows:
         try:
+            keys = []
             for letter in _closing_letters(context, row):
                 sender.send(url, row.vendor_id, letter)
-                with context.db.read() as tx:
-                    parcel = parcels.with_key(tx, row.account, letter.key)
-                relay = context.settings.relay_for(row.account, row.line)
-                if parcel and parcel.state in parcels.UNDELIVERED and relay and relay.url == url:
-                    note_try(context, parcel, None)
+                keys.append(letter.key)
+            if (relay := context.settings.relay_for(row.account, row.line)) and relay.url == url:
+                _owe_no_more(context, row, keys)
         except (OutsideError, _HeldBack) as error:
             yield Sent(row.vendor_id, str(error))
         else:
             yield Sent(row.vendor_id, None)
+
+
+def _owe_no_more(context: Context, row: StoredCall, keys: Sequence[str]) -> None:
+    with context.db.write() as tx:
+        tx.get_one(StoredCall, row.id).is_relayed = True
+        sent = [each for each in parcels.of_call(tx, row.account, row.vendor_id) if each.key in keys]
+    for parcel in sent:
+        note_try(context, parcel, None)
 
 
 def _closing_letters(context: Context, row: StoredCall) -> Iterator[Letter]:
@@ -72,7 +77,8 @@ def _closing_letters(context: Context, row: StoredCall) -> Iterator[Letter]:
     platform = context.vendors.platforms[row.account]
     with context.db.read() as tx:
         stored = {platform.open(each.body).name: each for each in events.of_call(tx, row.id)}
-        usual, signing = usual_events(tx, platform, row.account), events.usual_signing(tx, row.account)
+        usual = usual_events(tx, platform, row.line or "") or platform.closing_events[-1:]
+        signing = events.usual_signing(tx, row.account)
     for name in platform.closing_events:
         key = platform.event_key(name, row.vendor_id)
         if event := stored.get(name):

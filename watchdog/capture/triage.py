@@ -8,6 +8,7 @@ from sqlmodel import Session
 from watchdog.capture import entries
 from watchdog.capture.at_twilio import keep_voicemail
 from watchdog.capture.grievances import grievances, needs_tracing
+from watchdog.capture.loose_messages import loose_messages
 from watchdog.capture.particulars import particulars
 from watchdog.capture.relay import expect_events
 from watchdog.config.settings import Line
@@ -15,7 +16,7 @@ from watchdog.core.call import Call, Caller, Direction, FellBack, Origin
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
-from watchdog.store import callers, calls, incidents, polls
+from watchdog.store import callers, calls, events, forgetting, incidents, polls
 from watchdog.store.backlog import Miss
 from watchdog.store.calls import StoredCall
 
@@ -41,8 +42,10 @@ def _triage(tx: Session, context: Context, line: Line, row: StoredCall) -> bool:
     leg_row = whole if is_twilios else calls.parts_of(tx, [whole.id]).get(whole.id)
     rows = [whole, leg_row] if leg_row and not is_twilios else [whole]
     if not is_twilios:
-        expect_events(tx, context, line, whole)
+        expect_events(tx, context, whole)
 
+    if len({each.erased for each in rows}) > 1:  # its other record has come since
+        forgetting.erase(tx, rows, [event.id for each in rows for event in events.of_call(tx, each.id)])
     ids = [each.id for each in rows]
     people = callers.of_calls(tx, ids)
     numbers = [people[each].number for each in ids if each in people]
@@ -71,10 +74,14 @@ def _triage(tx: Session, context: Context, line: Line, row: StoredCall) -> bool:
             at=whole.at,
             grievances=found,
             particulars=particulars(caller, line.country, line.own_numbers),
+            messages=len({each.arguments for each in caller.messages}) + bool(leg and leg.voicemail_id),
             settled=settled,
             voicemail_id=keep_voicemail(tx, leg_row, now) if leg_row else None,
         )
-        entries.enter(tx, line, number, miss, replaces=ids, now=now)
+        loose = loose_messages(tx, whole, caller)
+        entries.enter(tx, line, number, miss, replaces=[*ids, *(each.id for each in loose)], now=now)
+        for each in loose:
+            each.backfilled = True  # history, which is never listed again
         enqueue(tx, Kind.TELL_OWNER, line.id, now)
     else:
         entries.withdraw(tx, ids)

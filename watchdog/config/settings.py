@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, SecretStr, model_validator
 
 from watchdog.config import values
 from watchdog.config.values import Credential, Duration, Phone, SecretUrl, Several
@@ -266,7 +266,10 @@ class Settings(Keys):
         if call.business_number:
             return self.line_by_number.get(call.business_number)
         served = self.lines_by_agent.get((account, call.agent_id), []) if call.agent_id else []
-        return served[0] if len(served) == 1 else None
+        return served[0] if len(served) == 1 else self.lines.get(call.line_hint or "")
+
+    def owners_addresses(self, line: Line) -> tuple[SecretStr, ...]:
+        return self.people[line.backlog_owner].notify if line.backlog_owner else ()
 
     def relay_for(self, account: str, line_id: str | None) -> Relay | None:
         """The line's own, else the account's."""
@@ -276,6 +279,11 @@ class Settings(Keys):
         if isinstance(keys, PlatformAccount) and keys.relay_to:
             return Relay(None, keys.relay_to.get_secret_value(), keys.relay_timeouts)
         return None
+
+    def own_relay(self, account: str, line_id: str | None) -> Relay | None:
+        """What was owed to a line's address must never go to the account's."""
+        relay = self.relay_for(account, line_id)
+        return relay if relay and relay.line == line_id else None
 
     @cached_property
     def relaying_accounts(self) -> set[str]:

@@ -163,6 +163,7 @@ class Call:
     direction: Direction | None = None
     on_web: bool = False
     business_number: str | None = None  # the one dialled, on an inbound call
+    line_hint: str | None = None  # from our tool's address, for want of anything better
     created_at: datetime | None = None
     started_at: datetime | None = None
     finished: bool = False

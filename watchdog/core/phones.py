@@ -43,6 +43,13 @@ def could_be_dialled(written: str) -> bool:
     return len(digits) >= 7 or digits in _SHORT_CODES
 
 
+def pattern_of(number: str) -> re.Pattern[str]:
+    """Finds a number in text, with or without its country code, however its digits are grouped."""
+    parsed = phonenumbers.parse(number)
+    digits = r"[ ().-]{0,3}".join(str(parsed.national_number))
+    return re.compile(rf"(?<!\d)(?:(?:00)?{parsed.country_code}|0)?{digits}(?!\d)")
+
+
 def reported_number(reported: str | None) -> str | None:
     """The number in a vendor's record or SIP address. None when it is withheld or is not a number."""
     match = _DIALLED.fullmatch(unquote(reported or ""))

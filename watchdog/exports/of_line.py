@@ -77,7 +77,9 @@ def _signposts(agent: Agent, exports: Exports) -> Iterator[Signpost]:
         for told in referrals(text.words, agent.variables, on_failure=text.at in after_failure):
             rings = told.digits or (told.variable and f"{{{{{told.variable}}}}}")
             is_own = told.variable == agent.dialled_number_variable
-            yield Signpost(False, agent.name, rings, *place(text.at, told.line), told.in_open_hours, is_own)
+            yield Signpost(
+                False, agent.name, rings, *place(text.at, told.line), told.in_open_hours, is_own, told.says
+            )
 
 
 def _outline(node: Cursor, label: str, depth: int) -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
+from watchdog.config.settings import Settings
 from watchdog.core.call import Call
 from watchdog.core.errors import OutsideError
 from watchdog.core.observation import Cause, Check, passed, unknown
@@ -13,7 +14,7 @@ from watchdog.intake.record import interpret, record_calls
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
-from watchdog.store import calls, polls
+from watchdog.store import backlog, calls, parcels, polls
 from watchdog.store.calls import StoredCall
 from watchdog.store.polls import Poll
 
@@ -61,12 +62,23 @@ def rematch(context: Context, after_id: str) -> None:
     with context.db.write() as tx:
         now, settings = context.clock.now(), context.settings
         if rows := calls.outside(tx, list(settings.lines), int(after_id), limit=200):
-            for row in rows:  # the past of a line that has just been added is history
-                if now - row.at > STILL_NEWS and settings.line_of(row.account, row.facts):
-                    row.backfilled = True
+            _adopt(tx, settings, rows, now)
             interpret(tx, settings, rows, now)
             fetch_missing(tx, [row for row in rows if row.line], now)
             enqueue(tx, Kind.REMATCH, rows[-1].id, now)
+
+
+def _adopt(tx: Session, settings: Settings, rows: Iterable[StoredCall], now: datetime) -> None:
+    renamed = {}
+    for row in rows:
+        if (line := settings.line_of(row.account, row.facts)) and row.line:
+            renamed[row.line] = line.id
+        elif line:  # it has just been added, so its past is history, and its automation has had that
+            row.backfilled, row.is_relayed = row.backfilled or now - row.at > STILL_NEWS, True
+    for old, new in renamed.items():
+        backlog.follow_rename(tx, old, new)
+        parcels.follow_rename(tx, old, new)
+        enqueue(tx, Kind.TELL_OWNER, new, now)
 
 
 def report_reading(

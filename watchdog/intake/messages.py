@@ -68,4 +68,4 @@ def _with_messages(request: ToolRequest, line: Line, body: bytes, now: datetime)
     if not call.vendor_id:  # the same words in the same hour are a retry
         mark = sha256(f"{line.id} {now:%F %H}".encode() + body).hexdigest()[:32]
         call = replace(call, vendor_id=LOOSE_MESSAGE + mark, finished=True, detailed=True)
-    return call if call.on_web else replace(call, business_number=call.business_number or line.agent_number)
+    return replace(call, line_hint=line.id)

@@ -44,7 +44,12 @@ def record_calls(
     for vendor_id, call in merged.items():
         if vendor_id not in rows:
             rows[vendor_id] = StoredCall(
-                account=account, vendor_id=vendor_id, at=now, backfilled=True, origin=Origin.CUSTOMER
+                account=account,
+                vendor_id=vendor_id,
+                at=now,
+                seen_at=now,
+                backfilled=True,
+                origin=Origin.CUSTOMER,
             )
             tx.add(rows[vendor_id])
         row = rows[vendor_id]

@@ -13,6 +13,7 @@ from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
 from watchdog.outbox.post import Letter, post
 from watchdog.store import calls, events, parcels
+from watchdog.store.calls import StoredCall
 from watchdog.store.events import RawEvent
 from watchdog.store.parcels import Parcel, State
 from watchdog.vendors.source import Event
@@ -36,8 +37,16 @@ def owe_events(tx: Session, context: Context, account: str, opened: Mapping[int,
             continue
         parcel = parcels.with_key(tx, account, event.key)
         if parcel is None:
-            parcel = new_parcel(account, relay, event.name, event.call.vendor_id, event.key, now)
-        elif not (parcel.rebuilt and parcel.event_id is None):
+            parcel = Parcel(
+                key=event.key,
+                account=account,
+                line=relay.line,
+                call_line=line.id if line else None,
+                vendor_id=event.call.vendor_id,
+                name=event.name,
+                owed_at=now,
+            )
+        elif parcel.event_id is not None:
             continue  # a copy, or the original of one that we have already made up for
         parcel.event_id, parcel.rebuilt = event_id, False
         owe(tx, parcel, now)
@@ -45,16 +54,19 @@ def owe_events(tx: Session, context: Context, account: str, opened: Mapping[int,
     return owed
 
 
-def new_parcel(account: str, relay: Relay, name: str, vendor_id: str, key: str, now: datetime) -> Parcel:
-    return Parcel(
+def owe_rebuilt(tx: Session, context: Context, row: StoredCall, relay: Relay, name: str) -> None:
+    key, now = context.vendors.platforms[row.account].event_key(name, row.vendor_id), context.clock.now()
+    parcel = Parcel(
         key=key,
-        account=account,
+        account=row.account,
         line=relay.line,
-        vendor_id=vendor_id,
+        call_line=row.line,
+        vendor_id=row.vendor_id,
         name=name,
-        state=State.OWED,
+        rebuilt=True,
         owed_at=now,
     )
+    owe(tx, parcel, now)
 
 
 def owe(tx: Session, parcel: Parcel, now: datetime) -> None:
@@ -73,7 +85,7 @@ def send_parcel(context: Context, parcel_id: str) -> None:
         parcel = tx.get(Parcel, int(parcel_id))
     if parcel is None or parcel.state is not State.OWED:
         return
-    relay = context.settings.relay_for(parcel.account, parcel.line)
+    relay = context.settings.own_relay(parcel.account, parcel.line)
     try:
         if relay is None:
             raise OutsideError("Its relay_to is no longer in the config.", temporary=False)

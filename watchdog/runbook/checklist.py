@@ -23,8 +23,6 @@ from watchdog.exports.of_line import agents_of
 from watchdog.exports.syntax import UnreadableError
 from watchdog.jobs.context import Context
 from watchdog.reports.status import PROOF_LASTS, why_stale
-from watchdog.routing.choice import hosted_answers
-from watchdog.routing.lookout import Lookout
 from watchdog.routing.now import Survey, survey
 from watchdog.routing.thrift import thrifty_lookout
 from watchdog.store import bypasses, probes
@@ -76,7 +74,7 @@ def checklists(context: Context, lines: Iterable[Line]) -> Iterator[Checklist]:
         blind = (UNKNOWN, agent) if isinstance(agent, str) else None
         known = agent if isinstance(agent, _Audited) else _Audited([], [])
         verdicts = {
-            "fallback": _fallback(lookout, line, proof),
+            "fallback": _fallback(line, proof),
             "timeouts": blind or _timeouts(known),
             "capture": _capture(context, line, known, blind),
             "transfer": _transfer(line, known, proof, blind),
@@ -115,7 +113,7 @@ def _first(findings: Sequence[Finding], *rules: str) -> Verdict | None:
     return next(((UNKNOWN, each.message) for each in concerned if "not checkable" in each.message), None)
 
 
-def _fallback(lookout: Lookout, line: Line, proof: Proof) -> Verdict:
+def _fallback(line: Line, proof: Proof) -> Verdict:
     if fault := _first(
         proof.findings, "no-fallback", "fallback-loop", "fallback-dead-end", "no-route", "account-suspended"
     ):
@@ -125,8 +123,6 @@ def _fallback(lookout: Lookout, line: Line, proof: Proof) -> Verdict:
         return FAIL, "It ends at a voicemail that nobody is named to check. Set backlog_owner."
     if gets is IfDown.STAFF and proof.if_down[Layer.FALLBACK] is IfDown.UNKNOWN:
         return UNKNOWN, "It rings staff, but whether voicemail follows could not be read."
-    if proof.uses_our_fallback and not hosted_answers(lookout, line):
-        return UNKNOWN, "It is the watchdog's own, which does not answer at public_url. Is `watchdog run` up?"
     return {IfDown.STAFF: PASS, IfDown.VOICEMAIL: PASS, IfDown.UNKNOWN: UNKNOWN}.get(gets, FAIL), because
 
 
@@ -155,10 +151,9 @@ def _timeouts(agent: _Audited) -> Verdict:
 
 def _capture(context: Context, line: Line, agent: _Audited, blind: Verdict | None) -> Verdict:
     settings, account = context.settings, line.agent.account or ""
-    owner = settings.people.get(line.backlog_owner or "")
     with context.db.read() as tx:
         is_read = why_stale(tx, settings, account, context.clock.now()) is None if account else False
-    if is_read and owner and owner.notify:
+    if is_read and settings.owners_addresses(line):
         listed = PASS, f"The backlog takes them from the platform's record, and tells {line.backlog_owner}."
         outcome, evidence = _first(agent.findings, "report-never-subscribed") or listed
     else:

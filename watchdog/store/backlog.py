@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import Index, delete, exists, func
+from sqlalchemy import Index, delete, exists, func, update
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from watchdog.core.backlog import Grievance, Particulars
@@ -36,6 +36,7 @@ class Miss(SQLModel, table=True):
     at: datetime
     grievances: tuple[Grievance, ...] = json_column(tuple[Grievance, ...])
     particulars: Particulars = json_column(Particulars)
+    messages: int  # how many it left, voicemail included
     settled: bool  # false while staff may yet take the call
     voicemail_id: int | None = Field(default=None, foreign_key="voicemails.id", ondelete="SET NULL")
 
@@ -91,6 +92,8 @@ def misses_of(tx: Session, owners: Sequence[Entry]) -> dict[int, list[Miss]]:
 
 
 def drop_if_empty(tx: Session, entry_ids: Collection[int]) -> None:
+    if not entry_ids:
+        return
     tx.flush()
     is_empty = ~exists().where(col(Miss.entry_id) == Entry.id)
     tx.exec(delete(Entry).where(col(Entry.id).in_(entry_ids), is_empty))
@@ -98,6 +101,11 @@ def drop_if_empty(tx: Session, entry_ids: Collection[int]) -> None:
 
 def oldest_told_at(tx: Session, line: str) -> datetime | None:
     return tx.exec(select(func.min(Entry.told_at)).where(_OPEN, Entry.line == line)).one()
+
+
+def follow_rename(tx: Session, old: str, new: str) -> None:
+    for table in (Entry, Notice):
+        tx.exec(update(table).where(col(table.line) == old).values(line=new))
 
 
 def count_open(tx: Session) -> dict[str, int]:

@@ -41,6 +41,8 @@ class StoredCall(Row, table=True):
     fetched: bool = False
     webhook_at: datetime | None = None  # when its first post-call event came
     triage_at: datetime | None = None  # when the backlog is to look at it next
+    seen_at: datetime | None = None  # when it was first stored
+    is_relayed: bool = False  # or never will be, so that nothing more is rebuilt
     erased: bool = False  # so its caller's details are never stored again
 
     # Derived from the facts, the config and the probes.
@@ -57,6 +59,15 @@ class StoredCall(Row, table=True):
     def is_at_its_vendor(self) -> bool:
         """Not so for a message that came without the id of its call."""
         return not self.vendor_id.startswith(LOOSE_MESSAGE)
+
+    @property
+    def may_be_relayed(self) -> bool:
+        return (
+            self.facts.finished
+            and self.is_at_its_vendor
+            and self.origin is not Origin.PROBE
+            and not self.erased
+        )
 
     @property
     def lacks_details(self) -> bool:

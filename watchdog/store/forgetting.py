@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import delete, exists, func
+from sqlalchemy import String, cast, delete, exists, func
 from sqlmodel import Session, col, select
 
+from watchdog.core.phones import pattern_of
 from watchdog.store import backlog, voicemails
 from watchdog.store.backlog import Entry, Miss, Notice
 from watchdog.store.callers import StoredCaller
 from watchdog.store.calls import StoredCall
 from watchdog.store.events import RawEvent
 from watchdog.store.parcels import UNDELIVERED, Parcel
+from watchdog.store.voicemails import Voicemail
 
 BATCH = 500
 
@@ -28,18 +30,19 @@ def expire(tx: Session, before: datetime) -> bool:
 
     listed = select(func.coalesce(StoredCall.part_of, StoredCall.id)).join(Miss)
     unlisted = func.coalesce(StoredCall.part_of, StoredCall.id).not_in(listed.correlate(None))
-    is_old = func.coalesce(StoredCall.webhook_at, StoredCall.at) < before
-    holders = (
-        select(StoredCall.id).join(StoredCaller).where(is_old, unlisted, col(StoredCall.triage_at).is_(None))
-    )
+    is_old = func.coalesce(StoredCall.seen_at, StoredCall.at) < before
+    holds = col(StoredCall.id).in_(select(StoredCaller.call_id).union(select(Voicemail.call_id)))
+    holders = select(StoredCall.id).where(holds, is_old, unlisted, col(StoredCall.triage_at).is_(None))
     call_ids = list(tx.exec(holders.limit(BATCH)))
     _drop_details(tx, call_ids)
     return BATCH in (len(event_ids), len(call_ids))
 
 
 def calls_of(tx: Session, number: str) -> list[StoredCall]:
-    """Those from the number, those on which it was given to be rung back, and the other records of both."""
-    ids = set(tx.exec(select(StoredCaller.call_id).where(StoredCaller.number == number)))
+    """Those from the number or in which it was given, and the other records of both."""
+    every = select(StoredCaller.call_id, cast(StoredCaller.details, String)).execution_options(yield_per=200)
+    written = pattern_of(number)
+    ids = {call_id for call_id, details in tx.exec(every) if written.search(details)}
     ids |= {miss.call_id for miss in tx.exec(select(Miss)) if miss.particulars.given_number == number}
     wholes = select(func.coalesce(StoredCall.part_of, StoredCall.id)).where(col(StoredCall.id).in_(ids))
     whole_ids = tx.exec(wholes).all()

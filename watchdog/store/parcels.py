@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import Index, UniqueConstraint, func
+from sqlalchemy import Index, UniqueConstraint, func, update
 from sqlmodel import Field, Session, col, select
 
 from watchdog.store.columns import word_column
@@ -24,19 +24,20 @@ class Parcel(Row, table=True):
     __table_args__ = (
         UniqueConstraint("account", "key"),
         Index("ix_parcels_call", "account", "vendor_id"),
-        Index("ix_parcels_name", "account", "name"),
-        Index("ix_parcels_state", "state", "account", "line", "tried_at"),
+        Index("ix_parcels_name", "call_line", "name"),
+        Index("ix_parcels_state", "state", "account", "line", "name", "tried_at"),
         {"sqlite_autoincrement": True},
     )
 
     key: str  # the same for every copy of one event
     account: str
     line: str | None  # whose relay_to it goes to; None for the account's
+    call_line: str | None
     vendor_id: str  # of its call, or empty
     name: str  # the vendor's, for the kind of event
     event_id: int | None = Field(default=None, index=True, foreign_key="raw_events.id", ondelete="CASCADE")
     rebuilt: bool = False  # so it has no event until the first try
-    state: State = word_column(State)
+    state: State = word_column(State, default_factory=lambda: State.OWED)
     owed_at: datetime
     tried_at: datetime | None = None
     failed_at: datetime | None = None  # for the first time
@@ -55,9 +56,9 @@ def of_call(tx: Session, account: str, vendor_id: str) -> Sequence[Parcel]:
     return tx.exec(select(Parcel).where(Parcel.account == account, Parcel.vendor_id == vendor_id)).all()
 
 
-def has_come(tx: Session, account: str, name: str) -> bool:
-    """Whether the platform itself sends events of this kind."""
-    query = select(Parcel.id).where(Parcel.account == account, Parcel.name == name, ~col(Parcel.rebuilt))
+def has_come(tx: Session, line: str, name: str) -> bool:
+    """Whether the platform itself sends events of this kind for the line."""
+    query = select(Parcel.id).where(Parcel.call_line == line, Parcel.name == name, ~col(Parcel.rebuilt))
     return tx.exec(query.limit(1)).first() is not None
 
 
@@ -70,20 +71,29 @@ def count(tx: Session, *states: State) -> int:
     return tx.exec(select(func.count()).where(col(Parcel.state).in_(states))).one()
 
 
-def last_delivered_at(tx: Session, account: str, line: str | None) -> datetime | None:
+def last_deliveries(tx: Session, account: str, line: str | None) -> dict[str, datetime]:
+    """By the kind of event."""
     mine = (Parcel.state == State.DELIVERED, Parcel.account == account, Parcel.line == line)
-    return tx.exec(select(func.max(Parcel.tried_at)).where(*mine)).one()
+    query = select(Parcel.name, func.max(Parcel.tried_at)).where(*mine).group_by(Parcel.name)
+    return {name: at for name, at in tx.exec(query) if at}
 
 
 class Failure(NamedTuple):
     first_at: datetime
+    name: str
     error: str
     is_parked: bool
 
 
 def failures(tx: Session, account: str, line: str | None) -> list[Failure]:
     """Of the events that have been tried in vain, oldest first."""
-    query = select(Parcel.failed_at, Parcel.error, Parcel.state).where(
+    query = select(Parcel.failed_at, Parcel.name, Parcel.error, Parcel.state).where(
         col(Parcel.state).in_(UNDELIVERED), Parcel.account == account, Parcel.line == line
     )
-    return sorted(Failure(at, why, state in STUCK) for at, why, state in tx.exec(query) if at and why)
+    tried = tx.exec(query.where(col(Parcel.event_id).is_not(None)))  # the others are the platform's trouble
+    return sorted(Failure(at, name, why, state in STUCK) for at, name, why, state in tried if at and why)
+
+
+def follow_rename(tx: Session, old: str, new: str) -> None:
+    for name in ("line", "call_line"):
+        tx.exec(update(Parcel).where(getattr(Parcel, name) == old).values({name: new}))

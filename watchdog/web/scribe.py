@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.exc import OperationalError
 from sqlmodel import Session
 
 from watchdog.store.database import Database
@@ -45,7 +45,7 @@ class Scribe:
                 with self._db.write() as tx:
                     work(tx)
                 return
-            except (SQLAlchemyError, sqlite3.Error):
+            except (OperationalError, sqlite3.OperationalError):
                 if self._stopping.wait(RETRY_SECONDS):
                     log.error("News of a live call could not be stored. It is still in the vendor's log.")
                     self._writer.shutdown(wait=False, cancel_futures=True)

@@ -118,6 +118,11 @@ def erase(
 
     countries = {line.country for line in settings.lines.values()}
     number = parse_number(number, countries.pop() if len(countries) == 1 else None)
+    if owner := next((line for line in settings.lines.values() if number in line.own_numbers), None):
+        raise UserError(
+            f"{number} is a number of {owner.id}, and stands in many callers' records.",
+            fix="Give the caller's own.",
+        )
     with opened_database(settings) as db:
         held = privacy.erase(db, number, for_real=False)
         if found := bool(held.calls or held.events):

@@ -1,4 +1,4 @@
-"""The backlog, voicemails and relayed events. Calls that are already stored do not enter the backlog."""
+"""The backlog, voicemails and relayed events. Calls already stored are neither listed nor relayed."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,8 @@ Time = sa.DateTime(timezone=True)
 
 def upgrade() -> None:
     op.add_column("calls", sa.Column("erased", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("calls", sa.Column("is_relayed", sa.Boolean(), nullable=False, server_default=sa.true()))
+    op.add_column("calls", sa.Column("seen_at", Time))
     op.add_column("calls", sa.Column("triage_at", Time))
     waits, is_open = sa.text("triage_at IS NOT NULL"), sa.text("closed_at IS NULL")
     op.create_index(
@@ -60,6 +62,7 @@ def upgrade() -> None:
         sa.Column("at", Time, nullable=False),
         sa.Column("grievances", sa.String(), nullable=False),
         sa.Column("particulars", sa.String(), nullable=False),
+        sa.Column("messages", sa.Integer(), nullable=False),
         sa.Column("settled", sa.Boolean(), nullable=False),
         sa.Column("voicemail_id", sa.Integer(), sa.ForeignKey("voicemails.id", ondelete="SET NULL")),
     )
@@ -80,6 +83,7 @@ def upgrade() -> None:
         sa.Column("key", sa.String(), nullable=False),
         sa.Column("account", sa.String(), nullable=False),
         sa.Column("line", sa.String()),
+        sa.Column("call_line", sa.String()),
         sa.Column("vendor_id", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("event_id", sa.Integer(), sa.ForeignKey("raw_events.id", ondelete="CASCADE"), index=True),
@@ -93,5 +97,5 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_parcels_call", "parcels", ["account", "vendor_id"])
-    op.create_index("ix_parcels_name", "parcels", ["account", "name"])
-    op.create_index("ix_parcels_state", "parcels", ["state", "account", "line", "tried_at"])
+    op.create_index("ix_parcels_name", "parcels", ["call_line", "name"])
+    op.create_index("ix_parcels_state", "parcels", ["state", "account", "line", "name", "tried_at"])
