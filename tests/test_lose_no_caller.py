@@ -25,7 +25,7 @@ class Killer:
         db, write, writes_left = (
             self.world.daemon.context.db,
             self.world.daemon.context.db.write,
-            self.chance.randrange(200),
+            self.chance.randrange(700),
         )
 
         @contextmanager

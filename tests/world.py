@@ -281,7 +281,7 @@ def unpaid_event(at, **fields):
     return retell_event(at, **refused | {"transcript_with_tool_calls": []} | fields)
 
 
-def tool_run(name="book", reply='{"success": true}', ok=True, **arguments):
+def tool_run(name="book", /, reply='{"success": true}', ok=True, **arguments):
     """As it stands in Retell's transcript. With no `reply`, it never answered."""
     run_id = f"{name}{reply}{ok}{arguments}"
     asked = {"role": "tool_call_invocation", "tool_call_id": run_id, "name": name}
