@@ -200,6 +200,14 @@ def test_transfer_goes_nowhere(world, platform):
     assert [call["transfers"][0]["outcome"] for call in world.calls()] == ["failed", "failed", "connected"]
 
 
+def test_nobody_is_told_of_a_caller_who_was_transferred_after_the_tool_failed(world):
+    world.on("retell", webhooks=True).with_front_desk().start().net.add_phone(STAFF, "accepts")
+    world.net.set_fault("tool-down")
+    world.ring(name="Pat Example", transfer_to=STAFF)
+    world.expect_no_page("15m")
+    assert world.backlog() == []
+
+
 def at_the_fallback(world, staff):
     with_hosted_fallback(world).start().net.set_fault("platform-down")
     world.net.add_phone(STAFF, staff)

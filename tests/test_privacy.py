@@ -48,6 +48,11 @@ def test_details_expire_but_not_those_of_open_entries_or_undelivered_events(worl
     assert kept == ["open", "parked"]
     assert (world.backlog("number", closed=True), len(world.calls())) == ([(CALLER,)], 4)
 
+    world.config["lines"] = {"dental": world.line}  # so that every call is looked at again
+    world.restart()
+    assert world.backlog("number") == [(CALLER,)]
+    world.expect_page("CLOSED")
+
 
 def test_an_event_that_nothing_needs_is_not_kept(world):
     world.start().post_event(

@@ -1,6 +1,6 @@
 """Look at each call of which there is news, and bring the backlog and the relay up to date with it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlmodel import Session
@@ -12,7 +12,7 @@ from watchdog.capture.loose_messages import loose_messages
 from watchdog.capture.particulars import particulars
 from watchdog.capture.relay import expect_events
 from watchdog.config.settings import Line
-from watchdog.core.call import Call, Caller, Direction, FellBack, Origin
+from watchdog.core.call import Call, Caller, Direction, FellBack, Origin, TransferOutcome
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
@@ -22,7 +22,7 @@ from watchdog.store.calls import StoredCall
 
 BATCH = 20
 LISTED_WITHIN = timedelta(minutes=2)  # of its end, by the platform
-LONGEST_AT_FALLBACK = timedelta(minutes=10)  # for ringing and voicemail, when Twilio's log does not say
+LONGEST_DOUBT = timedelta(minutes=10)  # over whether staff took a call, before its owner is told anyway
 LOOK_AGAIN = timedelta(minutes=1)
 
 
@@ -31,73 +31,101 @@ def triage(context: Context, line: Line) -> datetime | None:
     with context.db.write() as tx:
         now = context.clock.now()
         for row in calls.to_triage(tx, line.id, now, BATCH):
-            row.triage_at = None if _triage(tx, context, line, row) else now + LOOK_AGAIN
+            row.triage_at = (
+                None if _triage(tx, context, line, _Whole.of(tx, context, row)) else now + LOOK_AGAIN
+            )
         return calls.next_triage_at(tx, line.id)
 
 
-def _triage(tx: Session, context: Context, line: Line, row: StoredCall) -> bool:
+@dataclass(frozen=True)
+class _Whole:
+    """One call, from both sides."""
+
+    main: StoredCall  # the platform's row, if it has one
+    leg_row: StoredCall | None  # Twilio's
+    caller: Caller
+    numbers: list[str]  # as each side saw the caller
+
+    @classmethod
+    def of(cls, tx: Session, context: Context, row: StoredCall) -> "_Whole":
+        main = tx.get_one(StoredCall, row.part_of) if row.part_of else row
+        leg = main if main.account in context.vendors.twilios else calls.parts_of(tx, [main.id]).get(main.id)
+        people = callers.of_calls(tx, (each.id for each in (main, leg) if each))
+        numbers = (people[each.id].number for each in (main, leg) if each and each.id in people)
+        return cls(main, leg, people.get(main.id, Caller()), list(filter(None, numbers)))
+
+    @property
+    def rows(self) -> list[StoredCall]:
+        return [self.main, self.leg_row] if self.leg_row and self.leg_row is not self.main else [self.main]
+
+    @property
+    def ids(self) -> list[int]:
+        return [row.id for row in self.rows]
+
+    @property
+    def record(self) -> Call | None:
+        return None if self.main is self.leg_row else replace(self.main.facts, caller=self.caller)
+
+    @property
+    def leg(self) -> Call | None:
+        return self.leg_row.facts if self.leg_row else None
+
+
+def _triage(tx: Session, context: Context, line: Line, call: _Whole) -> bool:
     """False where the passing of time alone may change the answer."""
-    now, whole = context.clock.now(), tx.get_one(StoredCall, row.part_of) if row.part_of else row
-    is_twilios = whole.account in context.vendors.twilios
-    leg_row = whole if is_twilios else calls.parts_of(tx, [whole.id]).get(whole.id)
-    rows = [whole, leg_row] if leg_row and not is_twilios else [whole]
-    if not is_twilios:
-        expect_events(tx, context, whole)
-
-    if len({each.erased for each in rows}) > 1:  # its other record has come since
-        forgetting.erase(tx, rows, [event.id for each in rows for event in events.of_call(tx, each.id)])
-    ids = [each.id for each in rows]
-    people = callers.of_calls(tx, ids)
-    numbers = [people[each].number for each in ids if each in people]
-    number = next((each for each in numbers if each and each not in line.own_numbers), None)
-    if not all(map(_is_a_customers, rows)) or set(numbers) & set(line.ignore_callers):
-        entries.withdraw(tx, ids)
-        return True
-
-    caller = people.get(whole.id, Caller())
-    record, leg = (
-        None if is_twilios else replace(whole.facts, caller=caller),
-        leg_row.facts if leg_row else None,
-    )
-    if leg_row and leg and line.agent.account and needs_tracing(record, leg):
-        if record is None and not _platform_would_know(tx, line, line.agent.account, leg_row):
-            return False
-        enqueue(tx, Kind.TRACE_CALL, leg_row.id, _end_of(leg_row) + LISTED_WITHIN, peer=leg_row.account)
-
-    in_outage = is_twilios and any(
-        start <= whole.at <= (end or now) for start, end in incidents.outages(tx, line.id, whole.at)
-    )
-    settled = _is_settled(leg, since_start=now - whole.at)
-    if found := grievances(record, leg, in_outage=in_outage):
-        miss = Miss(
-            call_id=whole.id,
-            at=whole.at,
-            grievances=found,
-            particulars=particulars(caller, line.country, line.own_numbers),
-            messages=len({each.arguments for each in caller.messages}) + bool(leg and leg.voicemail_id),
-            settled=settled,
-            voicemail_id=keep_voicemail(tx, leg_row, now) if leg_row else None,
+    if len({row.erased for row in call.rows}) > 1:  # its other record has come since
+        forgetting.erase(
+            tx, call.rows, [event.id for row in call.rows for event in events.of_call(tx, row.id)]
         )
-        loose = loose_messages(tx, whole, caller)
-        entries.enter(tx, line, number, miss, replaces=[*ids, *(each.id for each in loose)], now=now)
-        for each in loose:
-            each.backfilled = True  # history, which is never listed again
+    expect_events(tx, context, call.main)
+    if not all(map(_is_a_customers, call.rows)) or set(call.numbers) & set(line.ignore_callers):
+        entries.withdraw(tx, call.ids)
+        return True
+    if (leg := call.leg_row) and line.agent.account and needs_tracing(call.record, leg.facts):
+        if leg is call.main and not _platform_would_know(tx, line, line.agent.account, leg):
+            return False
+        enqueue(tx, Kind.TRACE_CALL, leg.id, _end_of(leg) + LISTED_WITHIN, peer=leg.account)
+    return _list(tx, line, call, context.clock.now())
+
+
+def _list(tx: Session, line: Line, call: _Whole, now: datetime) -> bool:
+    record, leg, at = call.record, call.leg, call.main.at
+    number = next((each for each in call.numbers if each not in line.own_numbers), None)
+    outages = [] if record else incidents.outages(tx, line.id, at)
+    found = grievances(record, leg, in_outage=any(start <= at <= (end or now) for start, end in outages))
+    settled = not (found and _staff_may_yet_answer(line, call)) or now - _end_of(call.main) >= LONGEST_DOUBT
+    if found:
+        miss = Miss(
+            call_id=call.main.id,
+            at=at,
+            grievances=found,
+            particulars=particulars(call.caller, line.country, line.own_numbers),
+            messages=len({each.arguments for each in call.caller.messages}) + bool(leg and leg.voicemail_id),
+            settled=settled,
+            voicemail_id=keep_voicemail(tx, call.leg_row, now) if call.leg_row else None,
+        )
+        loose = loose_messages(tx, call.main, call.caller)
+        entries.enter(tx, line, number, miss, replaces=[*call.ids, *(row.id for row in loose)], now=now)
+        for row in loose:
+            row.is_listable = False
         enqueue(tx, Kind.TELL_OWNER, line.id, now)
     else:
-        entries.withdraw(tx, ids)
-    if number and (found or whole.facts.tools):
+        entries.withdraw(tx, call.ids)
+    if number and (found or call.main.facts.tools):
         entries.close_if_put_right(tx, line, number, now)
     return settled
 
 
 def _is_a_customers(row: StoredCall) -> bool:
     rang_in = row.origin is Origin.CUSTOMER and row.facts.direction is not Direction.OUTBOUND
-    return rang_in and not (row.backfilled or row.erased)
+    return rang_in and row.is_listable and not (row.backfilled or row.erased)
 
 
-def _is_settled(leg: Call | None, since_start: timedelta) -> bool:
-    is_at_the_desk = leg and leg.fell_back in (FellBack.REACHED, FellBack.UNANSWERED) and not leg.finished
-    return not is_at_the_desk or since_start >= LONGEST_AT_FALLBACK
+def _staff_may_yet_answer(line: Line, call: _Whole) -> bool:
+    if (leg := call.leg) and leg.fell_back:
+        return leg.fell_back in (FellBack.REACHED, FellBack.UNANSWERED) and not leg.finished
+    was_handed_on = any(each.outcome is TransferOutcome.UNCONFIRMED for each in call.main.facts.transfers)
+    return was_handed_on and line.telephony is not None and not (leg and leg.onward)
 
 
 def _platform_would_know(tx: Session, line: Line, account: str, leg: StoredCall) -> bool:

@@ -74,7 +74,7 @@ def _adopt(tx: Session, settings: Settings, rows: Iterable[StoredCall], now: dat
         if (line := settings.line_of(row.account, row.facts)) and row.line:
             renamed[row.line] = line.id
         elif line:  # it has just been added, so its past is history, and its automation has had that
-            row.backfilled, row.is_relayed = row.backfilled or now - row.at > STILL_NEWS, True
+            row.is_listable, row.is_relayed = row.is_listable and now - row.at <= STILL_NEWS, True
     for old, new in renamed.items():
         backlog.follow_rename(tx, old, new)
         parcels.follow_rename(tx, old, new)

@@ -57,8 +57,7 @@ def record_calls(
         row.facts = replace(call, caller=Caller())
         if call.began_at and call.began_at <= now + CLOCK_SKEW:  # one from the future would outdate all news
             row.at = call.began_at
-        is_old = history_before is not None and (vendor_id in known or row.at < history_before)
-        row.backfilled = row.backfilled and is_old
+        row.backfilled = row.backfilled and history_before is not None and row.at < history_before
         row.webhook_at = row.webhook_at or (now if vendor_id in announced else None)
         if (call, row.backfilled, row.webhook_at) != before:
             changed.append(row)

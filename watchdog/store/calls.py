@@ -42,6 +42,7 @@ class StoredCall(Row, table=True):
     webhook_at: datetime | None = None  # when its first post-call event came
     triage_at: datetime | None = None  # when the backlog is to look at it next
     seen_at: datetime | None = None  # when it was first stored
+    is_listable: bool = True  # not once its entry has expired, nor if it is older than its line
     is_relayed: bool = False  # or never will be, so that nothing more is rebuilt
     erased: bool = False  # so its caller's details are never stored again
 

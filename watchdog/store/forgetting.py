@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import String, cast, delete, exists, func
+from sqlalchemy import String, cast, delete, exists, func, update
 from sqlmodel import Session, col, select
 
 from watchdog.core.phones import pattern_of
@@ -20,6 +20,8 @@ BATCH = 500
 
 def expire(tx: Session, before: datetime) -> bool:
     """Forget a batch of what is older, but for open entries and undelivered events. True if more is left."""
+    dealt_with = select(Miss.call_id).join(Entry).where(col(Entry.closed_at) < before)
+    tx.exec(update(StoredCall).where(col(StoredCall.id).in_(dealt_with)).values(is_listable=False))
     tx.exec(delete(Entry).where(col(Entry.closed_at) < before))
     tx.exec(delete(Notice).where(col(Notice.sent_at) < before))
 

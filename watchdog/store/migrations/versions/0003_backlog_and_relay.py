@@ -10,8 +10,8 @@ Time = sa.DateTime(timezone=True)
 
 
 def upgrade() -> None:
-    op.add_column("calls", sa.Column("erased", sa.Boolean(), nullable=False, server_default=sa.false()))
-    op.add_column("calls", sa.Column("is_relayed", sa.Boolean(), nullable=False, server_default=sa.true()))
+    for flag, holds in (("erased", sa.false()), ("is_listable", sa.false()), ("is_relayed", sa.true())):
+        op.add_column("calls", sa.Column(flag, sa.Boolean(), nullable=False, server_default=holds))
     op.add_column("calls", sa.Column("seen_at", Time))
     op.add_column("calls", sa.Column("triage_at", Time))
     waits, is_open = sa.text("triage_at IS NOT NULL"), sa.text("closed_at IS NULL")
