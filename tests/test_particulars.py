@@ -165,3 +165,12 @@ def test_long_text_is_read_quickly(piece: str) -> None:
     started = time.process_time()
     read(Caller(None, talk(text, text), (ToolExchange(text, text, None),), {text: text}, {"name": text}))
     assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize(
+    ("number", "read_as", "aside"),
+    [("555-5021", None, True), ("202 555 0142 ext 12", THEIRS, True), ("(202) 555-0142", THEIRS, False)],
+)
+def test_nothing_that_a_message_gave_is_dropped(number: str, read_as: str | None, aside: bool) -> None:
+    told = read(Caller(messages=messages({"name": "Dave at Unit 4", "number": number, "reason": "A leak"})))
+    assert told == Particulars("Dave at Unit 4", read_as, "A leak" + f" (number as given: {number})" * aside)

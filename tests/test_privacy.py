@@ -81,7 +81,7 @@ def test_one_command_erases_a_caller_for_good(world):
     world.wait("5m")  # in which both logs are read again
     assert not is_stored(world, CALLER[2:])
     assert (world.backlog("name"), len(world.calls())) == ([("Sam Example",)], 3)
-    assert "Nothing is stored" in world.cli("backlog", "erase", CALLER).out
+    assert "No call from" in world.cli("backlog", "erase", CALLER).out
 
 
 def test_a_withheld_callers_voicemail_expires_with_its_entry(world):
@@ -113,3 +113,17 @@ def test_a_record_that_comes_after_the_erasure_is_erased_too(world):
     world.cli("backlog", "erase", CALLER, "--yes")
     world.wait("30m")
     assert (len(world.calls()[0]["seen_by"]), world.sql("SELECT * FROM caller_details")) == (2, [])
+
+
+def test_erasing_one_caller_takes_no_other_off_the_backlog(world):
+    world.poll_every("1m").start().net.set_fault("trunk-refused")
+    world.ring(caller="+14155550125")
+    world.wait("5s")
+    call(world, "theirs", from_number=CALLER)
+    call(world, "withheld", from_number="anonymous")
+    lookup = tool_run("search", reply=f'{{"phone": "{CALLER}"}}')
+    call(world, "bystander", lookup, tool_run(ok=False), from_number="+14155550124")
+
+    assert world.report("backlog", "erase", CALLER, "--yes")["mentioned_by"] == ["+14155550124"]
+    world.wait("5m")
+    assert sorted(world.backlog("number")) == [("+14155550124",), ("+14155550125",)]

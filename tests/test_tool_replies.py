@@ -7,6 +7,17 @@ from watchdog.core.call import ToolOutcome
 from watchdog.vendors.payloads import outcome_of_reply
 
 FAILURES = [
+    "Error: calendar unavailable",
+    "error",
+    "Failed to book appointment",
+    "Internal Server Error",
+    "There was an error booking the appointment.",
+    "<html><head><title>502 Bad Gateway</title></head></html>",
+    '{"statusCode": 500}',
+    '{"code": 503, "message": "Try later"}',
+    '{"errors": ["Token expired"]}',
+    '{"result": "Failed to book appointment"}',
+    '{"results": [{"toolCallId": "a", "error": "down"}]}',
     '{"success": false}',
     '{"success": true, "data": {"success": false, "error": "Context not found"}}',
     json.dumps({"body": json.dumps({"success": False})}),
@@ -71,3 +82,17 @@ def test_long_replies_are_read_quickly(piece: str) -> None:
     for repeats in (3000, 100_000):
         outcome_of_reply(piece * repeats)
     assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Error: no slots available",
+        "Error E4 on the dishwasher means a blocked drain.",
+        '{"errors": [], "data": {"id": 500}}',
+        '{"status": 404, "found": false}',
+        '{"success": true, "code": 500}',
+    ],
+)
+def test_talk_of_errors_is_no_error(reply: str) -> None:
+    assert outcome_of_reply(reply) is ToolOutcome.OK

@@ -28,7 +28,9 @@ def other_names(fields: Iterable[Field], transcript: Sequence[Utterance]) -> set
 
 
 def latest_name(messages: Sequence[Form]) -> str | None:
-    return next(filter(None, (_name_in(form, ()) for form in messages)), None)
+    """As it was given, even "Dave at Unit 4": the tool asked for nothing but the caller's name."""
+    names = (_name_in(form, ()) or next((each.value for each in form[Holds.NAME]), "") for form in messages)
+    return next((name for name in names if any(map(str.isalpha, name)) and "_" not in name), None)
 
 
 def best_name(forms: Sequence[Form], others: Collection[str]) -> str | None:

@@ -49,9 +49,9 @@ def _entry(line: Line, entry: Listed, now: datetime) -> str:
         )
     when = local_time(entry.calls[-1].at, line.timezone, now=now)
     when += f", {len(entry.calls)} calls" * (len(entry.calls) > 1)
+    happened = entry.what_happened if everything else f"{_HEADLINES[entry.why]}."
     parts = [
-        f"{entry.id}. {', '.join(filter(None, (entry.name, number, when)))}: {_HEADLINES[entry.why]}.",
-        everything and entry.what_happened,
+        f"{entry.id}. {', '.join(filter(None, (entry.name, number, when)))}: {happened}",
         everything and entry.reason and f"Reason: {printable(entry.reason, 300)}",
         *(f"Listen: {call.voicemail_url}" for call in entry.calls[-3:] if call.voicemail_url),
     ]

@@ -1,5 +1,6 @@
 """A caller's name, number and reason, from wherever in a call they were left. Nothing is invented."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -39,6 +40,8 @@ def particulars(caller: Caller, country: str, not_theirs: Collection[str]) -> Pa
     everything = chain(variables, analysis, *(fields_of(tool.arguments) for tool in caller.tools))
     name = latest_name(messages) or best_name(rest, other_names(everything, transcript))
     reason = _reasons_left(messages) or _reason(rest) or first_words(transcript, LONGEST_REASON)
+    if aside := _more_than_a_number(messages, is_read=bool(usable(_numbers(messages)))):
+        reason = f"{printable(reason or '', LONGEST_REASON - 100)} (number as given: {aside})".strip()
     return Particulars(
         name=name and printable(name, LONGEST_NAME),
         given_number=numbers[0] if numbers else None,
@@ -51,6 +54,16 @@ def _numbers(forms: list[Form]) -> Iterator[str]:
         for field in (*form[Holds.CALL_BACK_NUMBER], *form[Holds.NUMBER]):
             if "_" not in field.value:  # an id, which models put where they have no number
                 yield from (number.digits for number in numbers_in(to_ascii(field.value[:200])))
+
+
+def _more_than_a_number(messages: list[Form], *, is_read: bool) -> str | None:
+    """A local number, an extension or a second number means something to the front desk, if not to us."""
+    given = next(
+        (each.value for form in messages for each in (*form[Holds.CALL_BACK_NUMBER], *form[Holds.NUMBER])), ""
+    )
+    groups = re.findall(r"\d[\d ().-]*", given[:200])
+    is_local = not is_read and 5 <= sum(map(str.isdigit, given)) < 10 and "_" not in given
+    return printable(given, 70) if is_local or (is_read and len(groups) > 1) else None
 
 
 def _e164(digits: str, country: str) -> str | None:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from watchdog.config.settings import Settings
 from watchdog.jobs.context import Context
-from watchdog.store import backlog, forgetting, parcels
+from watchdog.store import backlog, callers, forgetting, parcels
 from watchdog.store.calls import StoredCall
 from watchdog.store.database import Database
 
@@ -19,6 +20,7 @@ class Held:
     entries: int
     events: int
     undelivered_events: int
+    mentioned_by: list[str]  # other callers, whose calls are theirs to keep
 
 
 def expire(context: Context, _: str) -> datetime:
@@ -27,9 +29,15 @@ def expire(context: Context, _: str) -> datetime:
     return context.clock.now() + (timedelta(0) if more else EXPIRE_EVERY)
 
 
-def erase(db: Database, number: str, *, for_real: bool) -> Held:
+def erase(db: Database, settings: Settings, number: str, *, for_real: bool) -> Held:
     with db.read() as tx:  # the search is slow, and must not hold up the daemon's writes
-        found = forgetting.calls_of(tx, number)
+        nobodys = {number, None, *(own for line in settings.lines.values() for own in line.own_numbers)}
+        naming = forgetting.calls_naming(tx, number)
+        caller_ids = callers.numbers(tx, (row.id for row in naming))
+        others = {
+            row.part_of or row.id: who for row in naming if (who := caller_ids.get(row.id)) not in nobodys
+        }
+        found = [row for row in naming if (row.part_of or row.id) not in others]
         call_ids, event_ids = [row.id for row in found], forgetting.events_about(tx, number, found)
     with db.write() as tx:
         rows = [tx.get_one(StoredCall, call_id) for call_id in call_ids]
@@ -42,6 +50,7 @@ def erase(db: Database, number: str, *, for_real: bool) -> Held:
                 for row in rows
                 for parcel in parcels.of_call(tx, row.account, row.vendor_id)
             ),
+            mentioned_by=sorted(set(filter(None, others.values()))),
         )
         if for_real:
             forgetting.erase(tx, rows, event_ids)

@@ -43,7 +43,11 @@ def take(context: Context, account: str, delivery: Delivery, line_id: str | None
     tool = MESSAGE_TOOLS[settings.accounts[account].provider]
     request = tool.read(payloads.envelope(delivery.body))
     line = _line_for(settings, account, request.call, line_id)
-    if line is None or request.call.direction is Direction.OUTBOUND:
+    if (
+        not line
+        or request.call.direction is Direction.OUTBOUND
+        or request.call.caller.number in line.ignore_callers
+    ):
         return Taken(tool.reply(request.arguments, NOT_SAVED, saved=False), None)
     call = _with_messages(request, line, delivery.body, now)
     return Taken(tool.reply(request.arguments, SAVED, saved=True), call)

@@ -7,12 +7,13 @@ from datetime import datetime, timedelta
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
-from watchdog.core.call import Direction
+from watchdog.core.call import AnsweredBy, Direction
 from watchdog.store import callers, calls
 from watchdog.store.calls import StoredCall
 
 LONGEST_HOLD = timedelta(minutes=10)  # at Twilio, in a menu or a queue, before the agent gets the call
 LONGEST_RING = timedelta(seconds=60)  # how far apart two starts may be when no id ties them
+AT_ONCE = timedelta(seconds=10)
 
 
 def pair(tx: Session, line: Line, start: datetime, end: datetime) -> list[StoredCall]:
@@ -58,6 +59,14 @@ def _matches(
         )
         for leg in legs[first:last]:
             both = numbers.get(record.id), numbers.get(leg.id)
-            if both[0] == both[1] or None in both:
+            were_paired = record.erased and leg.part_of == record.id
+            if were_paired or (_could_be(record, leg) if None in both else both[0] == both[1]):
                 weakness = 1 if both[0] == both[1] else 2
                 yield weakness, abs(leg.at - record.at), record.vendor_id, leg.vendor_id, record.id, leg.id
+
+
+def _could_be(record: StoredCall, leg: StoredCall) -> bool:
+    """With no number to go by, a wrong guess would hide a caller who never got through."""
+    if record.facts.answered_by is AnsweredBy.AGENT and leg.facts.answered_by is AnsweredBy.NOBODY:
+        return False
+    return not (record.erased or leg.erased) or abs(leg.at - record.at) <= AT_ONCE

@@ -40,8 +40,8 @@ def expire(tx: Session, before: datetime) -> bool:
     return BATCH in (len(event_ids), len(call_ids))
 
 
-def calls_of(tx: Session, number: str) -> list[StoredCall]:
-    """Those from the number or in which it was given, and the other records of both."""
+def calls_naming(tx: Session, number: str) -> list[StoredCall]:
+    """Those from the number or that mention it, and the other records of both."""
     every = select(StoredCaller.call_id, cast(StoredCaller.details, String)).execution_options(yield_per=200)
     written = pattern_of(number)
     ids = {call_id for call_id, details in tx.exec(every) if written.search(details)}

@@ -78,6 +78,7 @@ class Http:
             seconds = int(asked) if asked.isdecimal() else THROTTLED_SECONDS
             pause = timedelta(seconds=min(seconds, LONGEST_PAUSE_SECONDS))
         what = "rejected the credentials" if status == 401 else "refused the request"
+        what = "did not answer in time" if status in _GATEWAY_TIMEOUTS else what
         code, reason = self._reason(body)
         return OutsideError(
             f"{self.vendor} {what} (HTTP {status}{reason}).",

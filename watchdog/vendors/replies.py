@@ -19,6 +19,15 @@ _EXPLANATION = re.compile(
     re.IGNORECASE,
 )
 _N8N = re.compile(r"error in workflow|webhook\b[^\n]{0,200}? is not registered", re.IGNORECASE)
+_ERROR_TEXT = re.compile(
+    r"""error\s*(?:[:!.]|"?$|\w+ing\b|[45]\d\d\b) | failed\ to\b | request\ (?:failed|timed\ out)
+    | (?:there\ was\ an|an(?:\ unexpected)?)\ error\b | something\ went\ wrong
+    | (?:5\d\d\ )?(?:internal\ server\ error|bad\ gateway|service\ unavailable|gateway\ time-?out)
+    | <(?:!doctype\ )?html\b.*?<title>\s*(?:[45]\d\d|error)\b""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+_BROKEN = {str(code) for code in (400, 401, 403, 408, 429, 500, 502, 503, 504)}  # a 404 may be an answer
+_STATUS_KEYS = ("status", "statuscode", "status_code", "code")
 _FAILED = ("error", "failed", "failure", "fail")
 _SUCCEEDED = ("ok", "success", "succeeded", "successful", "completed", "confirmed", "booked", "created")
 _NO_ERROR = ("", "none", "null", "false", "no", "no error", "0", "n/a", "ok")
@@ -46,7 +55,8 @@ _SAYS_NOTHING = re.compile(r"(?:error|fail(?:ed|ure)?|true|false|not found|confl
 def outcome_of_reply(reply: str | None, otherwise: ToolOutcome = ToolOutcome.OK) -> ToolOutcome:
     """A plain "no", such as "fully booked", is an answer even when it is flagged as a failure."""
     text = reply or ""
-    is_flagged = _SUCCESS_FALSE.search(text) or _is_flagged(_top_level(text))
+    body = _top_level(text)
+    is_flagged = _SUCCESS_FALSE.search(text) or (_is_flagged(body) if body else _reads_as_an_error(text))
     is_failure = _N8N.search(text[:1000]) or (is_flagged and not _is_business_answer(text))
     return ToolOutcome.REPORTED_FAILURE if is_failure else otherwise
 
@@ -58,6 +68,8 @@ def _top_level(text: str) -> Json:
             body = _decoded(body.strip())
         if isinstance(body, list) and len(body) == 1:
             body = body[0]
+        if isinstance(body, dict) and list(body) == ["results"]:  # Vapi's own envelope, passed on whole
+            body = body["results"]
     return {str(key).lower(): value for key, value in body.items()} if isinstance(body, dict) else {}
 
 
@@ -75,9 +87,16 @@ def _is_flagged(body: Json) -> bool:
     ok, status, success = (_word(body.get(key)) for key in ("ok", "status", "success"))
     if ok == "false" or (status in _FAILED and success != "true"):
         return True
-    error = body.get("error")
+    error = body.get("error") or body.get("errors")
     has_error = bool(error) and (isinstance(error, dict | list) or _word(error) not in _NO_ERROR)
+    has_error |= any(str(body.get(key)) in _BROKEN for key in _STATUS_KEYS)
+    has_error |= any(_reads_as_an_error(str(body.get(key))) for key in ("result", "message"))
     return has_error and "true" not in (ok, success) and status not in _SUCCEEDED
+
+
+def _reads_as_an_error(text: str) -> bool:
+    """By its opening words only, since a tool may well answer a question about errors."""
+    return bool(_ERROR_TEXT.match(text.lstrip("\"' \n")[:300]))
 
 
 def _word(value: object) -> str:
@@ -85,10 +104,8 @@ def _word(value: object) -> str:
 
 
 def _is_business_answer(text: str) -> bool:
-    told = [
-        (key.lower(), flatten(words).replace("_", " "))
-        for key, words in _EXPLANATION.findall(text[:_LONGEST_LITERAL])
-    ]
+    sayings = _EXPLANATION.findall(text[:_LONGEST_LITERAL]) if "{" in text else [("", text[:400])]
+    told = [(key.lower(), flatten(words).replace("_", " ")) for key, words in sayings]
     if any(_BREAKDOWN.search(words) for _, words in told):
         return False
     # The message may be a line for the agent to say, which covers up what the error admits.

@@ -124,7 +124,7 @@ def erase(
             fix="Give the caller's own.",
         )
     with opened_database(settings) as db:
-        held = privacy.erase(db, number, for_real=False)
+        held = privacy.erase(db, settings, number, for_real=False)
         if found := bool(held.calls or held.events):
             doomed = [
                 f"the details, transcripts and voicemails of {count(held.calls, 'call')}",
@@ -132,9 +132,13 @@ def erase(
                 f"{count(held.events, 'stored event')}, {held.undelivered_events} of them not relayed yet",
             ]
             agreed(f"Erase, for {number}", doomed, ["This cannot be undone."], yes=yes, aside=as_json)
-            held = privacy.erase(db, number, for_real=True)
+            held = privacy.erase(db, settings, number, for_real=True)
+    out = sys.stderr if as_json else sys.stdout
     done = f"{number} is erased here. Twilio, the platform, your CRM and sent notices keep their own copies."
-    print(done if found else f"Nothing is stored about {number}.", file=sys.stderr if as_json else sys.stdout)
+    print(done if found else f"No call from {number} is stored.", file=out)
+    if held.mentioned_by:
+        others = ", ".join(held.mentioned_by[:20])
+        print(f"Calls from {others} mention it, and are kept. Erase any that is the same person.", file=out)
     if as_json:
         print_json(held)
 
@@ -147,7 +151,7 @@ def _row(entry: "Listed", settings: "Settings") -> list[str]:
         when + f" ({len(entry.calls)} calls)" * (len(entry.calls) > 1),
         entry.number or "none",
         entry.name or "-",
-        entry.why,
+        f"closed: {entry.why}" if entry.closed_at else entry.why,
         printable(entry.reason or "-", 200),
     ]
 

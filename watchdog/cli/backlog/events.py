@@ -144,7 +144,9 @@ def _calls(
     if start >= end:
         raise UserError("The period ends before it begins.", fix="Check --since and --until.")
     if not (rows := calls_to_replay(context, line, start, end)):
-        return []
+        raise UserError(
+            f"No call of {line.id} is stored for that period.", fix="`watchdog calls` lists them."
+        )
     now = context.clock.now()
     shown = [f"{local_time(row.at, line.timezone, now=now)}  {row.vendor_id}" for row in rows]
     if len(shown) > PREVIEWED:
