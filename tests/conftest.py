@@ -1,12 +1,35 @@
+import gc
 import json
 import logging
 import socket
+from contextlib import closing
 
 import pytest
 
 from tests import twilio_spec
 from tests.support import cli
 from tests.world import World
+from watchdog.store import database
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_start(tmp_path_factory):
+    """Hundreds of tests each start a watchdog: migrate once, and spare the collector the imports."""
+    with closing(database.Database(tmp_path_factory.mktemp("blank") / "watchdog.db")) as db, db.read() as tx:
+        tables = "\n".join(tx.connection().connection.iterdump())
+    migrate = database.migrate
+
+    def from_the_copy_if_new(engine):
+        with closing(engine.raw_connection()) as connection:
+            if not connection.execute("SELECT 1 FROM sqlite_master").fetchall():
+                connection.executescript(tables)
+        migrate(engine)
+
+    gc.freeze()
+    gc.set_threshold(50_000)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "migrate", from_the_copy_if_new)
+        yield
 
 
 @pytest.fixture(autouse=True)
