@@ -57,14 +57,6 @@ def _entry_for(tx: Session, line: Line, number: str | None, holders: list[Entry]
     return entry
 
 
-def withdraw(tx: Session, call_ids: list[int]) -> None:
-    """Later news may show that nothing went wrong, as when staff take a call at the fallback."""
-    misses = backlog.misses(tx, call_ids)
-    for miss in misses:
-        tx.delete(miss)
-    backlog.drop_if_empty(tx, {miss.entry_id for miss in misses})
-
-
 def close_if_put_right(tx: Session, line: Line, number: str, now: datetime) -> None:
     """Only when nothing else in it still needs a person."""
     if (entry := backlog.open_for(tx, line.id, number)) is None:

@@ -63,8 +63,9 @@ def _reached_staff(record: Call | None, leg: Call | None) -> bool:
     transfers = _transfers(record) if record else set()
     if TransferOutcome.CONNECTED in transfers or (leg and leg.fell_back is FellBack.STAFF):
         return True
-    answered = (Onward.ANSWERED, Onward.BRIEFLY) if transfers else (Onward.ANSWERED,)
-    return leg is not None and leg.onward in answered and not leg.voicemail_id
+    if leg is None or leg.onward is None or leg.voicemail_id:
+        return False
+    return leg.onward.connects_a_transfer if transfers else leg.onward is Onward.ANSWERED
 
 
 def _at_twilio(leg: Call, *, seen: bool, in_outage: bool) -> Iterator[Grievance]:

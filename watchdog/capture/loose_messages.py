@@ -19,7 +19,7 @@ def loose_messages(tx: Session, row: StoredCall, caller: Caller) -> list[StoredC
     """Those that this call's record shows to be its own."""
     if not (taken := {_words_of(each.arguments) for each in caller.tools if each.name == TAKE_MESSAGE}):
         return []
-    during = calls.between(tx, row.line, row.at - SKEW, row.at + row.facts.duration + SKEW, row.account)
+    during = calls.between(tx, row.line, row.at - SKEW, row.ended_at + SKEW, row.account)
     loose = [each for each in during if not each.is_at_its_vendor]
     people = callers.of_calls(tx, (each.id for each in loose))
     return [

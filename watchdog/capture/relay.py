@@ -24,7 +24,7 @@ DOWN_AFTER = timedelta(minutes=10)
 
 def expect_events(tx: Session, context: Context, row: StoredCall) -> None:
     if _lacking(tx, context, row):
-        enqueue(tx, Kind.REBUILD_EVENTS, row.id, row.at + row.facts.duration + EVENTS_COME_WITHIN)
+        enqueue(tx, Kind.REBUILD_EVENTS, row.id, row.ended_at + EVENTS_COME_WITHIN)
 
 
 def rebuild_events(context: Context, call_id: str) -> None:
@@ -42,16 +42,12 @@ def usual_events(tx: Session, platform: Platform, line: str) -> list[str]:
 
 def _lacking(tx: Session, context: Context, row: StoredCall) -> list[str]:
     """The events that should have followed the last one that came. Notes on the row when there are none."""
-    relay, platform = (
-        context.settings.relay_for(row.account, row.line),
-        context.vendors.platforms.get(row.account),
-    )
+    relay = context.settings.relay_for(row.account, row.line)
+    platform = context.vendors.platforms.get(row.account)
     if not (relay and platform and row.line and row.may_be_relayed) or row.is_relayed:
         return []
-    order, came = (
-        platform.closing_events,
-        {each.name for each in parcels.of_call(tx, row.account, row.vendor_id)},
-    )
+    order = platform.closing_events
+    came = {each.name for each in parcels.of_call(tx, row.account, row.vendor_id)}
     if order[-1] in came:
         row.is_relayed = True  # which outlasts the parcels
         return []

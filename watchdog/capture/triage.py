@@ -16,7 +16,7 @@ from watchdog.core.call import Call, Caller, Direction, FellBack, Origin, Transf
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
-from watchdog.store import callers, calls, events, forgetting, incidents, polls
+from watchdog.store import backlog, callers, calls, events, forgetting, incidents, polls
 from watchdog.store.backlog import Miss
 from watchdog.store.calls import StoredCall
 
@@ -79,12 +79,12 @@ def _triage(tx: Session, context: Context, line: Line, call: _Whole) -> bool:
         )
     expect_events(tx, context, call.main)
     if not all(map(_is_a_customers, call.rows)) or set(call.numbers) & set(line.ignore_callers):
-        entries.withdraw(tx, call.ids)
+        backlog.withdraw(tx, call.ids)
         return True
     if (leg := call.leg_row) and line.agent.account and needs_tracing(call.record, leg.facts):
         if leg is call.main and not _platform_would_know(tx, line, line.agent.account, leg):
             return False
-        enqueue(tx, Kind.TRACE_CALL, leg.id, _end_of(leg) + LISTED_WITHIN, peer=leg.account)
+        enqueue(tx, Kind.TRACE_CALL, leg.id, leg.ended_at + LISTED_WITHIN, peer=leg.account)
     return _list(tx, line, call, context.clock.now())
 
 
@@ -93,7 +93,7 @@ def _list(tx: Session, line: Line, call: _Whole, now: datetime) -> bool:
     number = next((each for each in call.numbers if each not in line.own_numbers), None)
     outages = [] if record else incidents.outages(tx, line.id, at)
     found = grievances(record, leg, in_outage=any(start <= at <= (end or now) for start, end in outages))
-    settled = not (found and _staff_may_yet_answer(line, call)) or now - _end_of(call.main) >= LONGEST_DOUBT
+    settled = not (found and _staff_may_yet_answer(line, call)) or now - call.main.ended_at >= LONGEST_DOUBT
     if found:
         miss = Miss(
             call_id=call.main.id,
@@ -110,7 +110,7 @@ def _list(tx: Session, line: Line, call: _Whole, now: datetime) -> bool:
             row.is_listable = False
         enqueue(tx, Kind.TELL_OWNER, line.id, now)
     else:
-        entries.withdraw(tx, call.ids)
+        backlog.withdraw(tx, call.ids)
     if number and (found or call.main.facts.tools):
         entries.close_if_put_right(tx, line, number, now)
     return settled
@@ -130,11 +130,7 @@ def _staff_may_yet_answer(line: Line, call: _Whole) -> bool:
 
 def _platform_would_know(tx: Session, line: Line, account: str, leg: StoredCall) -> bool:
     """A log that is behind, or cannot be read, does not show that the platform never saw a call."""
-    synced_at, end = polls.synced_at(tx, account), _end_of(leg)
+    synced_at, end = polls.synced_at(tx, account), leg.ended_at
     if synced_at is None or synced_at < end + LISTED_WITHIN:
         return False
     return not calls.any_unfetched(tx, line.id, account, leg.at - LISTED_WITHIN, end)
-
-
-def _end_of(row: StoredCall) -> datetime:
-    return row.at + row.facts.duration

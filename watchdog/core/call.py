@@ -91,6 +91,11 @@ class Onward(StrEnum):
     BRIEFLY = "briefly"  # for no longer than a screening prompt, which a mobile's voicemail answers too
     ANSWERED = "answered"
 
+    @property
+    def connects_a_transfer(self) -> bool:
+        """A transfer has no screening prompt, so a brief answer counts."""
+        return self in (Onward.BRIEFLY, Onward.ANSWERED)
+
 
 @dataclass(frozen=True)
 class End:

@@ -134,7 +134,6 @@ class Proof:
     outline: dict[str, str]  # the settings that were read, to tell when they change
     never_ring: tuple[str, ...]  # the numbers in fallback.ring that lead to the agent
     skips_the_agent: bool  # no call to agent_number gets there
-    uses_our_fallback: bool
     may_ring_for_probes: bool  # a fallback is in force that cannot tell a probe from a caller
 
 

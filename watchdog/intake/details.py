@@ -46,7 +46,7 @@ def fetch_call(context: Context, call_id: str) -> datetime | None:
             # Even a refusal is tried again, so that it is seen to last: until then the line cannot be judged.
             raise OutsideError(str(error), temporary=True, pause=error.pause) from None
         # The vendor has not kept it, so what we have is all there is; unless it has not got it yet.
-        call = Call(row.vendor_id, detailed=now - (row.at + row.facts.duration) >= SETTLES_WITHIN)
+        call = Call(row.vendor_id, detailed=now - row.ended_at >= SETTLES_WITHIN)
     with context.db.write() as tx:
         row = tx.get_one(StoredCall, row.id)
         row.fetched, row.unfetched = True, False

@@ -77,5 +77,5 @@ def _describe(row: StoredCall, leg: StoredCall | None) -> CallReport:
 def _confirmed(transfer: Transfer, onward: Onward | None) -> Transfer:
     if transfer.outcome is not TransferOutcome.UNCONFIRMED or onward is None:
         return transfer
-    answered = onward in (Onward.BRIEFLY, Onward.ANSWERED)
+    answered = onward.connects_a_transfer
     return replace(transfer, outcome=TransferOutcome.CONNECTED if answered else TransferOutcome.FAILED)

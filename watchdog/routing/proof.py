@@ -55,7 +55,6 @@ def prove(lookout: Lookout, line: Line, signposts: Sequence[Signpost] | None, by
         outline=notes.outline,
         never_ring=tuple(never_ring),
         skips_the_agent=twilio.skips_the_agent,
-        uses_our_fallback=twilio.uses_our_fallback,
         may_ring_for_probes=twilio.may_ring_for_probes,
     )
 

@@ -91,6 +91,14 @@ def misses_of(tx: Session, owners: Sequence[Entry]) -> dict[int, list[Miss]]:
     return found
 
 
+def withdraw(tx: Session, call_ids: Sequence[int]) -> None:
+    """Take calls off the backlog, and with them any entry that has no other."""
+    listed = misses(tx, call_ids)
+    for miss in listed:
+        tx.delete(miss)
+    drop_if_empty(tx, {miss.entry_id for miss in listed})
+
+
 def drop_if_empty(tx: Session, entry_ids: Collection[int]) -> None:
     if not entry_ids:
         return

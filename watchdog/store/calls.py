@@ -57,6 +57,10 @@ class StoredCall(Row, table=True):
     fell_back: bool = False  # a customer who reached our fallback
 
     @property
+    def ended_at(self) -> datetime:
+        return self.at + self.facts.duration
+
+    @property
     def is_at_its_vendor(self) -> bool:
         """Not so for a message that came without the id of its call."""
         return not self.vendor_id.startswith(LOOSE_MESSAGE)

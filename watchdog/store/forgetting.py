@@ -66,9 +66,7 @@ def events_about(tx: Session, number: str, rows: Sequence[StoredCall]) -> list[i
 
 def erase(tx: Session, rows: Sequence[StoredCall], event_ids: Sequence[int]) -> None:
     call_ids = [row.id for row in rows]
-    entry_ids = tx.exec(select(Miss.entry_id).where(col(Miss.call_id).in_(call_ids))).all()
-    tx.exec(delete(Miss).where(col(Miss.call_id).in_(call_ids)))
-    backlog.drop_if_empty(tx, entry_ids)
+    backlog.withdraw(tx, call_ids)
     tx.exec(delete(RawEvent).where(col(RawEvent.id).in_(event_ids)))
     _drop_details(tx, call_ids)
     for row in rows:
