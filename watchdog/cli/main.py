@@ -15,7 +15,10 @@ from watchdog.cli import (
     calls,
     check,
     demo,
+    errors,
+    history,
     incidents,
+    listen,
     probe,
     route,
     run,
@@ -34,14 +37,15 @@ app = typer.Typer(
 )
 
 PANELS: dict[str, list[Callable[..., None]]] = {
-    "Try": [demo.demo, audit.audit, backtest.backtest, sandbox.sandbox],
-    "Set up": [check.check, route.route, probe.probe],
-    "Watch": [run.run, status.status, calls.calls],
+    "Try": [demo.demo, audit.audit, backtest.backtest, listen.listen, sandbox.sandbox],
+    "Set up": [check.check, route.route, probe.probe, history.import_calls],
+    "Watch": [run.run, status.status, calls.calls, errors.errors],
     "Respond": [incidents.incidents, switch.bypass, switch.restore],
 }
+RESERVED_WORDS: dict[object, str] = {history.import_calls: "import"}
 for panel, commands in PANELS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(RESERVED_WORDS.get(command), rich_help_panel=panel)(command)
 app.add_typer(backlog.app, name="backlog", rich_help_panel="Respond")
 
 

@@ -14,10 +14,10 @@ from pydantic_core import ErrorDetails
 
 from watchdog.config.document import Document, Mistake, Section
 from watchdog.config.explain import explain
+from watchdog.config.keys import Keys
 from watchdog.config.settings import (
     Account,
     Forwarding,
-    Keys,
     Line,
     PlatformAccount,
     Provider,

@@ -1,36 +1,24 @@
-"""Every key of the config, with its default."""
+"""The keys of the config, with their defaults."""
 
 from dataclasses import dataclass, field
 from datetime import timedelta
-from enum import StrEnum
 from functools import cached_property
-from math import ceil
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, SecretStr, model_validator
+from pydantic import Field, PrivateAttr, SecretStr
 
 from watchdog.config import values
+from watchdog.config.keys import Choice, Keys, Language, Words
+from watchdog.config.probing import Prices, Probing
 from watchdog.config.values import Credential, Duration, Phone, SecretUrl, Several
 from watchdog.core.calendar import Calendar
 from watchdog.core.call import Call
 from watchdog.core.place import pointer_token
 
-Amount = Annotated[float, Field(ge=0, le=1440)]
-Words = Annotated[str, Field(min_length=1, max_length=300)]
-Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}-[A-Z]{2}$")]
-
 PAGES_NOBODY = "Nobody will be paged: add a person with a notify address to the config."
 PROBES_AT_ONCE = 2
-FOLLOW_UP_ALLOWANCE = 12  # probes a day, kept back for confirming a failure and seeing it end
-
-
-class Choice(StrEnum):
-    @classmethod
-    def _missing_(cls, value: object) -> Self | None:
-        spelt = str(value).lower().replace("_", "-").replace(" ", "-")
-        return next((choice for choice in cls if choice == spelt), None)
 
 
 class Provider(Choice):
@@ -58,17 +46,6 @@ class Notices(Choice):
 class OnTimeout(Choice):
     PARK = "park"
     RETRY = "retry"
-
-
-class Keys(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _skip_empty_keys(cls, raw: object) -> object:
-        if not isinstance(raw, dict):
-            return raw
-        return {key: value for key, value in raw.items() if value is not None or key not in cls.model_fields}
 
 
 class Account(Keys):
@@ -120,26 +97,6 @@ class Fallback(Keys):
     voicemail: Words = "Please leave your name, your number and what you need after the tone."
 
 
-class Probing(Keys):
-    question: Words = "What are your opening hours?"
-    expect: Annotated[tuple[Words, ...], BeforeValidator(values.split_at_commas)] = ()
-    language: Language = "en-US"
-    per_day: Amount = 4
-    every: Duration | None = None
-    max_per_day: Annotated[int, Field(ge=1)] | None = None
-    when_closed: bool = False
-
-    @property
-    def daily_budget(self) -> float:
-        return timedelta(days=1) / self.every if self.every else self.per_day
-
-    @property
-    def daily_cap(self) -> int:
-        # A budget is an average over the week, so a busy day may take twice its share.
-        routine = self.daily_budget + 1 if self.every else 2 * self.per_day
-        return self.max_per_day or ceil(routine) + FOLLOW_UP_ALLOWANCE
-
-
 class Line(Keys):
     id: str  # its key under `lines`
     name: str
@@ -147,6 +104,7 @@ class Line(Keys):
     country: values.Country
     subdivision: values.Subdivision | None = None
     hours: values.Hours | None = None
+    closed: Several[values.Closure] = ()
     public_number: Phone
     agent_number: Phone
     forwarding: Forwarding = Forwarding.ALL_CALLS
@@ -166,7 +124,7 @@ class Line(Keys):
 
     @property
     def calendar(self) -> Calendar:
-        return Calendar(self.timezone, self.country, self.subdivision, self.hours)
+        return Calendar(self.timezone, self.country, self.subdivision, self.hours, self.closed)
 
     @property
     def is_forwarded(self) -> bool:
@@ -192,15 +150,6 @@ class Line(Keys):
         return next(iter(self.accounts), None)
 
 
-class Prices(Keys):
-    """US list prices in dollars, for the estimate of what probing costs."""
-
-    outbound_minute: Amount = 0.014
-    inbound_minute: Amount = 0.0085
-    gather: Amount = 0.02
-    platform_minute: Amount = 0.12
-
-
 @dataclass(frozen=True)
 class Relay:
     line: str | None  # None for an account's
@@ -216,11 +165,11 @@ class Settings(Keys):
     heartbeat: SecretUrl | None = None
     keep_details: Duration = timedelta(days=30)
     prices: Prices = Field(default_factory=Prices)
-    people: dict[str, Person] = {}
-    on_call: dict[str, tuple[Step, ...]] = {}
+    people: dict[str, Person] = Field(default_factory=dict)
+    on_call: dict[str, tuple[Step, ...]] = Field(default_factory=dict)
     # The loader reads these two entry by entry, and fills them in.
-    accounts: dict[str, TwilioAccount | PlatformAccount] = {}
-    lines: dict[str, Line] = {}
+    accounts: dict[str, TwilioAccount | PlatformAccount] = Field(default_factory=dict)
+    lines: dict[str, Line] = Field(default_factory=dict)
     _file: Path = PrivateAttr(default=Path("watchdog.yaml"))
     _linenos: dict[str, int] = PrivateAttr(default={})
 

@@ -14,6 +14,7 @@ from pydantic import BeforeValidator, PlainValidator, SecretStr, ValidationInfo
 from pydantic_core import PydanticCustomError
 
 from watchdog.core.calendar import parse_country, parse_hours, parse_subdivision, parse_zone
+from watchdog.core.closures import Closed, parse_closure
 from watchdog.core.durations import parse_duration
 from watchdog.core.errors import UserError, did_you_mean
 from watchdog.core.phones import parse_number
@@ -131,6 +132,7 @@ Zone = Annotated[ZoneInfo, _from_text(lambda text, _: parse_zone(text))]
 Country = Annotated[str, _from_text(lambda text, _: parse_country(text))]
 Subdivision = Annotated[str, _from_text(_subdivision)]
 Hours = Annotated[str, _from_text(lambda text, _: parse_hours(text))]
+Closure = Annotated[Closed, _from_text(lambda text, _: parse_closure(text))]
 File = Annotated[Path, _from_text(lambda text, around: around.folder / text)]
 DatabaseFile = Annotated[Path, _from_text(_database)]
 Address = Annotated[tuple[str, int], _from_text(_address)]

@@ -11,6 +11,7 @@ import holidays
 import phonenumbers
 from opening_hours import OpeningHours, ParserError, State, UnknownCountryError  # type: ignore[attr-defined]
 
+from watchdog.core.closures import Closed
 from watchdog.core.errors import UserError, did_you_mean
 
 
@@ -20,6 +21,7 @@ class Calendar:
     country: str
     subdivision: str | None = None
     hours: str | None = None  # OpenStreetMap's opening_hours syntax
+    closures: tuple[Closed, ...] = ()
 
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(self.zone).date()

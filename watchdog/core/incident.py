@@ -8,9 +8,13 @@ from watchdog.core.observation import Cause
 
 
 class Concern(StrEnum):
-    """A line has at most one open incident for each."""
+    """A line has at most one open incident for each, and for each subject."""
 
     ANSWERING = "answering"
+    TOOL = "tool"
+    PACE = "pace"
+    TRANSFER = "transfer"
+    ERRORS = "errors"
     CAPTURE = "capture"
     RELAY = "relay"
     PROBING = "probing"

@@ -18,6 +18,11 @@ class Check(StrEnum):
     PROBE_EFFECTS = "probe-effects"
     CALLS = "calls"
     SILENCE = "silence"
+    VOLUME = "volume"
+    PROBE_PACE = "probe-pace"
+    PROBE_TOOL = "probe-tool"
+    REQUEST = "request"
+    TOOL = "tool"
     WEBHOOKS = "webhooks"
     PLATFORM_LOG = "platform-log"
     TWILIO_LOG = "twilio-log"
@@ -29,6 +34,9 @@ class Check(StrEnum):
     BYPASS = "bypass"
     RELAY = "relay"
     ACCOUNT_RELAY = "account-relay"
+
+
+QUIETNESS = (Check.SILENCE, Check.VOLUME)  # calls that did not come, as opposed to calls that failed
 
 
 class Cause(StrEnum):
@@ -52,6 +60,11 @@ class Cause(StrEnum):
     HALF_SWITCHED = "half-switched"
     UNPROBED_SILENCE = "unprobed-silence"
     SILENCE = "silence"
+    FEWER_CALLS = "fewer-calls"
+    SLOW_AGENT = "slow-agent"
+    TOOL_FAILING = "tool-failing"
+    TOOL_NOT_CALLED = "tool-not-called"
+    REQUEST_FAILING = "request-failing"
     NO_RECORD = "no-record"
     NO_POST_CALL_EVENT = "no-post-call-event"
     RELAY_DOWN = "relay-down"
@@ -74,6 +87,8 @@ class Observation:
     layer: Layer | None = None  # None when the evidence does not show which
     skips_forwarding: bool = False  # the call may have been dialled straight to the agent's number
     by_ear: bool = False  # it rests on what we heard, which a transcript could not have shown
+    greeting_only: bool = False  # the call ended before any reply, so it says nothing of replies or tools
+    subject: str = ""  # the tool or the error, where a line can have an incident for each
 
 
 def passed(check: Check, at: datetime, evidence: str) -> Observation:

@@ -9,6 +9,7 @@ from watchdog.capture.privacy import expire
 from watchdog.capture.relay import rebuild_events, watch_relay
 from watchdog.capture.triage import triage
 from watchdog.daemon.heartbeat import send_heartbeat
+from watchdog.health.errors import review_errors
 from watchdog.health.review import review_calls
 from watchdog.incidents.paging import escalate
 from watchdog.incidents.retire import retire_checks
@@ -21,6 +22,8 @@ from watchdog.jobs.queue import enqueue, enqueue_each, request_proof
 from watchdog.outbox.pages import send_page
 from watchdog.outbox.parcels import send_parcel
 from watchdog.probe.plan import plan_probe
+from watchdog.probe.recordings import delete_recording, hear_probe
+from watchdog.probe.requests import ask_for_requests, try_requests
 from watchdog.probe.steps import step_probe
 from watchdog.routing.reminder import remind_of_bypass
 from watchdog.routing.watch import prove_route
@@ -38,6 +41,10 @@ HANDLERS: dict[Kind, Handler] = {
     Kind.JUDGE_SILENCE: judge_silence,
     Kind.PLAN_PROBE: plan_probe,
     Kind.STEP_PROBE: step_probe,
+    Kind.HEAR_PROBE: hear_probe,
+    Kind.DELETE_RECORDING: delete_recording,
+    Kind.TRY_REQUESTS: try_requests,
+    Kind.REVIEW_ERRORS: review_errors,
     Kind.AUDIT: audit_line,
     Kind.PROVE_ROUTE: prove_route,
     Kind.REMIND_OF_BYPASS: remind_of_bypass,
@@ -70,6 +77,7 @@ def ask_for_first_jobs(tx: Session, context: Context) -> None:
     for line in settings.lines.values():
         enqueue(tx, Kind.AUDIT, line.id, now, peer="" if line.agent.exports else line.agent.account or "")
         request_proof(tx, line, now)
+    ask_for_requests(tx, context)
     enqueue_each(tx, Kind.REMIND_OF_BYPASS, bypasses.all_open(tx), now)
     enqueue_each(tx, Kind.TELL_OWNER, backlog.count_open(tx), now)
     enqueue(tx, Kind.EXPIRE, "", now, peer="/expire")

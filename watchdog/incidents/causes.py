@@ -20,6 +20,7 @@ class Case:
     concern: Concern = Concern.ANSWERING
     cleared_by: tuple[Check, ...] = ()  # besides a pass of the check that found it
     unanswered: bool = False  # so on a line that we cannot hear, a probe being picked up ends it
+    after_greeting: bool = False  # so a greeting alone does not end it
 
 
 CASES = {
@@ -110,6 +111,7 @@ CASES = {
         "the agent greets, then does not reply",
         "The greeting, then dead air.",
         f"Check the agent's transcriber and language model, and their keys and credit. {_DIVERT}",
+        after_greeting=True,
     ),
     Cause.UNPROBED_SILENCE: Case(
         DOWN,
@@ -150,6 +152,7 @@ CASES = {
         "the agent is giving the wrong answer",
         "The agent, but perhaps not what they need.",
         "Ring it and ask the same. If its answer is right, update probe.expect in the watchdog's config.",
+        after_greeting=True,
     ),
     Cause.NO_RECORD: Case(
         DEGRADED,
@@ -162,6 +165,44 @@ CASES = {
         "calls have stopped",
         "Perhaps nothing wrong: a test call does not travel every carrier's path.",
         "Ring the number from a mobile, and ask whether the business is closed today.",
+    ),
+    Cause.FEWER_CALLS: Case(
+        DEGRADED,
+        "far fewer calls are coming in",
+        "Perhaps nothing wrong, but some may not be getting through.",
+        "Ring the number from two different networks, and ask the business whether anything has changed.",
+    ),
+    Cause.SLOW_AGENT: Case(
+        DEGRADED,
+        "the agent is keeping callers waiting",
+        "Long silences before the agent speaks.",
+        "Check the latency of the agent's language model, voice and tools in the platform's call log.",
+        Concern.PACE,
+        after_greeting=True,
+    ),
+    Cause.TOOL_FAILING: Case(
+        DOWN,
+        "a tool is failing",
+        "The agent, but it cannot do what they ask.",
+        "Check the workflow or service behind the tool. Then ring back the callers in `watchdog backlog`.",
+        Concern.TOOL,
+        cleared_by=(Check.TOOL, Check.PROBE_TOOL),
+        after_greeting=True,
+    ),
+    Cause.TOOL_NOT_CALLED: Case(
+        DEGRADED,
+        "the agent is answering without its tool",
+        "An answer that may be made up.",
+        "Check that the agent still has the tool, and that its prompt says when to use it.",
+        Concern.TOOL,
+        after_greeting=True,
+    ),
+    Cause.REQUEST_FAILING: Case(
+        DEGRADED,
+        "a service behind the agent is failing",
+        "The agent, but it may not be able to do what they ask.",
+        "Check that the workflow is active and its token has not expired.",
+        Concern.TOOL,
     ),
     Cause.NO_POST_CALL_EVENT: Case(
         DEGRADED,

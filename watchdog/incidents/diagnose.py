@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from watchdog.core.incident import Concern, Diagnosis, Severity
 from watchdog.core.layer import Layer
-from watchdog.core.observation import Cause, Check, Observation, Outcome
+from watchdog.core.observation import QUIETNESS, Cause, Observation, Outcome
 from watchdog.incidents.causes import CASES, Case
 
 BLIND_AFTER = timedelta(minutes=15)
@@ -42,7 +42,7 @@ def symptoms_after(
     outage_ended = any(
         _case(symptom).severity is Severity.DOWN for symptom in symptoms if symptom not in left
     )
-    return () if outage_ended and all(symptom.check is Check.SILENCE for symptom in left) else left
+    return () if outage_ended and all(symptom.check in QUIETNESS for symptom in left) else left
 
 
 def _disproves(seen: Observation, symptom: Observation) -> bool:
@@ -51,7 +51,7 @@ def _disproves(seen: Observation, symptom: Observation) -> bool:
     may_be_forwarding = not symptom.skips_forwarding and symptom.layer in (None, Layer.CARRIER)
     if seen.at <= symptom.at or (seen.skips_forwarding and may_be_forwarding):
         return False
-    if symptom.by_ear and not seen.by_ear:
+    if (symptom.by_ear and not seen.by_ear) or (seen.greeting_only and _case(symptom).after_greeting):
         return False
     if seen.cause is Cause.CANNOT_HEAR:
         return _case(symptom).unanswered

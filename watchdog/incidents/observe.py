@@ -29,7 +29,7 @@ def observe(tx: Session, context: Context, line: Line, seen: Observation) -> Non
     """Safe to repeat: an observation that is old news changes nothing."""
     if _is_expected(tx, line, seen) or (since := _stand(tx, line, seen)) is None:
         return
-    now, ongoing = context.clock.now(), incidents.open_on(tx, line.id)
+    now, ongoing = context.clock.now(), incidents.open_on(tx, line.id, seen.subject)
     for concern in Concern:
         incident = ongoing.get(concern)
         before = incident.symptoms if incident else ()
@@ -82,8 +82,10 @@ def _is_expected(tx: Session, line: Line, seen: Observation) -> bool:
 
 def _stand(tx: Session, line: Line, seen: Observation) -> datetime | None:
     """Make this the check's latest word, and return since when it has said the same. None for old news."""
-    if (standing := checks.standing(tx, line.id, seen.check)) is None:
-        tx.add(Standing(line=line.id, name=seen.check, latest=seen, since=seen.at))
+    if (standing := checks.standing(tx, line.id, seen.check, seen.subject)) is None:
+        tx.add(
+            Standing(line=line.id, name=checks.name_of(seen.check, seen.subject), latest=seen, since=seen.at)
+        )
         return seen.at
     same = (seen.outcome, seen.cause) == (standing.latest.outcome, standing.latest.cause)
     if seen.at < standing.latest.at or (same and seen.at == standing.latest.at):
@@ -102,6 +104,7 @@ def _open(
     incident = Incident(
         line=line.id,
         concern=concern,
+        subject=symptoms[0].subject,
         symptoms=symptoms,
         diagnosis=diagnosis,
         since=since,

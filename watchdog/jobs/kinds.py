@@ -16,6 +16,10 @@ class Kind(StrEnum):
     JUDGE_SILENCE = "judge-silence"
     PLAN_PROBE = "plan-probe"
     STEP_PROBE = "step-probe"
+    HEAR_PROBE = "hear-probe"
+    DELETE_RECORDING = "delete-recording"
+    TRY_REQUESTS = "try-requests"
+    REVIEW_ERRORS = "review-errors"
     AUDIT = "audit"
     PROVE_ROUTE = "prove-route"
     REMIND_OF_BYPASS = "remind-of-bypass"
@@ -45,8 +49,10 @@ DELIVERY = Pool("delivery", threads=32, per_peer=1)
 RELAY = Pool("relay", threads=16, per_peer=4)  # apart, so that a hanging CRM holds up no page
 VENDORS = Pool("vendors", threads=16, per_peer=3)
 BACKGROUND = Pool("background", threads=4, per_peer=1)
+AUDIO = Pool("audio", threads=1, per_peer=1)
+REQUESTS = Pool("requests", threads=8, per_peer=1)  # apart, so that a hanging calendar holds up no poll
 LOCAL = Pool("local", threads=2, per_peer=32, batch=16)
-POOLS = {pool.name: pool for pool in (DELIVERY, RELAY, VENDORS, BACKGROUND, LOCAL)}
+POOLS = {pool.name: pool for pool in (DELIVERY, RELAY, VENDORS, BACKGROUND, AUDIO, REQUESTS, LOCAL)}
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,10 @@ POLICIES = {
     Kind.JUDGE_SILENCE: Policy(LOCAL),
     Kind.PLAN_PROBE: Policy(LOCAL),
     Kind.STEP_PROBE: Policy(VENDORS, timedelta(seconds=15)),
+    Kind.HEAR_PROBE: Policy(AUDIO, timedelta(seconds=15)),
+    Kind.DELETE_RECORDING: Policy(BACKGROUND, _UNHURRIED),
+    Kind.TRY_REQUESTS: Policy(REQUESTS),
+    Kind.REVIEW_ERRORS: Policy(LOCAL),
     Kind.AUDIT: Policy(BACKGROUND, _UNHURRIED),
     Kind.PROVE_ROUTE: Policy(BACKGROUND, _UNHURRIED),
     Kind.REMIND_OF_BYPASS: Policy(LOCAL),

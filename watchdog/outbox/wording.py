@@ -13,6 +13,10 @@ from watchdog.store.incidents import Incident
 
 _RECOVERIES = {
     Concern.ANSWERING: "is answering again",
+    Concern.TOOL: "has its tool working again",
+    Concern.PACE: "is keeping its usual pace again",
+    Concern.TRANSFER: "is transferring calls again",
+    Concern.ERRORS: "is running without that error again",
     Concern.CAPTURE: "is sending post-call events again",
     Concern.RELAY: "is reaching your automation again",
     Concern.PROBING: "is being tested without side effects again",

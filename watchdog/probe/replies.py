@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from text_to_num import alpha2digit
 
-from watchdog.config.settings import Probing
+from watchdog.config.probing import Probing
 
 
 def is_expected(replies: Iterable[str], probing: Probing) -> bool:

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
-from watchdog.config.settings import FOLLOW_UP_ALLOWANCE, Line
+from watchdog.config.probing import FOLLOW_UP_ALLOWANCE
+from watchdog.config.settings import Line
 from watchdog.core.probe import Purpose, Stage
 from watchdog.core.words import count
 from watchdog.jobs.context import Context

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlmodel import Field, Session, SQLModel, select
 
-from watchdog.core.observation import Observation
+from watchdog.core.observation import Check, Observation
 from watchdog.store.columns import json_column
 
 
@@ -18,8 +18,12 @@ class Standing(SQLModel, table=True):
     since: datetime  # the outcome and its cause have been the same from then on
 
 
-def standing(tx: Session, line: str, name: str) -> Standing | None:
-    return tx.get(Standing, (line, name))
+def name_of(check: Check, subject: str) -> str:
+    return f"{check}:{subject}" if subject else check
+
+
+def standing(tx: Session, line: str, check: Check, subject: str = "") -> Standing | None:
+    return tx.get(Standing, (line, name_of(check, subject)))
 
 
 def every(tx: Session) -> Sequence[Standing]:

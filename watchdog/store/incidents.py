@@ -7,7 +7,7 @@ from sqlalchemy import Index
 from sqlmodel import Field, Session, col, select
 
 from watchdog.core.incident import Concern, Diagnosis, Severity
-from watchdog.core.observation import Check, Observation
+from watchdog.core.observation import QUIETNESS, Observation
 from watchdog.store.columns import json_column, word_column
 from watchdog.store.row import Row
 
@@ -18,6 +18,7 @@ class Incident(Row, table=True):
 
     line: str
     concern: Concern = word_column(Concern)
+    subject: str = ""
     symptoms: tuple[Observation, ...] = json_column(tuple[Observation, ...])
     diagnosis: Diagnosis = json_column(Diagnosis)
     since: datetime  # of the first evidence
@@ -33,7 +34,7 @@ class Incident(Row, table=True):
     def is_fault(self) -> bool:
         """Whether a call has shown that the line fails, as opposed to its merely being quiet."""
         return self.concern is Concern.ANSWERING and any(
-            each.check is not Check.SILENCE for each in self.symptoms
+            each.check not in QUIETNESS for each in self.symptoms
         )
 
 
@@ -48,8 +49,9 @@ class Entry(Row, table=True):
 _OPEN = col(Incident.closed_at).is_(None)
 
 
-def open_on(tx: Session, line: str) -> dict[Concern, Incident]:
-    return {row.concern: row for row in tx.exec(select(Incident).where(Incident.line == line, _OPEN))}
+def open_on(tx: Session, line: str, subject: str = "") -> dict[Concern, Incident]:
+    query = select(Incident).where(Incident.line == line, Incident.subject == subject, _OPEN)
+    return {row.concern: row for row in tx.exec(query)}
 
 
 def all_open(tx: Session) -> Sequence[Incident]:

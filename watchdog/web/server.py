@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from watchdog.core.errors import UserError
 from watchdog.daemon.daemon import Daemon
+from watchdog.web.events import events
 from watchdog.web.fallback import fallback
 from watchdog.web.hooks import hooks
 from watchdog.web.scribe import Scribe
@@ -39,6 +40,7 @@ def listen_on(host: str, port: int) -> socket.socket:
 def application(daemon: Daemon, scribe: Scribe) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(hooks(daemon.context, scribe))
+    app.include_router(events(daemon.context, scribe))
     app.include_router(voicemail(daemon.context))
     app.include_router(fallback(daemon.context, scribe))
 

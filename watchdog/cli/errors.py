@@ -1,0 +1,6 @@
+"""Show the error log."""
+
+
+def errors() -> None:
+    """Show the error log."""
+    raise NotImplementedError

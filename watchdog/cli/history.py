@@ -1,0 +1,6 @@
+"""Load call history."""
+
+
+def import_calls() -> None:
+    """Load call history."""
+    raise NotImplementedError

@@ -1,0 +1,6 @@
+"""Judge a recording."""
+
+
+def listen() -> None:
+    """Judge a recording."""
+    raise NotImplementedError

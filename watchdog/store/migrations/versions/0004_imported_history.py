@@ -1,0 +1,8 @@
+"""Call times imported from a log."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass
