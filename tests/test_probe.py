@@ -332,8 +332,11 @@ def test_status_prices_probing_with_platform_minutes(world):
     world.line["probe"] = {"per_day": 4}
     world.config["prices"] = {"outbound_minute": 0.02, "inbound_minute": 0.01, "platform_minute": 0.2}
 
-    assert world.status()["monthly_probe_cost"] == round((0.02 + 0.01 + 0.6 * 0.2) * 4 * 365 / 12, 2)
-    assert "$18.25" in world.cli("status").out
+    full, greeting = 0.0325 + 0.6 * 0.2, 0.0325 + 0.1 * 0.2
+
+    assert world.status()["monthly_probe_cost"] == round((full + 3 * greeting) * 365 / 12, 2)
+    world.line["probe"]["always_full"] = True
+    assert f"${4 * full * 365 / 12:.2f}" in world.cli("status").out
 
 
 @pytest.mark.parametrize("status", [429, 503])

@@ -21,6 +21,7 @@ class Probing(Keys):
     every: Duration | None = None
     max_per_day: Annotated[int, Field(ge=1)] | None = None
     when_closed: bool = False
+    always_full: bool = False
 
     @property
     def daily_budget(self) -> float:
@@ -38,5 +39,6 @@ class Prices(Keys):
 
     outbound_minute: Amount = 0.014
     inbound_minute: Amount = 0.0085
+    recording_minute: Amount = 0.0025
     gather: Amount = 0.02
     platform_minute: Amount = 0.12

@@ -1,18 +1,32 @@
-"""What a line's routine probes cost."""
+"""What routine probes cost."""
 
+from watchdog.config.probing import Prices
 from watchdog.config.settings import Line, Settings
 
 DAYS_IN_A_MONTH = 365 / 12
-TYPICAL_MINUTES = 0.6  # platforms bill by the second; Twilio rounds each leg up to the minute
+FULL_MINUTES, GREETING_MINUTES = 0.6, 0.1  # platforms bill by the second
 GATHERS = 2
 
 
+def monthly_dollars(
+    per_day: float, prices: Prices | None = None, *, always_full: bool = False, taking_turns: bool = False
+) -> float:
+    """For so many probes a day, of which the first is full. At list prices unless others are given."""
+    prices = prices or Prices()
+    # Twilio rounds each of these up to the minute, however short the call.
+    at_twilio = prices.outbound_minute + prices.inbound_minute + prices.recording_minute
+    greeting = at_twilio + GREETING_MINUTES * prices.platform_minute
+    full = at_twilio + FULL_MINUTES * prices.platform_minute + taking_turns * GATHERS * prices.gather
+    in_full = per_day if always_full else min(per_day, 1)
+    return round((in_full * full + (per_day - in_full) * greeting) * DAYS_IN_A_MONTH, 2)
+
+
 def monthly_cost(settings: Settings, line: Line) -> float:
-    """Dollars: our call, the same call arriving at the agent's number, and the platform's minutes."""
     if settings.prober_for(line) is None:
         return 0.0
-    prices = settings.prices
-    each = prices.outbound_minute + prices.inbound_minute + TYPICAL_MINUTES * prices.platform_minute
-    each += GATHERS * prices.gather if settings.public_url else 0
-    per_day = min(line.probe.daily_budget, line.probe.daily_cap)
-    return round(each * per_day * DAYS_IN_A_MONTH, 2)
+    return monthly_dollars(
+        min(line.probe.daily_budget, line.probe.daily_cap),
+        settings.prices,
+        always_full=line.probe.always_full or not line.accounts,
+        taking_turns=settings.public_url is not None,
+    )
