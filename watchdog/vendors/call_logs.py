@@ -5,37 +5,51 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
-from typing import NamedTuple
 
 from watchdog.core.errors import UserError
 from watchdog.core.words import printable
-from watchdog.vendors.log_layout import Layout, find_layout
-from watchdog.vendors.log_times import YEAR_LAST, parse_moment
+from watchdog.vendors import log_parties
+from watchdog.vendors.log_layout import Layout, Record, find_layout
+from watchdog.vendors.log_times import YEAR_LAST, in_utc, parse_moment
 
 MAX_MEGABYTES = 200
+GZIP_MAGIC = b"\x1f\x8b"
 DIGIT = re.compile(r"\d")
+ROWS_BETWEEN_REPORTS = 5000
 
 
 @dataclass(frozen=True)
 class CallLog:
     calls: list[datetime]  # inbound phone calls, in order, in UTC
     time_column: str
-    not_inbound: int  # rows that say they are outbound or web calls
+    dialled: Counter[str]  # those calls by the number called, or its id, where the log says
+    # The rows left out:
+    not_inbound: int  # outbound calls, web calls and the further legs of a call
     without_time: int
+    other_numbers: int
+    probes: int
+    duplicates: int
 
 
-class _Entry(NamedTuple):
-    lineno: int
-    time: str
-    is_inbound: bool
+def read_call_log(
+    path: Path,
+    zone: tzinfo,
+    *,
+    day_first: bool | None = None,
+    numbers: Collection[str] = (),
+    ignore_from: Collection[str] = (),
+    progress: Callable[[float], None] = lambda share: None,
+) -> CallLog:
+    """Times without an offset are in `zone`. Unless `day_first` is given, the dates must show their order.
 
-
-def read_call_log(path: Path, zone: tzinfo, *, day_first: bool | None = None) -> CallLog:
-    """Times without an offset are in `zone`. Unless `day_first` is given, the dates must show their order."""
+    `numbers` picks out one line, by its numbers in E.164 or by the platform's id of a number or an agent.
+    `ignore_from` are the numbers that probes come from.
+    """
     lines = _lines(path)
     layout = find_layout(lines)
     if layout is None:
@@ -44,23 +58,36 @@ def read_call_log(path: Path, zone: tzinfo, *, day_first: bool | None = None) ->
             cause="No header near the top has dates with times of day below it.",
             fix="Save it as CSV in UTF-8, with a column such as started_at that holds 2026-03-04 09:15.",
         )
-    entries = list(_entries(path, lines, layout))
+    records = list(_records(path, lines, layout, progress))
     # Without a digit, it is a call that never began, a total, or the header again.
-    timed = [entry for entry in entries if DIGIT.search(entry.time)]
-    inbound = [entry for entry in timed if entry.is_inbound]
+    timed = [record for record in records if DIGIT.search(record.time)]
+    inbound = log_parties.inbound(timed)
+    ours = log_parties.to_line(inbound, numbers, path) if numbers else inbound
+    real = log_parties.not_from(ours, ignore_from) if ignore_from else ours
+    once = log_parties.once_each(real)
+
     if day_first is None:
         day_first = _is_day_first(path, timed)
     column = printable(" and ".join(layout.header[column] for column in layout.time_columns))
     if re.search(r"(?<![a-z])(utc|gmt)\W*$", column, re.IGNORECASE):
         zone = UTC
-    calls = sorted(_moment(path, entry, zone, day_first) for entry in inbound)
-    return CallLog(calls, column, len(timed) - len(inbound), len(entries) - len(timed))
+    return CallLog(
+        calls=sorted(in_utc([_moment(path, record, zone, day_first) for record in once])),
+        time_column=column,
+        dialled=log_parties.lines_of(once),
+        not_inbound=len(timed) - len(inbound),
+        without_time=len(records) - len(timed),
+        other_numbers=len(inbound) - len(ours),
+        probes=len(ours) - len(real),
+        duplicates=len(real) - len(once),
+    )
 
 
 def _lines(path: Path) -> list[str]:
     limit = MAX_MEGABYTES * 1_000_000
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        # Not by its name: browsers unpack a download without renaming it.
+        with path.open("rb") as raw, gzip.open(raw) if raw.peek().startswith(GZIP_MAGIC) else raw as file:
             content = file.read(limit + 1)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or str(error)
@@ -70,20 +97,25 @@ def _lines(path: Path) -> list[str]:
             f"{path} holds more than {MAX_MEGABYTES} MB of text.",
             fix="Export a shorter period, or leave out the transcripts.",
         )
+    csv.field_size_limit(limit)  # a long call's transcript passes the default
     return io.StringIO(content.decode("utf-8-sig", errors="replace"), newline="").readlines()
 
 
-def _entries(path: Path, lines: list[str], layout: Layout) -> Iterator[_Entry]:
+def _records(
+    path: Path, lines: list[str], layout: Layout, progress: Callable[[float], None]
+) -> Iterator[Record]:
     # Strict, because a quote that is never closed would swallow the rows after it.
     reader = csv.reader(
         lines[layout.lineno :], delimiter=layout.separator, skipinitialspace=True, strict=True
     )
     lineno = layout.lineno + 1
     try:
-        for row in reader:
-            time = layout.time_in(row)
-            if time or "".join(row).strip():
-                yield _Entry(lineno, time, layout.is_inbound(row))
+        for number, row in enumerate(reader):
+            record = layout.record(lineno, row)
+            if record.time or "".join(row).strip():
+                yield record
+            if number % ROWS_BETWEEN_REPORTS == 0:
+                progress(lineno / len(lines))
             lineno = layout.lineno + reader.line_num + 1
     except csv.Error as error:
         raise UserError(
@@ -93,16 +125,16 @@ def _entries(path: Path, lines: list[str], layout: Layout) -> Iterator[_Entry]:
         ) from None
 
 
-def _is_day_first(path: Path, entries: list[_Entry]) -> bool:
+def _is_day_first(path: Path, records: list[Record]) -> bool:
     """The first date that can be read in only one order settles it for the whole file."""
     doubtful = None
-    for entry in entries:
-        if numbers := YEAR_LAST.search(entry.time):
+    for record in records:
+        if numbers := YEAR_LAST.search(record.time):
             first, second = int(numbers[1]), int(numbers[2])
             if max(first, second) > 12:
                 return first > 12
             if first != second:
-                doubtful = doubtful or entry
+                doubtful = doubtful or record
     if doubtful:
         raise UserError(
             f"{path}, line {doubtful.lineno}: {printable(doubtful.time)!r} may be day first or month first.",
@@ -112,12 +144,12 @@ def _is_day_first(path: Path, entries: list[_Entry]) -> bool:
     return False
 
 
-def _moment(path: Path, entry: _Entry, zone: tzinfo, day_first: bool) -> datetime:
+def _moment(path: Path, record: Record, zone: tzinfo, day_first: bool) -> datetime:
     try:
-        return parse_moment(entry.time, zone, day_first=day_first)
+        return parse_moment(record.time, zone, day_first=day_first)
     except ValueError as error:
         raise UserError(
-            f"{path}, line {entry.lineno}: {printable(entry.time, 60)!r} cannot be read as a call's time.",
+            f"{path}, line {record.lineno}: {printable(record.time, 60)!r} cannot be read as a call's time.",
             cause=str(error),
             fix="Write it like the other rows, or as 2026-03-04 09:15, or remove the row.",
         ) from None

@@ -1,11 +1,14 @@
-"""Find a call log's separator, its header, and the columns that say when a call began."""
+"""Find a call log's separator, its header, and the columns that say when a call began and whose it was."""
 
 import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
+from operator import itemgetter
+from typing import NamedTuple
 
 from watchdog.vendors.log_times import CLOCK, EPOCH, SERIAL
 
@@ -29,10 +32,35 @@ DATE = re.compile(
     re.IGNORECASE,
 )
 MIDNIGHT = re.compile(r"[ T](0?0:00(:00)?|12:00(:00)? AM)$")  # how spreadsheets pad a bare date
-KIND_NAME = re.compile("(call)?(direction|type)")
-NOT_INBOUND = re.compile(r"outbound|outgoing|terminating|web.?(call|socket)|^(web|out)$", re.IGNORECASE)
+# For each of a Record's cells after its time, the names that its column goes by, best first.
+OTHER_NAMES = {
+    "direction": ["(call)?direction"],
+    "kind": ["(call|channel)type", "type|channel"],
+    "call_id": ["(call)?sid|(call|session|conversation)(id|uuid)", "id|uuid|uniqueid"],
+    "parent_id": ["parent(call)?s?id"],
+    "caller": ["from(number)?", "(caller|calling|customer)(phone)?(number)?|callerid|fromformatted|ani|src"],
+    "dialled": ["to(number)?", "(called|dial+ed|destination)(number)?|toformatted|dnis|did"],
+    "number_id": ["phonenumbers?id"],
+    "agent_id": ["(assistant|agent)id"],
+}
 
 Row = list[str]
+
+
+class Record(NamedTuple):
+    """One row's cells as they are written. Those without a column are empty."""
+
+    lineno: int
+    time: str
+    fingerprint: int  # of the whole row
+    direction: str
+    kind: str
+    call_id: str
+    parent_id: str
+    caller: str
+    dialled: str
+    number_id: str
+    agent_id: str
 
 
 @dataclass(frozen=True)
@@ -41,13 +69,24 @@ class Layout:
     lineno: int  # where the header ends
     header: Row
     time_columns: tuple[int, ...]  # one, or a date and a time of day
-    kind_columns: tuple[int, ...]
 
-    def time_in(self, row: Row) -> str:
-        return " ".join([row[column].strip() for column in self.time_columns if column < len(row)]).strip()
+    def record(self, lineno: int, row: Row) -> Record:
+        row = row + [""] * (max(len(self.header) - len(row), 0) + 1)
+        time = row[self.time_columns[0]].strip()
+        if len(self.time_columns) > 1:
+            time = f"{MIDNIGHT.sub('', time)} {row[self.time_columns[1]]}".strip()
+        return Record(lineno, time, hash(tuple(row)), *self._other_cells(row))
 
-    def is_inbound(self, row: Row) -> bool:
-        return not any(NOT_INBOUND.search(row[at].strip()) for at in self.kind_columns if at < len(row))
+    @cached_property
+    def _other_cells(self) -> Callable[[Row], tuple[str, ...]]:
+        """Where no column fits, the last cell stands in, which `record` leaves empty."""
+        names = {at: _plain(name) for at, name in enumerate(self.header) if at not in self.time_columns}
+        return itemgetter(
+            *(
+                next((at for form in forms for at, name in names.items() if re.fullmatch(form, name)), -1)
+                for forms in OTHER_NAMES.values()
+            )
+        )
 
 
 def find_layout(lines: Sequence[str]) -> Layout | None:
@@ -70,8 +109,7 @@ def _layouts(lines: Sequence[str], separator: str) -> Iterator[Layout]:
         if any(CLOCK.search(cell) or re.fullmatch(r"[-+./\d]+", cell) for cell in header):
             continue  # values, not names
         if times := _time_columns(header, [row for _, row in rows[place + 1 :]]):
-            kinds = tuple(at for at, name in enumerate(header) if KIND_NAME.fullmatch(_plain(name)))
-            yield Layout(separator, lineno, header, times, kinds)
+            yield Layout(separator, lineno, header, times)
 
 
 def _time_columns(header: Row, rows: list[Row]) -> tuple[int, ...]:

@@ -1,6 +1,8 @@
 """Dates and times as call logs and spreadsheets spell them. What is doubtful raises ValueError."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
@@ -8,6 +10,7 @@ from functools import lru_cache
 from dateutil import parser
 
 YEARS = range(1990, 2100)
+NIGHT = {21, 22, 23, 0, 1, 2, 3}  # no zone repeats another hour
 DEFAULTS = datetime(2001, 1, 1, tzinfo=UTC), datetime(2003, 3, 3, tzinfo=UTC)
 
 EPOCH = re.compile(r"(?P<seconds>\d{9,10}(\.\d+)?)|(?P<milliseconds>\d{12,13}(\.\d+)?)", re.ASCII)
@@ -31,11 +34,32 @@ ZONES = {"Z": 0, "UTC": 0, "GMT": 0} | {
 
 
 def parse_moment(text: str, zone: tzinfo, *, day_first: bool) -> datetime:
-    """A date with a time of day, in UTC. Without an offset of its own, it is taken to be in `zone`."""
+    """A date with a time of day, in `zone` unless it has an offset of its own."""
     moment = _parse(text, zone, day_first)
     if moment.year not in YEARS:
         raise ValueError(f"the year {moment.year} is implausible")
-    return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
+    return moment if moment.tzinfo else datetime.combine(moment, moment.time(), zone)
+
+
+def in_utc(moments: Sequence[datetime]) -> list[datetime]:
+    """The moments of a log's rows, in the same order.
+
+    When clocks go back, an hour's wall times come twice. In a log that is sorted by time, the one step
+    backwards within that hour shows where the second pass begins. Otherwise they count as the first.
+    """
+    settled = [moment.astimezone(UTC) for moment in moments]
+    repeated: dict[date, list[int]] = defaultdict(list)
+    for place, moment in enumerate(moments):
+        if moment.hour in NIGHT and moment.utcoffset() != moment.replace(fold=1).utcoffset():
+            repeated[moment.date()].append(place)
+    for places in repeated.values():
+        if settled[0] > settled[-1]:  # newest first
+            places.reverse()
+        steps_back = [n for n in range(1, len(places)) if settled[places[n]] < settled[places[n - 1]]]
+        if len(steps_back) == 1:
+            for place in places[steps_back[0] :]:
+                settled[place] = moments[place].replace(fold=1).astimezone(UTC)
+    return settled
 
 
 @lru_cache(maxsize=1024)
@@ -75,10 +99,12 @@ def _parse(text: str, zone: tzinfo, day_first: bool) -> datetime:
     if clock["sign"]:
         offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
         return wall.replace(tzinfo=timezone(offset if clock["sign"] == "+" else -offset))
-    name = (clock["zone"] or "").upper()
+    if not clock["zone"]:
+        return wall
+    name = clock["zone"].upper()
     for local in (wall, wall.replace(fold=1)):
-        if name in ("", local.tzname()):
-            return local
+        if name == local.tzname():
+            return local.astimezone(UTC)
     if name not in ZONES:
         raise ValueError(f"{name} is neither the line's time zone nor an American one")
     return wall.replace(tzinfo=timezone(timedelta(hours=ZONES[name])))
