@@ -16,7 +16,7 @@ from watchdog.incidents.paging import page_on_call, page_the_end
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, request_proof
-from watchdog.store import bypasses, checks, incidents
+from watchdog.store import bypasses, checks, incidents, mutes  # noqa: F401
 from watchdog.store.checks import Standing
 from watchdog.store.incidents import Incident
 
