@@ -9,6 +9,8 @@ from watchdog.core.observation import Observation
 class Purpose(StrEnum):
     ROUTINE = "routine"
     CONFIRMATION = "confirmation"
+    DIAGNOSIS = "diagnosis"  # of the agent's own number, after the public one has failed
+    SUSPICION = "suspicion"  # a real call went badly
     RECOVERY = "recovery"
     CHANGE = "change"  # of the routing or the agent
     MANUAL = "manual"

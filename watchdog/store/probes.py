@@ -32,6 +32,7 @@ class Probe(Row, table=True):
     from_number: str | None = None
     to_number: str | None = None
     question: str = ""
+    greeting_only: bool = False
     dialled_at: datetime | None = None  # emptied again if Twilio certainly did not place it
 
     sid: str | None = Field(default=None, index=True)
@@ -46,6 +47,11 @@ class Probe(Row, table=True):
     @property
     def outcome(self) -> Outcome | None:
         return self.verdict.observation.outcome if self.verdict else None
+
+    @property
+    def is_thorough(self) -> bool:
+        """Whether it tests all that a person who asks for a probe expects."""
+        return not self.greeting_only and self.purpose is not Purpose.DIAGNOSIS
 
     @property
     def passed(self) -> bool:

@@ -40,21 +40,30 @@ class Http:
 
     def exchange(self, method: str, path: str, **request: Any) -> tuple[httpx.Response, bytes]:
         """Any reply, and its body. Redirects are not followed unless the request says so."""
+        reply, body, is_whole = self.read_up_to(MAX_REPLY_BYTES, WHOLE_REPLY_SECONDS, method, path, **request)
+        if not is_whole:
+            raise self.garbled()
+        return reply, body
+
+    def read_up_to(
+        self, size: int, seconds: float, method: str, path: str, **request: Any
+    ) -> tuple[httpx.Response, bytes, bool]:
+        """Any reply, as much of its body as the limits allow, and whether that was all of it."""
         body = bytearray()
         try:
             with self._client.stream(method, self._base_url + path, **request) as reply:
-                deadline = time.monotonic() + WHOLE_REPLY_SECONDS
+                deadline = time.monotonic() + seconds
                 for chunk in reply.iter_bytes():
                     body += chunk
-                    if len(body) > MAX_REPLY_BYTES or time.monotonic() > deadline:
-                        raise self.garbled()
+                    if len(body) > size or time.monotonic() > deadline:
+                        return reply, bytes(body[:size]), False
         except httpx.HTTPError as error:
             slow, sent = isinstance(error, httpx.TimeoutException), not isinstance(error, _NEVER_SENT)
             message = f"{self.vendor} {'did not answer in time' if slow else 'could not be reached'}."
             raise OutsideError(
                 message, temporary=True, maybe_done=sent, timed_out=slow and sent, pause=BREATHER
             ) from None
-        return reply, bytes(body)
+        return reply, bytes(body), True
 
     def json(self, method: str, path: str, **request: Any) -> object:
         try:
