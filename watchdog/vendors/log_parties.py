@@ -8,6 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from watchdog.core.errors import UserError
+from watchdog.core.phones import parse_number
 from watchdog.core.words import count, printable
 from watchdog.vendors.log_layout import Record
 
@@ -25,6 +26,11 @@ BLANKS = {"", "-", "null", "none", "nan", "n/a", "na", "#n/a"}
 SHORTEST_NUMBER = 7
 FEW_PARTNERS = 2
 MOST_LISTED = 5
+
+
+def parse_line_name(typed: str, country: str) -> str:
+    """A line as a person names it: a phone number however it is written, or else an id as it stands."""
+    return parse_number(typed, country) if len(_digits(typed)) >= SHORTEST_NUMBER else typed.strip()
 
 
 def inbound(records: Sequence[Record]) -> list[Record]:
