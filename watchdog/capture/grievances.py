@@ -17,26 +17,25 @@ from watchdog.core.call import (
     TransferOutcome,
 )
 from watchdog.core.prose.claims import claims_booking, may_book, promises_call_back, surely_books
-from watchdog.core.prose.wording import name_words
 from watchdog.core.words import printable
 
-PATIENCE_MS = 8000
 TOO_SHORT_TO_BE_SERVED = timedelta(seconds=30)
 _FAILURES = {
     ToolOutcome.FAILED: "failed",
     ToolOutcome.REPORTED_FAILURE: "reported a failure",
     ToolOutcome.NO_RESULT: "never answered",
 }
-_LEAVING = {"transfer", "hangup", "endcall"}  # the call is over before such a tool can answer
 
 
-def grievances(record: Call | None, leg: Call | None, *, in_outage: bool = False) -> tuple[Grievance, ...]:
+def grievances(
+    record: Call | None, leg: Call | None, patience: timedelta, *, in_outage: bool = False
+) -> tuple[Grievance, ...]:
     """`record` is the platform's account of the call, and `leg` is Twilio's."""
     reached_staff = _reached_staff(record, leg)
     found = [
         *(_at_twilio(leg, seen=record is not None, in_outage=in_outage) if leg and not reached_staff else ()),
         *(_asked_for(record) if record else ()),
-        *(_failures(record, leg) if record and not reached_staff else ()),
+        *(_failures(record, leg, patience) if record and not reached_staff else ()),
     ]
     if len({each.why for each in found}) > 1:  # then it was no idle hang-up
         found = [each for each in found if each.why is not Why.HUNG_UP]
@@ -94,7 +93,7 @@ def _asked_for(record: Call) -> Iterator[Grievance]:
         yield Grievance(Why.MESSAGE, "They left a message with the agent.")
 
 
-def _failures(record: Call, leg: Call | None) -> Iterator[Grievance]:
+def _failures(record: Call, leg: Call | None, patience: timedelta) -> Iterator[Grievance]:
     transfers = _transfers(record)
     if record.ending is Ending.TRANSFER_FAILED or transfers == {TransferOutcome.FAILED}:
         yield Grievance(Why.TRANSFER_FAILED, "The transfer to a person failed.")
@@ -105,26 +104,16 @@ def _failures(record: Call, leg: Call | None) -> Iterator[Grievance]:
     elif record.finished and record.answered_by is AnsweredBy.NOBODY:
         never = Grievance(Why.CALL_FAILED, "The call rang, and never connected.")
         yield never if record.ending is Ending.UNCLASSIFIED else _HUNG_UP
-    elif _got_no_reply(record):
-        yield Grievance(Why.DEAD_AIR, "They spoke, and the agent never replied.")
+    elif record.ended_in_dead_air(patience):
+        yield Grievance(Why.DEAD_AIR, "The call ended while they were waiting for the agent to speak.")
     yield from _of_tools(record)
     yield from _of_words(record)
-
-
-def _got_no_reply(record: Call) -> bool:
-    spoke = next((turn for turn in record.turns or () if turn.speaker is Speaker.CALLER), None)
-    asked_ms = (spoke.end_ms or spoke.start_ms) if spoke else None
-    if asked_ms is None or record.conversed or record.transfers or record.tools:
-        return False
-    return (record.duration_ms or 0) - asked_ms >= PATIENCE_MS
 
 
 def _of_tools(record: Call) -> Iterator[Grievance]:
     unresolved: dict[str, ToolOutcome] = {}
     for run in record.tools:
-        words = name_words(run.name)
-        leaves = bool(_LEAVING & {*words, "".join(words)})
-        if run.built_in or run.name == TAKE_MESSAGE or (leaves and (record.transfers or not run.latency_ms)):
+        if run.name == TAKE_MESSAGE or not record.is_errand(run):
             continue
         if run.outcome in _FAILURES:
             unresolved[run.name] = run.outcome

@@ -92,7 +92,8 @@ def _list(tx: Session, line: Line, call: _Whole, now: datetime) -> bool:
     record, leg, at = call.record, call.leg, call.main.at
     number = next((each for each in call.numbers if each not in line.own_numbers), None)
     outages = [] if record else incidents.outages(tx, line.id, at)
-    found = grievances(record, leg, in_outage=any(start <= at <= (end or now) for start, end in outages))
+    in_outage = any(start <= at <= (end or now) for start, end in outages)
+    found = grievances(record, leg, line.caller_patience, in_outage=in_outage)
     settled = not (found and _staff_may_yet_answer(line, call)) or now - call.main.ended_at >= LONGEST_DOUBT
     if found:
         miss = Miss(

@@ -7,8 +7,11 @@ from enum import Enum, StrEnum
 from typing import Any, TypeVar
 
 from watchdog.core.layer import Layer
+from watchdog.core.prose.wording import name_words
 
 HISTORY = timedelta(weeks=8)  # read on first start, and learnt from
+PUSHED = "(pushed)"  # stands for the account of a call sent to our API; no real one can have this name
+_LEAVING = {"transfer", "hangup", "endcall"}
 
 
 class Direction(StrEnum):
@@ -67,6 +70,10 @@ class ToolOutcome(StrEnum):
     NO_RESULT = "no-result"
     UNKNOWN = "unknown"
 
+    @property
+    def is_failure(self) -> bool:
+        return self in (ToolOutcome.FAILED, ToolOutcome.REPORTED_FAILURE, ToolOutcome.NO_RESULT)
+
 
 class TransferOutcome(StrEnum):
     CONNECTED = "connected"
@@ -117,6 +124,11 @@ class ToolRun:
     start_ms: int | None
     latency_ms: int | None
     built_in: bool = False  # run by the platform itself, such as hanging up
+
+    @property
+    def leaves_the_call(self) -> bool:
+        words = name_words(self.name)
+        return bool(_LEAVING & {*words, "".join(words)})
 
 
 @dataclass(frozen=True)
@@ -183,6 +195,10 @@ class Call:
     voicemail_id: str | None = None  # the recording at Twilio
     voicemail_ms: int | None = None
     onward: Onward | None = None
+    model_ms: int | None = None  # the median over its turns, by the platform's own measure
+    voice_ms: int | None = None
+    longest_wait_ms: int | None = None  # of silence while it was the agent's turn
+    left_waiting_ms: int | None = None  # of such silence, at the end of the call
     caller: Caller = field(default_factory=Caller)
 
     @property
@@ -203,6 +219,21 @@ class Call:
         speakers = [turn.speaker for turn in self.turns or ()]
         answered = Speaker.CALLER in speakers and Speaker.AGENT in speakers[speakers.index(Speaker.CALLER) :]
         return answered and self.ending.layer in (None, Layer.FALLBACK)
+
+    def ended_in_dead_air(self, patience: timedelta) -> bool:
+        """The caller gave up, or was cut off, after waiting that long for a word from the agent."""
+        patience_ms = patience.total_seconds() * 1000
+        if (self.left_waiting_ms or 0) >= patience_ms:
+            return True
+        spoke = next((turn for turn in self.turns or () if turn.speaker is Speaker.CALLER), None)
+        asked_ms = (spoke.end_ms or spoke.start_ms) if spoke else None
+        if asked_ms is None or self.conversed or self.transfers or self.tools:
+            return False
+        return (self.duration_ms or 0) - asked_ms >= patience_ms
+
+    def is_errand(self, run: ToolRun) -> bool:
+        """Whether the caller depended on the run's answer. One that ends the call never gets to give any."""
+        return not (run.built_in or (run.leaves_the_call and (self.transfers or not run.latency_ms)))
 
 
 Report = TypeVar("Report", Call, Caller)

@@ -23,6 +23,10 @@ class Check(StrEnum):
     PROBE_TOOL = "probe-tool"
     REQUEST = "request"
     TOOL = "tool"
+    FAILURES = "failures"
+    TRANSFERS = "transfers"
+    PACE = "pace"
+    ERRORS = "errors"
     WEBHOOKS = "webhooks"
     PLATFORM_LOG = "platform-log"
     TWILIO_LOG = "twilio-log"
@@ -53,6 +57,7 @@ class Cause(StrEnum):
     MUTE_AGENT = "mute-agent"
     NO_REPLY = "no-reply"
     WRONG_REPLY = "wrong-reply"
+    CALLS_FAILING = "calls-failing"
     FELL_BACK = "fell-back"
     WRONG_AGENT = "wrong-agent"
     STILL_BYPASSED = "still-bypassed"
@@ -62,7 +67,12 @@ class Cause(StrEnum):
     SILENCE = "silence"
     FEWER_CALLS = "fewer-calls"
     SLOW_AGENT = "slow-agent"
+    CALL_LENGTH = "call-length"
+    TRANSFERS_FAILING = "transfers-failing"
+    FALLBACK_FIRED = "fallback-fired"
+    REPEATED_ERROR = "repeated-error"
     TOOL_FAILING = "tool-failing"
+    TOOL_UNRELIABLE = "tool-unreliable"
     TOOL_NOT_CALLED = "tool-not-called"
     REQUEST_FAILING = "request-failing"
     NO_RECORD = "no-record"
@@ -89,6 +99,7 @@ class Observation:
     by_ear: bool = False  # it rests on what we heard, which a transcript could not have shown
     greeting_only: bool = False  # the call ended before any reply, so it says nothing of replies or tools
     subject: str = ""  # the tool or the error, where a line can have an incident for each
+    sign: str = ""  # which of the check's measures found it, since only that one can show it to be over
 
 
 def passed(check: Check, at: datetime, evidence: str) -> Observation:

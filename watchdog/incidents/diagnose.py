@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from watchdog.core.incident import Concern, Diagnosis, Severity
 from watchdog.core.layer import Layer
-from watchdog.core.observation import QUIETNESS, Cause, Observation, Outcome
+from watchdog.core.observation import QUIETNESS, Cause, Check, Observation, Outcome
 from watchdog.incidents.causes import CASES, Case
 
 BLIND_AFTER = timedelta(minutes=15)
@@ -16,7 +16,8 @@ def diagnose(symptoms: Sequence[Observation]) -> Diagnosis:
     ranked = sorted(symptoms, key=lambda symptom: list(CASES).index(_cause(symptom)))
     cause, layer, case = _cause(ranked[0]), ranked[0].layer, _case(ranked[0])
     evidence = " ".join(symptom.evidence for symptom in ranked)
-    return Diagnosis(cause, layer, case.severity, case.summary, evidence, case.callers_hear, case.next_step)
+    summary = case.summary.format(subject=ranked[0].subject)
+    return Diagnosis(cause, layer, case.severity, summary, evidence, case.callers_hear, case.next_step)
 
 
 def is_worse(before: Sequence[Observation], after: Sequence[Observation]) -> bool:
@@ -38,16 +39,25 @@ def symptoms_after(
     counts = seen.outcome is Outcome.FAIL or (seen.outcome is Outcome.UNKNOWN and lasted >= BLIND_AFTER)
     if counts and _case(seen).concern is concern:
         return (*(symptom for symptom in left if not _replaces(seen, symptom)), seen)
-    # An outage explains the silence that came with it, so its end need not wait for the next caller.
-    outage_ended = any(
-        _case(symptom).severity is Severity.DOWN for symptom in symptoms if symptom not in left
-    )
-    return () if outage_ended and all(symptom.check in QUIETNESS for symptom in left) else left
+    # An outage explains the silence and the failed calls that came with it, so its end need not wait for
+    # the next callers.
+    outage_ended = any(is_down(symptom) for symptom in symptoms if symptom not in left)
+    return () if outage_ended and all(map(_comes_with_any_outage, left)) else left
+
+
+def _comes_with_any_outage(symptom: Observation) -> bool:
+    return symptom.check in QUIETNESS or (symptom.check is Check.FAILURES and is_down(symptom))
+
+
+def is_down(symptom: Observation) -> bool:
+    return _case(symptom).severity is Severity.DOWN
 
 
 def _disproves(seen: Observation, symptom: Observation) -> bool:
     if symptom.outcome is Outcome.UNKNOWN:  # any verdict, even a bad one, shows that we can see again
         return seen.check is symptom.check and seen.outcome is not Outcome.UNKNOWN
+    if symptom.check is Check.FAILURES and seen.check is not Check.FAILURES:
+        return False  # real calls can go on failing while a probe, or the odd caller, gets through
     may_be_forwarding = not symptom.skips_forwarding and symptom.layer in (None, Layer.CARRIER)
     if seen.at <= symptom.at or (seen.skips_forwarding and may_be_forwarding):
         return False

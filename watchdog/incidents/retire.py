@@ -3,7 +3,7 @@
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
-from watchdog.core.observation import Check
+from watchdog.core.observation import Check, Observation
 from watchdog.incidents.observe import close, revise
 from watchdog.jobs.context import Context
 from watchdog.store import checks, incidents
@@ -26,7 +26,7 @@ def checks_on(context: Context, line: Line) -> set[Check]:
         Check.PROBE_PACE: prober,
         Check.PROBE_TOOL: prober and platform,
         Check.REQUEST: True,
-        Check.TOOL: True,
+        **dict.fromkeys((Check.TOOL, Check.FAILURES, Check.TRANSFERS, Check.PACE, Check.ERRORS), True),
         Check.ROUTE: line.accounts,
         Check.FALLBACK: True,
         Check.BYPASS: True,
@@ -37,17 +37,26 @@ def checks_on(context: Context, line: Line) -> set[Check]:
     return {check for check, needed in needs.items() if needed}
 
 
+def _is_made(seen: Observation, line: Line, checked: set[Check]) -> bool:
+    if seen.check is Check.REQUEST:
+        return seen.subject in line.probe.requests
+    return seen.check in checked and (seen.check is not Check.PROBE_TOOL or seen.subject == line.probe.tool)
+
+
 def retire_checks(tx: Session, context: Context) -> None:
-    made = {line.id: checks_on(context, line) for line in context.settings.lines.values()}
+    lines = context.settings.lines
+    made = {line.id: checks_on(context, line) for line in lines.values()}
     for standing in checks.every(tx):
-        if standing.latest.check not in made.get(standing.line, ()):
+        if not ((line := lines.get(standing.line)) and _is_made(standing.latest, line, made[line.id])):
             tx.delete(standing)
     for incident in incidents.all_open(tx):
-        checked = made.get(incident.line, set())
+        line = lines.get(incident.line)
         left = tuple(
             symptom
             for symptom in incident.symptoms
-            if symptom.check in checked and (Check.PUBLIC_URL in checked or not symptom.by_ear)
+            if line
+            and _is_made(symptom, line, made[line.id])
+            and (not symptom.by_ear or context.settings.public_url or line.probe.record)
         )
         if not left:
             gone = "check that found this" if incident.line in made else "line"

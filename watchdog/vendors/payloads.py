@@ -2,11 +2,13 @@
 
 import json
 import re
+import statistics
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
-from watchdog.core.call import End, Ending, ToolOutcome, ToolRun, TransferOutcome
+from watchdog.core.call import End, Ending, ToolOutcome, ToolRun, TransferOutcome, Turn, Utterance
+from watchdog.core.waits import Speech
 from watchdog.core.words import printable
 from watchdog.vendors import loose
 from watchdog.vendors.loose import Json
@@ -57,6 +59,16 @@ def millis(amount: float | None, scale: int = 1) -> int | None:
 
 def elapsed(start: float | None, end: float | None, scale: int = 1) -> int | None:
     return None if start is None or end is None else millis(end - start, scale)
+
+
+def typical(amounts: Iterable[float | None], scale: int = 1) -> int | None:
+    """The median of a call's latencies. A turn that was not measured comes as 0."""
+    measured = [amount for amount in amounts if amount]
+    return millis(statistics.median(measured), scale) if measured else None
+
+
+def spoken(speech: Iterable[tuple[Turn, Utterance]]) -> list[Speech]:
+    return [Speech(turn.speaker, said.text, turn.start_ms, turn.end_ms) for turn, said in speech]
 
 
 def twilio_sid(*candidates: str | None) -> str | None:

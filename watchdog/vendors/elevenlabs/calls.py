@@ -19,6 +19,7 @@ from watchdog.core.call import (
     Utterance,
 )
 from watchdog.core.phones import reported_number
+from watchdog.core.waits import with_waits
 from watchdog.vendors import payloads
 from watchdog.vendors.loose import Json, at, flag, mapping, mappings, number, text
 
@@ -73,7 +74,7 @@ def read_call(record: Json, *, fetched: bool = True) -> Call:
     duration_ms = payloads.millis(number(metadata, "call_duration_secs"), 1000)
     collected = mapping(record, "analysis", "data_collection_results")
     analysis = {name: at(result, "value") for name, result in collected.items()}
-    return replace(
+    call = replace(
         call,
         on_web=not phone,
         finished=True,
@@ -83,6 +84,8 @@ def read_call(record: Json, *, fetched: bool = True) -> Call:
         end=_end(metadata, failed=status == "failed"),
         turns=tuple(turn for turn, _ in speech) if kept else None,
         tools=tuple(run for run, _ in tools),
+        model_ms=_latency(entries, "convai_llm_service_ttfb"),
+        voice_ms=_latency(entries, "convai_tts_service_ttfb"),
         transfers=tuple(
             Transfer(payloads.outcome_of_transfer(run))
             for run, _ in tools
@@ -95,6 +98,12 @@ def read_call(record: Json, *, fetched: bool = True) -> Call:
             analysis=payloads.filled(analysis | {"summary": at(record, "analysis", "transcript_summary")}),
         ),
     )
+    return with_waits(call, payloads.spoken(speech))
+
+
+def _latency(entries: list[Json], metric: str) -> int | None:
+    path = ("conversation_turn_metrics", "metrics", metric, "elapsed_time")
+    return payloads.typical((number(entry, *path) for entry in entries), 1000)
 
 
 def _end(metadata: Json, *, failed: bool) -> End | None:

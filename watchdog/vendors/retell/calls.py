@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from watchdog.core.call import (
     AnsweredBy,
@@ -20,6 +21,7 @@ from watchdog.core.call import (
     Utterance,
 )
 from watchdog.core.phones import reported_number
+from watchdog.core.waits import BREATH_MS, Speech, with_waits
 from watchdog.vendors import payloads
 from watchdog.vendors.loose import Json, flag, mapping, mappings, number, text
 
@@ -84,19 +86,21 @@ def read_call(record: Json, *, whole: bool) -> Call:
     speech = list(_speech(timeline))
     tools = list(_tools(timeline, mappings(record, "tool_calls")))
     analysis = mapping(record, "call_analysis")
-    return replace(
+    call = replace(
         call,
         finished=True,
         detailed=whole,
         duration_ms=duration_ms,
         answered_by=AnsweredBy.NOBODY if status == "not_connected" or duration_ms == 0 else AnsweredBy.AGENT,
         end=end,
-        turns=tuple(turn for turn, _ in speech) if timelines else None,
+        turns=tuple(turn for turn, _, _ in speech) if timelines else None,
         tools=tuple(run for run, _ in tools),
+        model_ms=payloads.millis(number(record, "latency", "llm", "p50")),
+        voice_ms=payloads.millis(number(record, "latency", "tts", "p50")),
         transfers=_transfers(record, [run for run, _ in tools], timeline),
         caller=Caller(
             number=theirs,
-            transcript=tuple(said for _, said in speech) if timelines else None,
+            transcript=tuple(said for _, said, _ in speech) if timelines else None,
             tools=tuple(exchange for _, exchange in tools),
             variables=payloads.filled(mapping(record, "collected_dynamic_variables")),
             analysis=payloads.filled(
@@ -104,17 +108,36 @@ def read_call(record: Json, *, whole: bool) -> Call:
             ),
         ),
     )
+    return with_waits(call, [piece for _, _, pieces in speech for piece in pieces])
 
 
-def _speech(timeline: list[Json]) -> Iterator[tuple[Turn, Utterance]]:
+def _speech(timeline: list[Json]) -> Iterator[tuple[Turn, Utterance, list[Speech]]]:
     for entry in timeline:
         if (speaker := _SPEAKERS.get(text(entry, "role") or "")) and (said := text(entry, "content")):
             words = mappings(entry, "words") or [{}]
-            start, end = number(words[0], "start"), number(words[-1], "end")
-            yield (
-                Turn(speaker, payloads.millis(start, 1000), payloads.millis(end, 1000)),
-                Utterance(speaker, said),
-            )
+            turn = Turn(speaker, *_extent(words))
+            pieces = [Speech(speaker, said, turn.start_ms, turn.end_ms)]
+            if speaker is Speaker.AGENT and (turn.end_ms or 0) - (turn.start_ms or 0) > BREATH_MS:
+                pieces = _split_at_pauses(words) or pieces
+            yield turn, Utterance(speaker, said), pieces
+
+
+def _extent(words: list[Json]) -> tuple[int | None, int | None]:
+    return payloads.millis(number(words[0], "start"), 1000), payloads.millis(number(words[-1], "end"), 1000)
+
+
+def _split_at_pauses(words: list[Json]) -> list[Speech]:
+    """One entry may hold both "let me check" and the answer. Empty if the agent did not pause."""
+    cuts = [
+        place
+        for place, (before, after) in enumerate(pairwise(words), start=1)
+        if (payloads.elapsed(number(before, "end"), number(after, "start"), 1000) or 0) >= BREATH_MS
+    ]
+    parts = (words[start:end] for start, end in pairwise([0, *cuts, len(words)])) if cuts else ()
+    return [
+        Speech(Speaker.AGENT, " ".join(text(word, "word") or "" for word in part), *_extent(part))
+        for part in parts
+    ]
 
 
 def _tools(timeline: list[Json], summaries: list[Json]) -> Iterator[tuple[ToolRun, ToolExchange]]:

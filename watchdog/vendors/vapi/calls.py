@@ -19,6 +19,7 @@ from watchdog.core.call import (
     Utterance,
 )
 from watchdog.core.phones import reported_number
+from watchdog.core.waits import with_waits
 from watchdog.vendors import payloads
 from watchdog.vendors.loose import Json, at, mapping, mappings, number, text
 from watchdog.vendors.vapi.endings import ENDINGS
@@ -78,13 +79,16 @@ def read_call(record: Json, *, whole: bool, business_number: str | None = None) 
     outputs = mappings(list(mapping(record, "artifact", "structuredOutputs").values()))
     analysis = {text(output, "name") or "": output.get("result") for output in outputs}
     analysis |= mapping(record, "analysis", "structuredData") | {"summary": at(record, "analysis", "summary")}
-    return replace(
+    latencies = mappings(record, "artifact", "performanceMetrics", "turnLatencies")
+    call = replace(
         call,
         detailed=True,
         duration_ms=duration_ms,
         answered_by=AnsweredBy.AGENT if call.started_at or speech else AnsweredBy.NOBODY,
         turns=tuple(turn for turn, _ in speech) if kept else None,
         tools=tuple(run for run, _ in tools),
+        model_ms=payloads.typical(number(turn, "modelLatency") for turn in latencies),
+        voice_ms=payloads.typical(number(turn, "voiceLatency") for turn in latencies),
         transfers=_transfers(record, [exchange for _, exchange in tools]),
         caller=Caller(
             number=theirs,
@@ -94,6 +98,7 @@ def read_call(record: Json, *, whole: bool, business_number: str | None = None) 
             analysis=payloads.filled(analysis),
         ),
     )
+    return with_waits(call, payloads.spoken(speech))
 
 
 def _speech(messages: list[Json]) -> Iterator[tuple[Turn, Utterance]]:
