@@ -14,6 +14,7 @@ FOLDER = SHARED / "vendors/twilio-openapi"
 SPECS = {  # TwiML Bins have no description
     "/2010-04-01/": ("api.twilio.com", "twilio_api_v2010.json"),
     "/v1/Trunks": ("trunking.twilio.com", "twilio_trunking_v1.json"),
+    "/v1/Alerts": ("monitor.twilio.com", "twilio_monitor_v1.json"),
     "/v2/Flows": ("studio.twilio.com", "twilio_studio_v2.json"),
 }
 CLEARABLE_SIDS = {"TrunkSid", "VoiceApplicationSid"}

@@ -24,6 +24,7 @@ CONFIG = """\
 #   Set one:          curl -X PUT {net.url}/sandbox/faults/mute-agent
 #   Clear it:         curl -X DELETE {net.url}/sandbox/faults/mute-agent
 # A pretend CRM takes signed call events at {net.crm_url}
+# A pretend calendar answers at {net.calendar_url}, to the bearer token {net.calendar_token}
 
 database: sqlite:///sandbox.db
 {hooks}
@@ -134,6 +135,7 @@ def _serve(net: "Sandbox") -> NoReturn:
         net.requests.clear()
         net.callbacks.clear()
         net.rung.clear()
+        net.calendar_requests.clear()
         time.sleep(TICK_SECONDS)
 
 

@@ -10,13 +10,14 @@ from watchdog.sandbox.callback import loopback_address
 from watchdog.sandbox.calls import Call, Line
 from watchdog.sandbox.controls import QUIRKS
 from watchdog.sandbox.crm import CrmEvent
-from watchdog.sandbox.faults import FAULTS
+from watchdog.sandbox.faults import FAULTS, FAULTS_BY_LAYER
 from watchdog.sandbox.inbox import Page
 from watchdog.sandbox.network import PLATFORMS, Sandbox
 from watchdog.sandbox.server import Request
 
 __all__ = [
     "FAULTS",
+    "FAULTS_BY_LAYER",
     "PLATFORMS",
     "QUIRKS",
     "App",

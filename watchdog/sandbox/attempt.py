@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from watchdog.sandbox.calls import Call, Line, Progress, Status
-from watchdog.sandbox.hosts import sip_address
+from watchdog.sandbox.hosts import leads_to_an_agent, sip_address
 from watchdog.sandbox.timeline import Process
 
 
@@ -29,11 +29,14 @@ class Attempt:
         return bool(sip_address(self.dialled).host)
 
     @property
-    def carrier_faults(self) -> frozenset[str]:
-        """Faults of forwarding spare a caller who dials the agent's own number."""
-        return self.faults if self.line and self.dialled == self.line.public_number else frozenset()
+    def public_line(self) -> Line | None:
+        """The line, if its public number was dialled. A call to the agent's own skips the carrier."""
+        return self.line if self.line and self.dialled == self.line.public_number else None
 
     @property
     def platform_is_up(self) -> bool:
         """A platform also takes no call for a number that is not one of its lines."""
         return self.line is not None and "platform-down" not in self.faults
+
+    def reaches_over_sip(self, uri: str) -> bool:
+        return leads_to_an_agent(uri) and self.platform_is_up and "sip-503" not in self.faults

@@ -15,6 +15,9 @@ class Controls:
     def __init__(self) -> None:
         self.balance: float = 100
         self.quirks: set[str] = set()
+        self.ours_first = False  # in a two-channel recording
+        self.calls_per_second: float | None = None  # Twilio's own default is 1
+        self.slow_calendar_seconds: float = 3  # of real time
         # Around each write to a number, app or trunk. Either may raise a Refusal.
         self.before_write: Callable[[Request], None] | None = None
         self.on_write: Callable[[Request], None] | None = None

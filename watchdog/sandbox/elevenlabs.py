@@ -25,9 +25,22 @@ REASONS = {
     "hang-up": "Call ended by remote party",
     "transfer": "Call was transferred to number",
     "unpaid": "This request exceeds your quota limit.",
+    "agent-hang-up": "end_call tool was called.",
+    "silence": "Ending conversation after 10 seconds of silence.",
+    "transfer-failed": "Call ended by remote party",
+    # ElevenLabs' wording for these is not published, so only `status` and `error` can be relied on.
+    "at-capacity": "The workspace has reached its concurrency limit.",
+    "dropped": "An internal error occurred.",
+    "llm-error": "The LLM failed to generate a response.",
+    "voice-error": "Text to speech failed.",
+    "transcriber-error": "Speech to text failed.",
 }
 SIGNATURE_LIFE_SECONDS = 30 * 60
-TOOL_ERROR = "Error code: 503. Details: Service Unavailable"
+TOOL_ERRORS = {
+    "404": "Error code: 404. Details: Not Found",
+    "503": "Error code: 503. Details: Service Unavailable",
+    "timeout": "The tool call timed out.",
+}
 TIME_FILTERS = {"call_start_after_unix": "ge", "call_start_before_unix": "lt"}
 INSTRUCTIONS = (
     "Answer questions and book appointments. If a tool fails, apologise and transfer to staff. "
@@ -107,11 +120,11 @@ def _number_id(line: Line) -> str:
 
 
 def _identity(conversation: Conversation) -> Json:
-    finished = "done" if conversation.analysed else "processing"
+    finished = "failed" if conversation.failed else "done" if conversation.analysed else "processing"
     return {
         "conversation_id": conversation.id,
         "agent_id": conversation.agent_id,
-        "status": {None: "in-progress", "unpaid": "failed"}.get(conversation.ending, finished),
+        "status": finished if conversation.ending else "in-progress",
     }
 
 
@@ -134,12 +147,13 @@ def _in_brief(conversation: Conversation) -> Json:
         "direction": "inbound",
         "message_count": len(transcript),
         "call_successful": "success" if identity["status"] == "done" else "unknown",
-        "tool_names": tool_names + (["transfer_to_number"] if conversation.transferred_to else []),
+        "tool_names": tool_names + (["transfer_to_number"] if conversation.transfer_target else []),
     }
 
 
 def _in_full(conversation: Conversation) -> Json:
     identity, line = _identity(conversation), conversation.line
+    error = {"code": 1002 if conversation.refusal else 1011, "reason": REASONS[conversation.ending]}
     analysis = {"call_successful": "success", "transcript_summary": SUMMARY, "data_collection_results": {}}
     return {
         **identity,
@@ -148,7 +162,7 @@ def _in_full(conversation: Conversation) -> Json:
         "metadata": {
             **_facts(conversation),
             "cost_fiat": round(conversation.seconds * DOLLARS_PER_SECOND, 4),
-            "error": {"code": 1002, "reason": REASONS["unpaid"]} if conversation.ending == "unpaid" else None,
+            "error": error if conversation.failed else None,
             "text_only": False,
             "phone_call": {
                 "type": "sip_trunking" if conversation.over_sip else "twilio",
@@ -164,14 +178,29 @@ def _in_full(conversation: Conversation) -> Json:
 
 def _transcript(conversation: Conversation) -> list[Json]:
     def turn(role: str, offset: float, **fields: object) -> Json:
-        empty: Json = {"message": None, "tool_calls": [], "tool_results": []}
+        empty: Json = {
+            "message": None,
+            "tool_calls": [],
+            "tool_results": [],
+            "conversation_turn_metrics": None,
+        }
         return {"role": role, "time_in_call_secs": int(offset), **empty, **fields}
 
     turns = []
     for number, entry in enumerate(conversation.transcript()):
         match entry:
             case Speech(speaker, text, start):
-                turns.append(turn("agent" if speaker == "agent" else "user", start, message=text))
+                cut_off = speaker == "agent" and bool(entry.intended)
+                said = {
+                    "message": text,
+                    "interrupted": cut_off,
+                    "original_message": entry.intended if cut_off else None,
+                }
+                turns.append(turn("agent" if speaker == "agent" else "user", start, **said))
+                if lag := entry.lag:
+                    asked = next((each for each in reversed(turns) if each["role"] == "user"), {})
+                    asked |= _metrics(asr_trailing_service_latency=lag.transcriber)
+                    turns[-1] |= _metrics(llm_service_ttfb=lag.model, tts_service_ttfb=lag.voice)
             case ToolRun(name, start):
                 tool = {
                     "type": "webhook",
@@ -180,21 +209,26 @@ def _transcript(conversation: Conversation) -> list[Json]:
                     "tool_has_been_called": True,
                 }
                 result = {
-                    "result_value": TOOL_ERROR if entry.failed else entry.result,
-                    "is_error": entry.failed,
+                    "result_value": TOOL_ERRORS[entry.failure] if entry.failure else entry.result,
+                    "is_error": bool(entry.failure),
                     "tool_latency_secs": entry.seconds,
                 }
-                turns += [
-                    turn("agent", start, tool_calls=[{**tool, "params_as_json": entry.arguments}]),
-                    turn("agent", entry.end, tool_results=[{**tool, **result}]),
-                ]
-    if conversation.transferred_to:
+                turns.append(turn("agent", start, tool_calls=[{**tool, "params_as_json": entry.arguments}]))
+                if entry.finished:
+                    turns.append(turn("agent", entry.end, tool_results=[{**tool, **result}]))
+    turns.sort(key=lambda each: each["time_in_call_secs"])
+    if conversation.transfer_target:
         asked, answered = _transfer(conversation)
         turns += [
             turn("agent", conversation.seconds, tool_calls=[asked]),
             turn("agent", conversation.seconds, tool_results=[answered]),
         ]
     return turns
+
+
+def _metrics(**seconds: float) -> Json:
+    metrics = {f"convai_{name}": {"elapsed_time": elapsed} for name, elapsed in seconds.items()}
+    return {"conversation_turn_metrics": {"metrics": metrics}}
 
 
 def _transfer(conversation: Conversation) -> tuple[Json, Json]:
@@ -205,13 +239,15 @@ def _transfer(conversation: Conversation) -> tuple[Json, Json]:
         "tool_name": "transfer_to_number",
         "tool_has_been_called": True,
     }
-    params = {"transfer_number": conversation.transferred_to, "agent_message": "A caller asks for a person."}
+    params = {"transfer_number": conversation.transfer_target, "agent_message": "A caller asks for a person."}
     outcome = {"status": "success", **params}
-    if conversation.over_sip:
+    if failed := conversation.ending == "transfer-failed":
+        outcome = {"result_type": "transfer_to_number_error", "status": "error", "error": "Nobody answered."}
+    elif conversation.over_sip:
         outcome["result_type"] = "transfer_to_number_sip_success"
     else:
         outcome |= {"result_type": "transfer_to_number_twilio_success", "conference_name": conversation.id}
-    result = {"result": outcome, "result_value": json.dumps(outcome), "is_error": False}
+    result = {"result": outcome, "result_value": json.dumps(outcome), "is_error": failed}
     return {**tool, "params_as_json": json.dumps(params)}, {**tool, **result, "tool_latency_secs": 0.0}
 
 

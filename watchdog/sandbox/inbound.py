@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from watchdog.sandbox.account import Number, Trunk, Voice
 from watchdog.sandbox.attempt import Attempt
 from watchdog.sandbox.calls import Leg
-from watchdog.sandbox.hosts import leads_to_an_agent, sip_address
+from watchdog.sandbox.hosts import sip_address
 from watchdog.sandbox.timeline import Process
 from watchdog.sandbox.twiml.documents import Address
 from watchdog.sandbox.twiml.sides import CalledSide
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MOST_ROUNDS = 5  # a real loop goes on until the caller gives up
 ORIGINATION_TIMEOUT_SECONDS = 4.0
+ACCOUNT_INACTIVE, STREAM_CLOSED, SIP_FAILED = "10003", "31921", "32011"
 
 
 def receive(exchange: "Exchange", attempt: Attempt, number: Number) -> Process:
@@ -28,6 +29,7 @@ def receive(exchange: "Exchange", attempt: Attempt, number: Number) -> Process:
     leg = Leg(world.new_id("CA"), world.timeline.now(), call, attempt.progress, "inbound", caller, "")
     log(world, leg, number)
     if world.faults.anywhere("twilio-suspended"):
+        world.alert(leg, ACCOUNT_INACTIVE)
         return
     if number.trunk_sid:
         yield from _originate(exchange, attempt, leg, world.account.trunks[number.trunk_sid])
@@ -36,9 +38,8 @@ def receive(exchange: "Exchange", attempt: Attempt, number: Number) -> Process:
     voice: Voice = world.account.apps[app_sid] if app_sid else number
     if voice.voice_url:
         fallback = Address(voice.voice_fallback_url, voice.voice_fallback_method)
-        yield from CalledSide(exchange, leg, attempt).run(
-            Address(voice.voice_url, voice.voice_method), fallback
-        )
+        side = CalledSide(exchange, leg, attempt, fallback.url)
+        yield from side.run(Address(voice.voice_url, voice.voice_method), fallback)
 
 
 def log(world: World, leg: Leg, number: Number) -> None:
@@ -56,10 +57,11 @@ def _originate(exchange: "Exchange", attempt: Attempt, leg: Leg, trunk: Trunk) -
     """Twilio does not say that recovery follows a refusal, or a trunk with no URI, so here it does not."""
     uris = trunk.uris_in_order()
     for uri in uris:
-        if leads_to_an_agent(uri) and attempt.platform_is_up:
+        if attempt.reaches_over_sip(uri):
             yield from exchange.hand_to_agent(attempt, leg)
             return
-        yield ORIGINATION_TIMEOUT_SECONDS
+        yield 0 if "sip-503" in attempt.faults else ORIGINATION_TIMEOUT_SECONDS
+        exchange.world.alert(leg, SIP_FAILED)
     if uris and trunk.disaster_recovery_url:
         recovery = Address(trunk.disaster_recovery_url, trunk.disaster_recovery_method)
-        yield from CalledSide(exchange, leg, attempt).run(recovery)
+        yield from CalledSide(exchange, leg, attempt, recovery.url).run(recovery)

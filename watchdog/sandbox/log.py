@@ -1,7 +1,7 @@
 """A vendor's call log, kept in time order so that a page costs the same however long the history."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import islice
 from operator import attrgetter
@@ -26,6 +26,9 @@ class Log(Generic[E]):
     def __init__(self) -> None:
         self._entries: list[E] = []
         self._by_id: dict[str, E] = {}
+
+    def __iter__(self) -> Iterator[E]:
+        return iter(self._entries)
 
     def add(self, entry: E) -> None:
         insort(self._entries, entry, key=_order)

@@ -1,18 +1,20 @@
 """The sandbox as its users see it: one server, and the controls behind it."""
 
 from collections.abc import Iterable
-from datetime import datetime
-from typing import Any, Self
+from datetime import UTC, datetime
+from pathlib import Path
+from random import Random
+from typing import Any, Literal, Self, get_args
 from urllib.parse import quote
 
 from watchdog.core.clock import Clock
-from watchdog.sandbox import crm
+from watchdog.sandbox import calendar, crm, status, traffic
 from watchdog.sandbox.account import App, Number, Trunk
-from watchdog.sandbox.calls import Call, Errand, Line
+from watchdog.sandbox.calls import Call, Errand, Line, Manner, Playback, Recording
 from watchdog.sandbox.controls import Controls
 from watchdog.sandbox.elevenlabs import ElevenLabs
 from watchdog.sandbox.exchange import Exchange
-from watchdog.sandbox.faults import FaultsApi
+from watchdog.sandbox.faults import FaultsApi, check_names
 from watchdog.sandbox.inbox import Inbox
 from watchdog.sandbox.phones import PHONES
 from watchdog.sandbox.retell import Retell
@@ -20,6 +22,7 @@ from watchdog.sandbox.server import HOST, Json, Request, Response, Server
 from watchdog.sandbox.twilio.calls import Calls
 from watchdog.sandbox.twilio.health import Health
 from watchdog.sandbox.twilio.hosted import Bins, Studio
+from watchdog.sandbox.twilio.monitor import Monitor
 from watchdog.sandbox.twilio.recordings import Recordings
 from watchdog.sandbox.twilio.routing import Routing
 from watchdog.sandbox.vapi import Vapi
@@ -38,10 +41,11 @@ class Sandbox(Controls):
         self._platforms = {name: kind(world) for name, kind in PLATFORMS.items()}
         self._exchange = Exchange(world, self._platforms)
         calls, inbox = Calls(world, self._exchange), Inbox(world.faults)
-        rest_of_twilio = [api(world) for api in (Health, Recordings, Routing, Studio, Bins)]
+        rest_of_twilio = [api(world) for api in (Health, Monitor, Recordings, Routing, Studio, Bins)]
         self._vendors = [calls, *self._platforms.values(), *rest_of_twilio]
         automation = crm.Crm(world.faults, self._platforms)
-        self._own_services = [inbox, automation, FaultsApi(world.faults)]
+        diary, self._status = calendar.Calendar(world), status.StatusPages(world)
+        self._own_services = [inbox, automation, diary, self._status, FaultsApi(world.faults)]
         self._server = Server(port, clock, self._respond)
 
         self.url = f"http://{HOST}:{self._server.port}"
@@ -54,6 +58,8 @@ class Sandbox(Controls):
         self.rung = world.rung
         self.pages = inbox.pages
         self.crm_url, self.crm = self.url + crm.PATH, automation.events
+        self.calendar_url, self.calendar_token = self.url + calendar.PATH, world.calendar_token
+        self.calendar_requests = diary.requests
 
     def __enter__(self) -> Self:
         self._server.start()
@@ -110,11 +116,50 @@ class Sandbox(Controls):
         with self._lock:
             return self._account.add_flow(definition, draft)
 
-    def add_phone(self, number: str, does: str) -> None:
+    def add_phone(self, number: str, does: str, *, presses: str | None = None) -> None:
+        """`presses` gives the keys for each Gather, in place of the 1 of a phone that accepts."""
         if does not in PHONES:
             raise ValueError(f"A phone cannot do {does!r}. Use one of: {', '.join(PHONES)}.")
+        phone = PHONES[does]
         with self._lock:
-            self._world.phones[number] = PHONES[does]
+            self._world.phones[number] = phone._replace(presses=presses) if phone and presses else phone
+
+    def calls_to(self, number: str) -> list[Call]:
+        """The calls placed to that number through Twilio's API, oldest first."""
+        return [leg.call for leg in self.placed if leg.to == number]
+
+    def play(
+        self,
+        line: Line,
+        file: Path,
+        *,
+        by: Literal["carrier", "agent"] = "carrier",
+        channel: int = 0,
+        words: str = "",
+    ) -> None:
+        """Have callers hear one channel of a WAV file, from the answer, until `line.playback` is None."""
+        from watchdog.sandbox import sounds
+
+        sounds.read(file, channel)  # a bad file fails here, not in a later request for a recording
+        line.playback = Playback(file, channel, by, words)
+
+    @property
+    def recordings(self) -> list[Recording]:
+        """Those that nobody has deleted."""
+        with self._lock:
+            return [recording for recording in self._world.recordings if not recording.deleted]
+
+    def status_url(self, vendor: str) -> str:
+        """What stands for `https://status.VENDOR.com`."""
+        return f"{self.url}{status.PATH}/{vendor}"
+
+    def post_incident(self, vendor: str, name: str, impact: str = "major", component: str = "Voice") -> None:
+        with self._lock:
+            self._status.post(vendor, name, impact, component)
+
+    def resolve_incidents(self, vendor: str) -> None:
+        with self._lock:
+            self._status.incidents.pop(vendor, None)
 
     def ring(
         self,
@@ -127,6 +172,9 @@ class Sandbox(Controls):
         name: str | None = None,
         wants: str | None = None,
         transfer_to: str | None = None,
+        manner: Manner = "books",
+        questions: int = 0,
+        faults: Iterable[str] = (),
     ) -> Call:
         """A customer rings the line's public number, or `number`, and opens with `says`.
 
@@ -134,7 +182,12 @@ class Sandbox(Controls):
         """
         if wants and not name:
             raise ValueError("A caller who `wants` something needs a `name` too.")
-        errand = Errand(name, wants, transfer_to)
+        if manner not in get_args(Manner):
+            raise ValueError(
+                f"There is no manner named {manner!r}. Use one of: {', '.join(get_args(Manner))}."
+            )
+        errand = Errand(name, wants, transfer_to, manner, questions, frozenset(faults))
+        check_names(errand.faults)
         with self._lock:
             return self._exchange.ring(number or line.public_number, at, caller, says, errand)
 
@@ -142,15 +195,34 @@ class Sandbox(Controls):
         """Log healthy, finished calls that began at these times. They send no webhooks."""
         with self._lock:
             for at in sorted(times):
-                self._exchange.add_past_call(line, at)
+                self._exchange.add_past_call(line, at, Errand())
 
-    def set_fault(self, name: str, line: Line | None = None) -> None:
+    def add_traffic(
+        self, line: Line, since: datetime, until: datetime, *, per_day: float = 30, seed: int = 0
+    ) -> None:
+        """Give a healthy line ordinary calls, and the vendors' APIs a rare failure.
+
+        Calls before now go straight into the logs. Later ones ring, and meet the faults then in force.
+        """
+        timeline, faults = self._world.timeline, self._world.faults
+        chance = Random(f"{seed} {line.public_number}")
+        with timeline.unhurried(not line.webhook_url):  # polling alone cannot tell when they ran
+            for at, errand in traffic.ordinary_calls(since, until, per_day, chance):
+                if at < timeline.now():
+                    self._exchange.add_past_call(line, at.astimezone(UTC), errand)
+                else:
+                    self._exchange.ring(line.public_number, at.astimezone(UTC), None, None, errand)
+            for name, share in traffic.FAILED_POLLS.items():
+                if not faults.share(name, line):
+                    faults.switch(name, line, share=share)
+
+    def set_fault(self, name: str, line: Line | None = None, *, share: float = 1) -> None:
+        """With a `share` below 1, it strikes that part of calls or requests, drawn from the seed."""
         with self._lock:
-            self._world.faults.switch(name, line, on=True)
+            self._world.faults.switch(name, line, share=share)
 
     def clear_fault(self, name: str, line: Line | None = None) -> None:
-        with self._lock:
-            self._world.faults.switch(name, line, on=False)
+        self.set_fault(name, line, share=0)
 
     def run_due(self) -> None:
         """Run every event due by now in this thread, callbacks and webhooks included."""

@@ -85,7 +85,7 @@ class Platform(Api):
             raise Refusal(401, "Invalid API key")
 
     def at_answer(self, conversation: Conversation) -> Process:
-        if not conversation.unpaid:
+        if not conversation.refusal:
             yield from self._announce(conversation, "started")
 
     def after_call(self, conversation: Conversation) -> Process:

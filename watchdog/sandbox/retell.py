@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
+from statistics import quantiles
 
 from watchdog.sandbox.api import Refusal, page_size
 from watchdog.sandbox.calls import PUBLISHED_VERSION, Conversation, Line, Speech, ToolRun
@@ -22,13 +23,20 @@ from watchdog.sandbox.server import Json, Request
 from watchdog.sandbox.talk import BOOKING_TOOL
 
 EVENTS = {"started": "call_started", "ended": "call_ended", "analysed": "call_analyzed"}
-STATUSES = {None: "ongoing", "hang-up": "ended", "transfer": "ended", "unpaid": "error"}
-REASONS = {"hang-up": "user_hangup", "transfer": "call_transfer", "unpaid": "no_valid_payment"}
+REASONS = {
+    "hang-up": "user_hangup",
+    "agent-hang-up": "agent_hangup",
+    "silence": "inactivity",
+    "transfer": "call_transfer",
+    "transfer-failed": "transfer_cancelled",
+    "unpaid": "no_valid_payment",
+    "at-capacity": "concurrency_limit_reached",
+    "dropped": "error_retell",
+    "llm-error": "error_llm_websocket_runtime",
+    "transcriber-error": "error_asr",
+}
 SIGNATURE_WINDOW_MS = 5 * 60_000
-TOOL_ERROR = (
-    "Axios Error: error code: ERR_BAD_RESPONSE, error message: Request failed with status code 503\n"
-    "response status: 503"
-)
+CONCURRENCY_LIMIT = 20
 PROMPT = (
     "Answer questions and book appointments. If a tool fails, transfer to staff. "
     "If the transfer fails, take a message."
@@ -45,6 +53,7 @@ class Retell(Platform):
             "GET /v2/get-call/([^/]+)": lambda request, call_id: _in_full(self.log.get(call_id)),
             "GET /get-agent/([^/]+)": partial(self._versioned, _agent),
             "GET /get-retell-llm/llm_([^/]+)": partial(self._versioned, _llm),
+            "GET /get-concurrency": self._concurrency,
             "GET /v2/list-phone-numbers": self._list_numbers,
             "GET /get-phone-number/([^/]+)": lambda request, number: self._number(number),
         }
@@ -67,6 +76,11 @@ class Retell(Platform):
         if not sent or abs(epoch_ms(request.at) - int(sent[1])) > SIGNATURE_WINDOW_MS:
             return False
         return sent[2] == hmac_hex(self.world.api_key, request.body + sent[1].encode())
+
+    def _concurrency(self, request: Request) -> Json:
+        full = self.world.faults.anywhere("at-capacity", self._hosts)
+        live = CONCURRENCY_LIMIT if full else sum(not conversation.ending for conversation in self.log)
+        return {"current_concurrency": live, "concurrency_limit": CONCURRENCY_LIMIT}
 
     def _versioned(self, describe: Callable[[Line, int], Json], request: Request, agent_id: str) -> Json:
         line = self.line_of(agent_id)
@@ -135,7 +149,7 @@ def _in_brief(conversation: Conversation) -> Json:
         "call_type": "phone_call",
         "agent_id": conversation.agent_id,
         "agent_version": conversation.agent_version,
-        "call_status": STATUSES[conversation.ending],
+        "call_status": "error" if conversation.failed else "ended" if conversation.ending else "ongoing",
         "direction": "inbound",
         "from_number": conversation.leg.from_,
         "to_number": line.twilio_number,
@@ -147,23 +161,23 @@ def _in_brief(conversation: Conversation) -> Json:
     else:
         record["telephony_identifier"] = {"twilio_call_sid": sid}
     if conversation.ending:
-        seconds = 0 if conversation.ending == "unpaid" else conversation.seconds
+        seconds = 0 if conversation.refusal else conversation.seconds
         record |= {
             "end_timestamp": epoch_ms(conversation.time_of(seconds)),
             "duration_ms": round(seconds * 1000),
             "disconnection_reason": REASONS[conversation.ending],
-            "latency": {},
+            "latency": _latency(conversation),
             "call_cost": {
                 "combined_cost": round(seconds * DOLLARS_PER_SECOND * 100, 2),
                 "total_duration_seconds": round(seconds),
             },
         }
-    if conversation.transferred_to:
-        record["transfer_destination"] = conversation.transferred_to
+    if conversation.transfer_target:
+        record["transfer_destination"] = conversation.transfer_target
     if conversation.analysed:
         record["call_analysis"] = {
             "call_summary": SUMMARY,
-            "call_successful": conversation.ending != "unpaid",
+            "call_successful": not conversation.failed,
             "user_sentiment": "Neutral",
             "in_voicemail": False,
             "custom_analysis_data": {},
@@ -171,8 +185,27 @@ def _in_brief(conversation: Conversation) -> Json:
     return record
 
 
+def _latency(conversation: Conversation) -> Json:
+    lags = conversation.lags()
+    parts = {
+        "e2e": [sum(lag) for lag in lags if lag.voice],
+        "asr": [lag.transcriber for lag in lags],
+        "llm": [lag.model for lag in lags],
+        "tts": [lag.voice for lag in lags if lag.voice],
+    }
+    return {
+        name: _spread([round(each * 1000) for each in seconds]) for name, seconds in parts.items() if seconds
+    }
+
+
+def _spread(values: list[int]) -> Json:
+    cuts = quantiles(values * 2 if len(values) == 1 else values, n=100, method="inclusive")
+    percentiles = {f"p{percent}": cuts[percent - 1] for percent in (50, 90, 95, 99)}
+    return {**percentiles, "min": min(values), "max": max(values), "num": len(values), "values": values}
+
+
 def _in_full(conversation: Conversation) -> Json:
-    if conversation.ending in (None, "unpaid"):
+    if conversation.ending is None or conversation.refusal:
         return _in_brief(conversation)
     entries: list[Json] = []
     tool_calls: list[Json] = []
@@ -183,6 +216,7 @@ def _in_full(conversation: Conversation) -> Json:
             *steps, summary = _tool_call(entry, f"tool_call_{conversation.id[-6:]}{number}")
             entries += steps
             tool_calls.append(summary)
+    entries.sort(key=lambda entry: entry["words"][0]["start"] if "words" in entry else entry["time_sec"])
     return _in_brief(conversation) | {
         "transcript": conversation.text(agent="Agent", caller="User"),
         "transcript_object": [entry for entry in entries if "words" in entry],
@@ -199,16 +233,30 @@ def _utterance(speech: Speech) -> Json:
     }
 
 
-def _tool_call(run: ToolRun, run_id: str) -> tuple[Json, Json, Json]:
-    """The invocation, the result, and the entry for `tool_calls`."""
+def _tool_call(run: ToolRun, run_id: str) -> list[Json]:
+    """The invocation, the result unless the call ended first, and the entry for `tool_calls`."""
     tool = {"tool_call_id": run_id, "name": run.name, "type": "custom"}
-    worked = not run.failed
-    result = {"tool_call_id": run_id, "content": run.result if worked else TOOL_ERROR, "successful": worked}
-    return (
-        {"role": "tool_call_invocation", **tool, "arguments": run.arguments, "time_sec": run.start},
+    asked = {"role": "tool_call_invocation", **tool, "arguments": run.arguments, "time_sec": run.start}
+    summary = {**tool, "start_time_sec": run.start}
+    if not run.finished:
+        return [asked, summary]
+    result = {"tool_call_id": run_id, "content": _tool_result(run), "successful": not run.failure}
+    return [
+        asked,
         {"role": "tool_call_result", **result, "time_sec": run.end},
-        {**tool, "start_time_sec": run.start, "latency_ms": round(run.seconds * 1000), "success": worked},
-    )
+        {**summary, "latency_ms": round(run.seconds * 1000), "success": not run.failure},
+    ]
+
+
+def _tool_result(run: ToolRun) -> str:
+    if run.failure is None:
+        return run.result
+    if run.failure == "timeout":
+        code, message = "ECONNABORTED", f"timeout of {round(run.seconds * 1000)}ms exceeded"
+    else:
+        code = "ERR_BAD_REQUEST" if run.failure == "404" else "ERR_BAD_RESPONSE"
+        message = f"Request failed with status code {run.failure}\nresponse status: {run.failure}"
+    return f"Axios Error: error code: {code}, error message: {message}"
 
 
 def _agent(line: Line, version: int) -> Json:

@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -44,6 +45,7 @@ class Response:
     body: object  # sent as JSON, unless it is bytes
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
+    delay_seconds: float = 0  # of real time, as a client's timeout is
 
 
 class Server(ThreadingTCPServer):
@@ -100,6 +102,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(411)
             return
         response = self.server.respond(self._request(self.rfile.read(int(length))))
+        if response.delay_seconds:
+            time.sleep(response.delay_seconds)
         body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
         self.send_response(response.status)
         usual = {"Content-Type": "application/json", "Content-Length": str(len(body))}

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from watchdog.sandbox.attempt import Attempt
-from watchdog.sandbox.calls import Leg, Progress
+from watchdog.sandbox.calls import Leg, Progress, Sound
 from watchdog.sandbox.timeline import Process
 
 if TYPE_CHECKING:
@@ -21,8 +21,10 @@ def ring_onward(exchange: "Exchange", agent_leg: Leg, to: str) -> Process:
     world.rung.append(to)
     call.branches.append(progress)
 
+    call.sounds.append(ringing := Sound.endless("ringback", call.offset(leg.at)))
+
     def put_through() -> Process:
-        call.bridged_to = to
+        call.bridged_to, ringing.until = to, call.offset(world.timeline.now())
         return iter(())
 
     attempt = Attempt(call, progress, leg.from_, to, world.lines.get(to), RING_SECONDS, put_through)

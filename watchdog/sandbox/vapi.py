@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from http import HTTPStatus
+from statistics import fmean
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from watchdog.sandbox.api import Refusal, page_size
@@ -22,11 +23,20 @@ from watchdog.sandbox.platform import (
 )
 from watchdog.sandbox.server import Json, Request
 from watchdog.sandbox.talk import BOOKING_TOOL
+from watchdog.sandbox.transfer import RING_SECONDS as TRANSFER_SECONDS
 
 REASONS = {
     "hang-up": "customer-ended-call",
     "transfer": "assistant-forwarded-call",
     "unpaid": "call.start.error-subscription-insufficient-credits",
+    "agent-hang-up": "assistant-ended-call",
+    "silence": "silence-timed-out",
+    "transfer-failed": "customer-ended-call-after-warm-transfer-attempt",
+    "at-capacity": "call.start.error-subscription-concurrency-limit-reached",
+    "dropped": "call.in-progress.error-vapifault-worker-died",
+    "llm-error": "call.in-progress.error-providerfault-openai-llm-failed",
+    "voice-error": "pipeline-error-eleven-labs-voice-failed",
+    "transcriber-error": "pipeline-error-deepgram-transcriber-failed",
 }
 SIGNATURE_WINDOW_MS = 5 * 60_000  # Vapi states none, so this is a careful receiver's choice
 TOOL_ERROR = "No result returned."
@@ -206,20 +216,47 @@ def _outcome(conversation: Conversation) -> Json:
     """The fields that a polled call and the end-of-call report have in common."""
     if conversation.ending is None:
         return {"startedAt": _iso(conversation.at)}
-    if conversation.ending == "unpaid":  # it never started, so it has no times and no artifact
-        return {"endedReason": REASONS["unpaid"]}
+    if conversation.refusal:  # it never started, so it has no times and no artifact
+        return {"endedReason": REASONS[conversation.ending]}
     said = {"messages": _messages(conversation), "transcript": conversation.text(agent="AI", caller="User")}
-    to = conversation.transferred_to
+    artifact: Json = said | {"performanceMetrics": _metrics(conversation)}
+    destination = {"destination": {"type": "number", "number": conversation.transfer_target}}
+    if conversation.ending == "transfer-failed":
+        artifact["transfers"] = [{"status": "no-answer", **destination}]
     return {
         "startedAt": _iso(conversation.at),
         "endedAt": _iso(conversation.time_of(conversation.seconds)),
         "endedReason": REASONS[conversation.ending],
         "cost": round(conversation.seconds * DOLLARS_PER_SECOND, 4),
         "analysis": {"summary": SUMMARY} if conversation.analysed else {},
-        "artifact": said,
+        "artifact": artifact,
         **said,
-        **({"destination": {"type": "number", "number": to}} if to else {}),
+        **(destination if conversation.ending == "transfer" else {}),
     }
+
+
+def _metrics(conversation: Conversation) -> Json:
+    names = ("transcriberLatency", "modelLatency", "voiceLatency", "endpointingLatency", "turnLatency")
+    turns = [
+        {name: round(seconds * 1000) for name, seconds in zip(names, (*lag, 0, sum(lag)), strict=True)}
+        for lag in conversation.lags()
+    ]
+    averages = {f"{name}Average": round(fmean([turn[name] for turn in turns] or [0]), 2) for name in names}
+    return {"turnLatencies": turns, **averages}
+
+
+def _word_times(speech: Speech) -> Json:
+    words = [
+        {
+            "word": text.strip(".,?").lower(),
+            "punctuated_word": text,
+            "start": start,
+            "end": end,
+            "confidence": 0.98,
+        }
+        for text, start, end in speech.words()
+    ]
+    return {"metadata": {"wordLevelConfidence": words}}
 
 
 def _messages(conversation: Conversation) -> list[Json]:
@@ -229,22 +266,25 @@ def _messages(conversation: Conversation) -> list[Json]:
         return {"role": role, "time": began + round(offset * 1000), "secondsFromStart": offset, **fields}
 
     messages = [message("system", 0, message="Answer questions and book appointments.")]
-    for number, entry in enumerate(conversation.transcript()):
+    entries = conversation.transcript()
+    if conversation.ending == "transfer-failed":
+        asked_at = round(conversation.seconds - TRANSFER_SECONDS, 3)
+        entries.append(ToolRun("transfer_to_staff", asked_at, TRANSFER_SECONDS, "Transfer cancelled."))
+    for number, entry in enumerate(entries):
         match entry:
             case Speech(speaker, text, start):
                 ends, length = began + round(entry.end * 1000), round((entry.end - start) * 1000)
-                role = "bot" if speaker == "agent" else "user"
-                messages.append(message(role, start, message=text, endTime=ends, duration=length))
+                role, words = ("bot", {}) if speaker == "agent" else ("user", _word_times(entry))
+                messages.append(message(role, start, message=text, endTime=ends, duration=length, **words))
             case ToolRun(name, start):
                 run_id = f"call_{conversation.id[:8]}{number}"
                 function = {"name": name, "arguments": entry.arguments}
                 asked = {"id": run_id, "type": "function", "function": function}
-                result = TOOL_ERROR if entry.failed else entry.result
-                messages += [
-                    message("tool_calls", start, message="", toolCalls=[asked]),
-                    message("tool_call_result", entry.end, toolCallId=run_id, name=name, result=result),
-                ]
-    return messages
+                messages.append(message("tool_calls", start, message="", toolCalls=[asked]))
+                if entry.finished:
+                    result = {"name": name, "result": TOOL_ERROR if entry.failure else entry.result}
+                    messages.append(message("tool_call_result", entry.end, toolCallId=run_id, **result))
+    return sorted(messages, key=lambda each: each["time"])
 
 
 def _uuid(name: str) -> str:

@@ -1,19 +1,28 @@
 """Placing calls, and the call log."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from operator import attrgetter
 
 from watchdog.sandbox.api import Refusal
 from watchdog.sandbox.calls import E164, Call, Leg
 from watchdog.sandbox.exchange import Exchange, Limits
 from watchdog.sandbox.server import Json, Request, Response
+from watchdog.sandbox.timeline import Process
 from watchdog.sandbox.twilio.base import ANY_ACCOUNT, Paging, TwilioApi, parse_moment, rfc_2822
 from watchdog.sandbox.twiml.documents import Address
-from watchdog.sandbox.twiml.sides import CallingSide
+from watchdog.sandbox.twiml.sides import KEYS, CallingSide
 from watchdog.sandbox.world import World
 
 LONGEST_TWIML = 4000
 LONGEST_RING_SECONDS = 600
+MOST_DIGITS = 32
+CHOICES = {
+    "Record": ("true", "false"),
+    "RecordingChannels": ("mono", "dual"),
+    "RecordingTrack": ("both", "inbound", "outbound"),
+    "Trim": ("trim-silence", "do-not-trim"),
+}
 FILTERS = {
     "To": attrgetter("to"),
     "From": attrgetter("from_"),
@@ -27,6 +36,7 @@ class Calls(TwilioApi):
         super().__init__(world)
         self._exchange = exchange
         self.placed: list[Leg] = []
+        self._free_at = self._opened_at  # when the next call may start
 
     def routes(self) -> dict[str, Callable[..., object]]:
         return {
@@ -50,14 +60,33 @@ class Calls(TwilioApi):
         leg.twiml = params.get("Twiml", "")
         self._world.legs.add(leg)
         self.placed.append(leg)
-        start = Address(params.get("Url", ""), params.get("Method", "POST"))
-        fallback = Address(params.get("FallbackUrl", ""), params.get("FallbackMethod", "POST"))
-        self._exchange.dial(call, CallingSide(self._exchange, leg).run(start, fallback), limits)
+        starts_at = max(request.at, self._free_at)
+        if rate := self._world.controls.calls_per_second:
+            self._free_at = starts_at + timedelta(seconds=1 / rate)
+        leg.queued_for = starts_at - request.at
+        self._exchange.dial(call, self._script(leg, params), limits, starts_at)
         if self._faults.on("twilio-create-lost", self._world.lines.get(leg.to)):
             raise Refusal(500, "Internal server error")
         return Response(self._describe(leg), 201)
 
+    def _script(self, leg: Leg, params: dict[str, str]) -> Process:
+        """From the answer: start recording, send the digits, and only then run the TwiML."""
+        side = CallingSide(self._exchange, leg)
+        if params.get("Record", "").lower() == "true":
+            track = params.get("RecordingTrack", "both")
+            channels = 2 if params.get("RecordingChannels") == "dual" and track == "both" else 1
+            side.record(channels, track, trim=params.get("Trim") != "do-not-trim")
+        yield from side.press(params.get("SendDigits", ""))
+        start = Address(params.get("Url", ""), params.get("Method", "POST"))
+        yield from side.run(
+            start, Address(params.get("FallbackUrl", ""), params.get("FallbackMethod", "POST"))
+        )
+
     def _check_new_call(self, params: dict[str, str]) -> None:
+        for name, choices in CHOICES.items():
+            if params.get(name, choices[0]).lower() not in choices:
+                raise Refusal(400, f"{name} must be one of: {', '.join(choices)}.")
+        digits = params.get("SendDigits", "")
         to, caller, twiml = (params.get(name, "") for name in ("To", "From", "Twiml"))
         blocked = self._faults.on("twilio-outbound-blocked", self._world.lines.get(to))
         for refused, code, message in [
@@ -69,6 +98,7 @@ class Calls(TwilioApi):
             (not self._world.may_call_from(caller), 21210, f"The 'From' number {caller} is not verified."),
             (len(twiml) > LONGEST_TWIML, 32018, f"Twiml is longer than {LONGEST_TWIML} characters."),
             (self._faults.anywhere("twilio-trial"), 21219, "Trial accounts may only call verified numbers."),
+            (len(digits) > MOST_DIGITS or not KEYS.fullmatch(digits), 21206, "Invalid SendDigits."),
             (blocked, 21216, f"This account is not allowed to call {to}."),
         ]:
             if refused:
@@ -118,11 +148,11 @@ class Calls(TwilioApi):
             "status": call.status,
             "date_created": rfc_2822(leg.at),
             "date_updated": rfc_2822(call.ended_at or call.answered_at or leg.at),
-            "start_time": None if call.status == "queued" else rfc_2822(leg.at),
+            "start_time": None if call.status == "queued" else rfc_2822(leg.at + leg.queued_for),
             "end_time": call.ended_at and rfc_2822(call.ended_at),
             "duration": str(round(call.seconds)) if call.status in ("completed", "failed") else None,
             "price_unit": "USD",
-            "queue_time": "0",
+            "queue_time": str(round(leg.queued_for.total_seconds() * 1000)),
             "subresource_uris": {},
             "uri": f"{self._root}/Calls/{leg.sid}.json",
         }

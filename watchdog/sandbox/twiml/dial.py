@@ -1,12 +1,13 @@
 """The Dial verb: ring numbers at once, screen the first to answer, and put the caller through."""
 
+import math
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from watchdog.sandbox.attempt import Attempt
-from watchdog.sandbox.calls import E164, Leg, Line, Progress, Status
+from watchdog.sandbox.calls import E164, Leg, Line, Progress, Sound, Status
 from watchdog.sandbox.hosts import sip_address
 from watchdog.sandbox.timeline import Process
 from watchdog.sandbox.twiml.documents import Documents, TwimlError, address_in, text_of, whole_seconds
@@ -32,6 +33,7 @@ class Dial:
         self._legs: dict[Attempt, Leg] = {}
         self._leading: Leg | None = None  # the leg that the `action` hears about
         self._bridged = False
+        self._ringing = Sound.endless("ringback", script.now())
 
     def run(self) -> Process:
         nouns = list(self._verb) or [self._verb]  # a bare number may stand in for the noun
@@ -40,7 +42,9 @@ class Dial:
         for noun in filter(self._can_ring, nouns):
             self._ring(noun)
         self._call.if_cut_off.append(self._report_after_the_end)
+        self._call.sounds.append(self._ringing)
         yield from self._wait_for_the_legs()
+        self._stop_ringing()
         self._call.if_cut_off.remove(self._report_after_the_end)
         if self._verb.get("action"):
             yield from self._script.go_to(address_in(self._verb), self._outcome())
@@ -91,6 +95,11 @@ class Dial:
             if screening.hung_up:
                 raise _Declined
         self._bridged, self._call.bridged_to = True, leg.to
+        self._stop_ringing()
+
+    def _stop_ringing(self) -> None:
+        if self._ringing.until == math.inf:
+            self._ringing.until = self._script.now()
 
     def _drop_unanswered(self, status: Status) -> None:
         for leg in self._legs.values():

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from watchdog.sandbox.callback import Callback
-from watchdog.sandbox.calls import Leg
+from watchdog.sandbox.calls import Fetch, Leg
 from watchdog.sandbox.hosts import leads_to_an_agent
 from watchdog.sandbox.server import FORM
 from watchdog.sandbox.timeline import Process
@@ -18,7 +18,7 @@ FETCH_SECONDS = 0.1
 MOST_DOCUMENTS = 100  # ends a loop of redirects
 TWIML_TYPES = {"text/xml", "application/xml", "text/html"}
 AGENTS_TWIML = '<Response><Connect><Stream url="wss://agent.example.com/stream"/></Connect></Response>'
-NOT_FETCHED, NOT_UNDERSTOOD, WRONG_TYPE = "11200", "12100", "12300"
+BAD_URL, NOT_FETCHED, NOT_UNDERSTOOD, WRONG_TYPE = "11100", "11200", "12100", "12300"
 
 
 class Address(NamedTuple):
@@ -36,8 +36,11 @@ class TwimlError(Exception):
 
 
 class Documents:
-    def __init__(self, world: World, leg: Leg, *, url: str = "", platform_is_up: bool = False) -> None:
+    def __init__(
+        self, world: World, leg: Leg, *, url: str = "", platform_is_up: bool = False, broken_url: str = ""
+    ) -> None:
         self._world, self._leg, self._platform_is_up = world, leg, platform_is_up
+        self._broken_url = broken_url
         self._fetched = 0
         self.url = url  # of the current document; inline TwiML has none
 
@@ -47,15 +50,19 @@ class Documents:
         """The verbs of the document that replaces the current one."""
         self.url, form = self._resolve(address.url), self._call_fields() | dict(extra)
         self._fetched += 1
-        if self._fetched > MOST_DOCUMENTS:
+        if not urlsplit(self.url).scheme:  # inline TwiML has no URL for a relative one to start from
+            raise TwimlError(BAD_URL)
+        if self._fetched > MOST_DOCUMENTS or (self._broken_url and address.url == self._broken_url):
             raise TwimlError(NOT_FETCHED)
         if leads_to_an_agent(self.url) and self._platform_is_up:
             return parse(AGENTS_TWIML)
         place, _, query = self.url.partition("?")
         if (template := self._world.account.bins.get(place)) is not None:
+            self._log(address, form, 200)
             verbs = parse(fill(template, dict(parse_qsl(query)) | form))
         else:
             yield (callback := self._signed(self.url, address.method, form))
+            self._log(address, form, callback.status or 502)
             if not callback.succeeded:
                 raise TwimlError(NOT_FETCHED)
             if callback.reply_type not in TWIML_TYPES:
@@ -71,6 +78,9 @@ class Documents:
     def post(self, address: Address, form: Mapping[str, str]) -> Process:
         """Send just these fields. The address is resolved now, against the current document."""
         return iter([self._signed(self._resolve(address.url), address.method, form)])
+
+    def _log(self, address: Address, form: dict[str, str], status: int) -> None:
+        self._leg.fetches.append(Fetch(self._world.timeline.now(), address.method, self.url, form, status))
 
     def _resolve(self, url: str) -> str:
         try:

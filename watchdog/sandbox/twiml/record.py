@@ -4,7 +4,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
-from watchdog.sandbox.calls import PROCESSING_SECONDS, Recording
+from watchdog.sandbox.calls import PROCESSING_SECONDS, Recording, Sound
 from watchdog.sandbox.timeline import Process
 from watchdog.sandbox.twiml.documents import Address, address_in, whole_seconds
 from watchdog.sandbox.twiml.script import Script
@@ -25,6 +25,8 @@ class Record:
         call, longest = self._call, whole_seconds(self._verb.get("maxLength", "3600"))
         silence = whole_seconds(self._verb.get("timeout", "5")) or longest
         self._world.recordings.add(self._file)
+        if self._verb.get("playBeep") != "false":
+            call.sounds.append(Sound("beep", self._script.now()))
         call.if_cut_off.append(self._report_after_the_end)
         yield min(MESSAGE_SECONDS if call.by_customer else silence, longest)
         call.voicemail = call.by_customer

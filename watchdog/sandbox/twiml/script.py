@@ -50,12 +50,16 @@ class Script:
         return self.call.offset(self.world.timeline.now())
 
     def _play(self, start: Address, fields: Mapping[str, str]) -> Process:
-        if start.url:
-            yield from self.go_to(start, fields)
-        else:
-            self._verbs = deque(parse(self.leg.twiml))
-        while self._verbs:
-            yield from self._execute(self._verbs.popleft())
+        try:
+            if start.url:
+                yield from self.go_to(start, fields)
+            else:
+                self._verbs = deque(parse(self.leg.twiml))
+            while self._verbs:
+                yield from self._execute(self._verbs.popleft())
+        except TwimlError as error:
+            self.world.alert(self.leg, error.code, self.documents.url)
+            raise
 
     def _recover(self, fallback: Address | None, error: Mapping[str, str]) -> Process:
         if fallback and fallback.url:
@@ -93,8 +97,17 @@ class Script:
             yield from self.go_to(address_in(verb), result)
 
     def _collect(self, gather: Element, result: dict[str, str]) -> Process:
-        if self._phone and self._phone.presses and "dtmf" in gather.get("input", "dtmf"):
-            yield talk.TURN_GAP_SECONDS
-            result["Digits"] = self._phone.presses
-        else:
-            yield whole_seconds(gather.get("timeout", "5"))
+        timeout = whole_seconds(gather.get("timeout", "5"))
+        if not (self._phone and self._phone.presses and "dtmf" in gather.get("input", "dtmf")):
+            yield timeout
+            return
+        yield talk.TURN_GAP_SECONDS
+        self.call.pressed += self._phone.presses
+        digits, finished = self._phone.presses, False
+        if finish := gather.get("finishOnKey", "#"):
+            digits, finished = digits.partition(finish)[0], finish in digits
+        wanted = whole_seconds(gather.get("numDigits", "99"))
+        if not finished and len(digits) < wanted:
+            yield timeout  # in case more keys follow
+        if digits:
+            result["Digits"] = digits[:wanted]

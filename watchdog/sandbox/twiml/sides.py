@@ -1,15 +1,16 @@
 """The TwiML at the two ends of a call, which may also dial and record."""
 
+import re
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
-from watchdog.sandbox import talk
+from watchdog.sandbox import sentences, talk
 from watchdog.sandbox.attempt import Attempt
-from watchdog.sandbox.calls import Leg, Line, Speech
+from watchdog.sandbox.calls import Leg, Line, Recording, Sound, Speech
 from watchdog.sandbox.hosts import leads_to_an_agent
 from watchdog.sandbox.timeline import Process
 from watchdog.sandbox.twiml.dial import Dial
-from watchdog.sandbox.twiml.documents import Address, Documents, address_in, whole_seconds
+from watchdog.sandbox.twiml.documents import Address, Documents, TwimlError, address_in, whole_seconds
 from watchdog.sandbox.twiml.record import Record
 from watchdog.sandbox.twiml.script import Script
 
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
     from watchdog.sandbox.exchange import Exchange
 
 LONGEST_SPEECH_SECONDS = 60
-STOCK_APOLOGY = "We are sorry, an application error has occurred. Goodbye."
+KEYS = re.compile(r"[0-9A-D#*wW]*")
+PAUSES = {"w": 0.5, "W": 1.0}
+KEY_SECONDS = 0.3
 
 
 class Side(Script):
@@ -43,9 +46,37 @@ class CallingSide(Side):
 
     def __init__(self, exchange: "Exchange", leg: Leg) -> None:
         super().__init__(exchange, leg, None, Documents(exchange.world, leg))
+        self._handlers["Play"] = self._play_digits
+
+    def record(self, channels: int, track: str, *, trim: bool) -> None:
+        timeline = self.world.timeline
+        recording = Recording(self.world.new_id("RE"), timeline.now(), self.leg.sid, call=self.call)
+        recording.channels, recording.track, recording.trim = channels, track, trim
+
+        def stop() -> Process:
+            recording.ended_at = timeline.now()
+            return iter(())
+
+        self.world.recordings.add(recording)
+        self.call.if_cut_off.append(stop)
+
+    def press(self, keys: str) -> Process:
+        for key in keys:
+            if key not in PAUSES:
+                self.call.sounds.append(Sound(key, self.now(), ours=True))
+            yield PAUSES.get(key, KEY_SECONDS)
+
+    def _play_digits(self, verb: Element) -> Process:
+        if not (keys := verb.get("digits")) or not KEYS.fullmatch(keys):
+            raise TwimlError
+        return self.press(keys)
 
     def _voice(self, text: str) -> Speech:
-        return super()._voice(text) if self._phone else talk.caller_says(self.call, text, self.now())
+        if not self._phone:
+            return talk.caller_says(self.call, text, self.now())
+        speech = super()._voice(text)
+        speech.speaker = "caller"
+        return speech
 
     def _collect(self, gather: Element, result: dict[str, str]) -> Process:
         if self._phone or "speech" not in gather.get("input", "dtmf"):
@@ -77,8 +108,13 @@ class CallingSide(Side):
 class CalledSide(Side):
     """The TwiML that a number runs. Any verb but Reject answers the call."""
 
-    def __init__(self, exchange: "Exchange", leg: Leg, attempt: Attempt) -> None:
-        documents = Documents(exchange.world, leg, platform_is_up=attempt.platform_is_up)
+    def __init__(self, exchange: "Exchange", leg: Leg, attempt: Attempt, fallback_url: str) -> None:
+        documents = Documents(
+            exchange.world,
+            leg,
+            platform_is_up=attempt.platform_is_up and "webhook-fails" not in attempt.faults,
+            broken_url=fallback_url if "fallback-url-fails" in attempt.faults else "",
+        )
         super().__init__(exchange, leg, attempt.line, documents)
         self._attempt, self._began = attempt, False
         self._handlers |= {"Connect": self._connect, "Reject": self._reject}
@@ -97,7 +133,7 @@ class CalledSide(Side):
 
     def _give_up(self) -> Process:
         yield from self._exchange.answer(self._attempt)
-        yield from self._say(STOCK_APOLOGY)
+        yield from self._say(sentences.STOCK_APOLOGY)
 
     def _reject(self, verb: Element) -> Process:
         self._attempt.if_unanswered = "busy" if verb.get("reason") == "busy" else "no-answer"
