@@ -17,6 +17,7 @@ UNAVAILABLE = "The person you are calling is not available. Please leave a messa
 DISCONNECTED = "The number you have dialled is not in service. Please check the number and try again."
 PLEASE_HOLD = "All of our staff are busy. Please hold, and your call will be answered in turn."
 STOCK_APOLOGY = "We are sorry, an application error has occurred. Goodbye."
+STAND_IN = "Another ordinary sentence would be spoken here."
 
 CLIPS = {
     GREETING: "greeting",
@@ -31,4 +32,5 @@ CLIPS = {
     DISCONNECTED: "disconnected",
     PLEASE_HOLD: "please-hold",
     STOCK_APOLOGY: "stock-apology",
+    STAND_IN: "stand-in",
 }

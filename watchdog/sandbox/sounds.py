@@ -20,10 +20,10 @@ Samples = NDArray[np.float32]
 
 
 def voice(text: str, seconds: float) -> Samples:
-    """Text with no clip gets one played backwards, which sounds like speech and holds no words."""
+    """Text with no clip gets a neutral sentence, repeated or cut to length."""
     if text in sentences.CLIPS:
         return _clip(text)[: count(seconds)]
-    return np.resize(_clip(sentences.QUESTION)[::-1], count(seconds))
+    return np.resize(_clip(sentences.STAND_IN), count(seconds))
 
 
 @cache
