@@ -9,7 +9,7 @@ import typer
 
 from watchdog.cli.output import Exit, JsonFlag, print_json
 from watchdog.core.errors import UserError
-from watchdog.probe.audio.hearing import FarEnd, Hearing
+from watchdog.core.hearing import FarEnd, Hearing
 
 DEAD_AIR_MS = 8000
 

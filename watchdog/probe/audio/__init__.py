@@ -1,1 +1,1 @@
-"""What a recording of a call shows. `listen.hear` is the way in, and `hearing.Hearing` is what it returns."""
+"""What a recording of a call shows. `listen.hear` is the way in."""

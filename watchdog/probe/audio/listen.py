@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from watchdog.core.errors import UserError
+from watchdog.core.hearing import Hearing
 from watchdog.probe.audio.decode import decode
-from watchdog.probe.audio.hearing import Hearing
 from watchdog.probe.audio.sides import Script, find_ours
 from watchdog.probe.audio.source import name_source
 from watchdog.probe.audio.spans import FRAME_MS, Floats, Span

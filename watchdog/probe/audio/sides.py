@@ -32,7 +32,9 @@ def find_ours(tracks: list[Track], script: Script, words: Words) -> int:
 
 def _by_sound(track: Track, other: Track, script: Script) -> float:
     """How much the track sounds like ours."""
-    score = 3.0 * bool(track.keys) - 6.0 * bool(track.tones or track.music)
+    played = [*(tone.bursts[0] for tone in track.tones), *track.music]
+    plays = any(track.spectrum.loudness(span) > other.spectrum.loudness(span) for span in played)
+    score = 3.0 * bool(track.keys) - 6.0 * plays
     # What we play comes straight from Twilio. The far end comes down a line, with its hiss.
     score += 1.0 * (track.spectrum.floor < -85 < other.spectrum.floor - 10)
     if not track.speech:

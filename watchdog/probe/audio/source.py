@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from watchdog.core.hearing import FarEnd
 from watchdog.probe.audio import phrases
-from watchdog.probe.audio.hearing import FarEnd
 from watchdog.probe.audio.spans import Span
 from watchdog.probe.audio.timing import Exchange
 from watchdog.probe.audio.tones import Signal

@@ -11,6 +11,7 @@ from watchdog.probe.audio.track import Track
 TURN_GAP_MS = 2500  # after a longer pause, the same voice starts a new turn
 EAGER_MS = 400  # a reply may begin this long before the question ends
 OVERLAP_MS = 200
+GRUNT_MS = 600  # a cough or an "mm-hm" is no longer
 SHORTEST_WAIT_MS = 5000  # no probe gives up on a reply sooner
 
 
@@ -47,14 +48,14 @@ class Exchange:
         spoken = [
             span
             for span in self.our_speech
-            if span.ms > 600 or span.overlap_ms(self.far.utterances) < span.ms / 2
+            if span.ms > GRUNT_MS or span.overlap_ms(self.far.utterances) < span.ms / 2
         ]
         if not spoken:
             return None
         question = spoken[0]
         for span in spoken[1:]:
             pause = Span(question.end, span.start)
-            if pause.ms > TURN_GAP_MS or pause.overlap_ms(self.far_speech) > 600:
+            if pause.ms > TURN_GAP_MS or pause.overlap_ms(self.far_speech) > GRUNT_MS:
                 break
             question = Span(question.start, span.end)
         return question
@@ -90,7 +91,10 @@ class Exchange:
 
     @property
     def talked_over(self) -> bool:
-        return bool(self.question and self.question.overlap_ms(self.opening) >= OVERLAP_MS)
+        if not self.question:
+            return False
+        spoken = [span for span in self.opening if span.start < self.question.start or span.ms > GRUNT_MS]
+        return self.question.overlap_ms(spoken) >= OVERLAP_MS
 
     @property
     def words(self) -> tuple[str, str] | None:

@@ -1,6 +1,6 @@
 """The phone network's own sounds: ringing, busy and failure tones, fax, beeps and key presses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import pairwise
 
@@ -29,7 +29,11 @@ class Signal(StrEnum):
 @dataclass(frozen=True)
 class Tone:
     signal: Signal
-    span: Span
+    bursts: list[Span]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.bursts[0].start, self.bursts[-1].end)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class _Burst:
     span: Span
     low: float
     high: float  # the same as low, for a single pitch
+    wander: float  # in Hz
 
     def is_like(self, other: "_Burst") -> bool:
         return abs(self.low - other.low) < 55 and abs(self.high - other.high) < 55
@@ -47,15 +52,27 @@ def find_tones(spectrum: Spectrum, candidates: Mask) -> list[Tone]:
     tones = []
     for trio in zip(bursts, bursts[1:], bursts[2:], strict=False):
         if _is_failure_signal(*trio):
-            tones.append(Tone(Signal.FAILURE, Span(trio[0].span.start, trio[2].span.end)))
+            tones.append(Tone(Signal.FAILURE, [burst.span for burst in trio]))
     named = [tone.span for tone in tones]
     alone = [b for b in bursts if not b.span.overlap_ms(named) and _stands_alone(spectrum, b)]
     keys = [burst for burst in alone if _is_key(burst)]
-    tones += [Tone(Signal.KEY, key.span) for key in keys]
+    tones += [Tone(Signal.KEY, [key.span]) for key in keys]
     others = [burst for burst in alone if burst.span.ms >= 150 and not _is_key(burst)]
     for series in _series(others):
-        tones.append(Tone(_name(series, len(spectrum)), Span(series[0].span.start, series[-1].span.end)))
+        signal, spans = _name(series), [burst.span for burst in series]
+        if signal is Signal.FAX:
+            spans += _handshake(spectrum, spans[-1])
+        if signal is not Signal.BEEP or all(map(_is_beep, series)):
+            tones.append(Tone(signal, spans))
     return sorted(tones, key=lambda tone: tone.span)
+
+
+def is_tune(tones: list[Tone]) -> bool:
+    """A run of beeps, each at another pitch, is the simplest hold music."""
+    notes = [
+        tone.span for tone in tones if tone.signal is not Signal.FAILURE and tone.signal is not Signal.KEY
+    ]
+    return len(notes) >= 6 and len(joined(notes, gap_ms=1000)) == 1
 
 
 def _bursts(spectrum: Spectrum, candidates: Mask) -> list[_Burst]:
@@ -74,9 +91,10 @@ def _bursts(spectrum: Spectrum, candidates: Mask) -> list[_Burst]:
     spans = [Span(run.start, run.end + 1) for run in runs(holds) if run.ms >= 64]
     bursts: list[_Burst] = []
     for span in spans:
-        burst = _Burst(span, *np.median(pitches[span.frames], axis=0))
+        low, high = np.median(pitches[span.frames], axis=0)
+        burst = _Burst(span, low, high, np.subtract(*np.percentile(pitches[span.frames, 0], [75, 25])))
         if bursts and span.start - bursts[-1].span.end <= 2 and burst.is_like(bursts[-1]):
-            burst = _Burst(Span(bursts.pop().span.start, span.end), burst.low, burst.high)  # a lost packet
+            burst = replace(burst, span=Span(bursts.pop().span.start, span.end))  # a lost packet
         bursts.append(burst)
     return bursts
 
@@ -95,7 +113,8 @@ def _take_peak(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _stands_alone(spectrum: Spectrum, burst: _Burst) -> bool:
     """A signal is switched on, holds its level and is switched off. A note or a vowel swells and fades."""
     start, end = burst.span
-    inside = spectrum.level[start + 1 : end - 1]
+    level = spectrum.level[start + 1 : end - 1]
+    inside = np.maximum(level, np.roll(level, 1))  # Japan's ringing trembles
     low, high = np.percentile(inside, [15, 85])
     near = (np.abs(PITCHES - burst.low) < 40) | (np.abs(PITCHES - burst.high) < 40)
     held = np.median(spectrum.power[start:end, near].sum(axis=1))
@@ -111,6 +130,16 @@ def _is_failure_signal(*trio: _Burst) -> bool:
     )
     close = all(Span(a.span.end, b.span.start).ms < 150 for a, b in pairwise(trio))
     return pitched and close and all(150 < burst.span.ms < 500 for burst in trio)
+
+
+def _is_beep(burst: _Burst) -> bool:
+    """Under noise, all that is left of a vowel may be one low pitch."""
+    return burst.wander < 6 and (burst.low > 680 or burst.span.ms > 350)
+
+
+def _handshake(spectrum: Spectrum, answer: Span) -> list[Span]:
+    """The warble and hiss that follow a fax machine's answering tone."""
+    return [Span(answer.end, len(spectrum))] if answer.ms > 1500 and answer.end < len(spectrum) else []
 
 
 def _is_key(burst: _Burst) -> bool:
@@ -130,7 +159,7 @@ def _series(bursts: list[_Burst]) -> list[list[_Burst]]:
     return series
 
 
-def _name(series: list[_Burst], length: int) -> Signal:
+def _name(series: list[_Burst]) -> Signal:
     first = series[0]
     ons = [burst.span.ms for burst in series]
     offs = [Span(a.span.end, b.span.start).ms for a, b in pairwise(series)]

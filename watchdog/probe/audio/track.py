@@ -6,7 +6,7 @@ from watchdog.probe.audio.echo import echoes
 from watchdog.probe.audio.music import find_music
 from watchdog.probe.audio.spans import Floats, Mask, Span, joined, mask_of
 from watchdog.probe.audio.spectrum import Spectrum, analyse
-from watchdog.probe.audio.tones import Signal, Tone, find_tones
+from watchdog.probe.audio.tones import Signal, Tone, find_tones, is_tune
 from watchdog.probe.audio.voice import find_speech
 
 PAUSE_MS = 1000  # a shorter gap is inside an utterance
@@ -42,8 +42,20 @@ def _track(spectrum: Spectrum, own: Mask) -> Track:
         return Track(spectrum, [], [], [], [])
     length = len(spectrum)
     tones = find_tones(spectrum, own)
-    speech = find_speech(spectrum, own)
-    music = find_music(spectrum, own & ~mask_of(speech, length))
+    not_tones = own & ~mask_of((burst.widened(64) for tone in tones for burst in tone.bursts), length)
+    speech, doubtful = find_speech(spectrum, not_tones)
+    music = find_music(spectrum, not_tones & ~mask_of(speech, length))
+    # An instrument can pass for a syllable, but not for a sentence.
+    if all(span.ms < PAUSE_MS and span.widened(300).overlap_ms(music) > 500 for span in speech):
+        speech = []
+    if speech:
+        voice = max(map(spectrum.loudness, speech))
+        music = [span for span in music if spectrum.loudness(span) > voice - BACKING_DB]
+        # A short word, such as "okay", counts once the channel is known to carry a voice.
+        speech = sorted(speech + [span for span in doubtful if not span.overlap_ms(music)])
+    if is_tune(tones):
+        music, tones = joined([*music, Span(tones[0].span.start, tones[-1].span.end)], gap_ms=0), []
+    tones = [tone for tone in tones if tone.span.overlap_ms(music) < tone.span.ms / 2]
     return Track(
         spectrum,
         speech,
