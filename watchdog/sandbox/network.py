@@ -13,7 +13,7 @@ from watchdog.sandbox.account import App, Number, Trunk
 from watchdog.sandbox.calls import Call, Errand, Line, Manner, Playback, Recording
 from watchdog.sandbox.controls import Controls
 from watchdog.sandbox.elevenlabs import ElevenLabs
-from watchdog.sandbox.exchange import Exchange
+from watchdog.sandbox.exchange import CUSTOMERS_PATIENCE, Exchange
 from watchdog.sandbox.faults import FaultsApi, check_names
 from watchdog.sandbox.inbox import Inbox
 from watchdog.sandbox.phones import PHONES
@@ -202,13 +202,13 @@ class Sandbox(Controls):
     ) -> None:
         """Give a healthy line ordinary calls, and the vendors' APIs a rare failure.
 
-        Calls before now go straight into the logs. Later ones ring, and meet the faults then in force.
+        Calls that must be over go straight into the logs. The rest ring, and meet the faults then in force.
         """
         timeline, faults = self._world.timeline, self._world.faults
         chance = Random(f"{seed} {line.public_number}")
         with timeline.unhurried(not line.webhook_url):  # polling alone cannot tell when they ran
             for at, errand in traffic.ordinary_calls(since, until, per_day, chance):
-                if at < timeline.now():
+                if (timeline.now() - at).total_seconds() > CUSTOMERS_PATIENCE.call_seconds:
                     self._exchange.add_past_call(line, at.astimezone(UTC), errand)
                 else:
                     self._exchange.ring(line.public_number, at.astimezone(UTC), None, None, errand)

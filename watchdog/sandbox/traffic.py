@@ -24,7 +24,7 @@ def ordinary_calls(
         mean = per_day * (1 if day.weekday() < 5 else WEEKEND_SHARE)
         for hour, weight in enumerate(BY_HOUR):
             elapsed, rate = 0.0, mean * weight / sum(BY_HOUR)
-            while (elapsed := elapsed + chance.expovariate(rate)) < 1:
+            while rate and (elapsed := elapsed + chance.expovariate(rate)) < 1:
                 at = midnight + timedelta(hours=hour, seconds=int(elapsed * 3600))
                 if since <= at < until:
                     yield at, _errand(Random(chance.random()))
