@@ -31,6 +31,7 @@ from watchdog.probe.audio.transcriber import transcriber
 
 app = typer.Typer(help=__doc__, add_completion=False)
 RECORDED = ("announcement", "voicemail", "queue")
+SCRIPTS = Path(__file__).with_name("listen_scripts.txt")
 CLOSE_MS = 250
 # The far end's gain and the line's noise, in dB, and how much of each side leaks into the other.
 LINES = {"clean": (0, None, 0), "noisy": (0, -35, 0), "faint": (-24, -65, 0), "echo": (0, -55, 0.2)}
@@ -81,7 +82,7 @@ def speak(
     folder: Path,
     piper: Path,
     voices: list[Path],
-    scripts: Path = Path(__file__).with_name("listen_scripts.txt"),
+    scripts: Path = SCRIPTS,
 ) -> None:
     """Have Piper say the scripts, the voices taking turns, into one subfolder for each kind."""
     for kind, text in re.findall(r"^\[(\w+)\]\n([^[]*)", scripts.read_text(), re.MULTILINE):

@@ -1,5 +1,6 @@
 """`watchdog listen`."""
 
+import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -37,6 +38,8 @@ def listen(
     from watchdog.probe.audio.listen import hear
     from watchdog.probe.audio.transcriber import SpeechModelError, transcriber
 
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", language):
+        raise UserError(f"{language!r} is not a language code.", fix="Write it like en-US, es-MX or fr.")
     transcribe = transcriber(model) if words else None
     if model and words and not transcribe:
         raise UserError(

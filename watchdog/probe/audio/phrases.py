@@ -117,14 +117,16 @@ _TYPICAL = {
         being (connected|transferred)
     """),
     FarEnd.ANNOUNCEMENT: _any_of(r"""
-        (not|no longer|not currently) in (service|use|operation)|out of (service|order)|(coverage|service) area
+        (not|no longer|not currently) in (service|use|operation)|out of (service|order)
+        (coverage|service) area
         (number|party|person|customer|subscriber|phone|mobile|extension|destination|line)
             ~ (dialed|called|calling|dialing|trying to reach)
         (number|party|subscriber|phone|mobile|extension|destination|line|feature|service|account|system
             |network|user) ~ (not available|unavailable|disconnected|suspended|unreachable|not reachable
             |switched off|turned off|busy|invalid|incorrect|unallocated|unassigned|not assigned|blocked
             |barred|restricted|deactivated|not active|congested|hung up|not exist|not answering)
-        (not|cannot|unable to) ~ (completed?|connect(ed)?|process(ed)?|reached|routed|go through|recogni[sz]ed)
+        (not|cannot|unable to) ~ (completed?|connect(ed|ion)?|process(ed)?|reached|routed
+            |go through|recogni[sz]ed)
         not been possible|(not|cannot) (accept|accepting|receive|receiving) ~ calls
         (try|call|dial) ~ (again|later)|redial|must (first )?dial|(not necessary|need) to dial
         check the (number|area code|listing)|hang up|hung up|(service|phone) provider|your operator
@@ -141,12 +143,10 @@ _TYPICAL = {
 # The phone system's own vocabulary, for wordings that the lists above do not know.
 _TELLING = {
     FarEnd.VOICEMAIL: _any_of(r"messages?|greeting|(re ?)?record(ing)?|beep|tone|folder"),
-    FarEnd.QUEUE: _any_of(
-        r"wait(ing)?|hold(ing)?|shortly|representatives?|operators?|callers?|(a|one) moment"
-    ),
+    FarEnd.QUEUE: _any_of(r"wait(ing)?|hold(ing)?|shortly|representatives?|operators?|callers?|one moment"),
     FarEnd.ANNOUNCEMENT: _any_of(r"""
-        (?<!for )your call|calls|(this|the|that|your) (number|line|phone|person|party|extension|option|account)
-        subscriber|network|extension|conference|password|pin|dial\w*|press|enter|keypad|logged
+        (?<!for )your call|calls|(this|the|that|your) (number|line|phone|person|party|option|account)
+        subscriber|network|extension|conference|password|pin|dial\w*|press|enter|keypad|logged|menu|directory|pound
         closed|unavailable|not available|temporarily|no longer|at this time|we are sorry|good ?bye
     """),
 }

@@ -9,6 +9,8 @@ from watchdog.probe.audio.timing import Exchange
 from watchdog.probe.audio.tones import Signal
 from watchdog.probe.audio.track import Track
 
+SOON_MS = 3000
+
 _WORDED = {
     FarEnd.SPEECH: "The far end spoke as an agent does.",
     FarEnd.ANNOUNCEMENT: "The far end's words are those of a recorded announcement or a menu.",
@@ -56,19 +58,22 @@ def _by_sequence(exchange: Exchange, *, is_agent: bool) -> Source | None:
     far, speech = exchange.far, exchange.far_speech
     if any(tone.signal is Signal.FAILURE for tone in far.tones):
         return Source(FarEnd.ANNOUNCEMENT, f"The far end played {Signal.FAILURE}, and spoke.")
-    if is_agent:
+    if is_agent and (exchange.reply or not exchange.question):
         return None
+    answered = exchange.reply_ms is not None and exchange.reply_ms < SOON_MS
     for tone in far.tones:
         before = [span for span in speech if span.start < tone.span.start]
         after = speech[len(before) :]
-        prompted = before and Span(before[-1].end, tone.span.start).ms < 3000
+        prompted = before and Span(before[-1].end, tone.span.start).ms < SOON_MS
         if not prompted or (exchange.reply and exchange.reply.start < tone.span.start):
             continue
-        if tone.signal is Signal.BEEP and not (after and Span(tone.span.end, after[0].start).ms < 3000):
+        goes_on = after and Span(tone.span.end, after[0].start).ms < SOON_MS
+        # Some lines beep to say that the call is being recorded.
+        if tone.signal is Signal.BEEP and not (goes_on or answered):
             return Source(FarEnd.VOICEMAIL, "The far end spoke, beeped and then waited.")
         if tone.signal is Signal.RINGING and not after:
             return Source(FarEnd.QUEUE, "The far end spoke, and then rang with no answer.")
-        if tone.signal is not Signal.BEEP and not after:
+        if tone.signal is not Signal.BEEP and not (after or is_agent):
             return Source(FarEnd.ANNOUNCEMENT, f"The far end spoke, and then played {tone.signal}.")
     if _is_on_hold(exchange):
         return Source(FarEnd.QUEUE, "The far end spoke, and left the call on hold with music.")

@@ -32,9 +32,12 @@ def find_speech(spectrum: Spectrum, candidates: Mask) -> tuple[list[Span], list[
     bursts = [burst for burst in joined(runs(candidates), gap_ms=BREATH_MS) if burst.ms >= SHORTEST_MS]
     for stretch in joined((burst.widened(200) for burst in bursts), gap_ms=0):
         chance[stretch.frames] = _chances(for_model(spectrum, stretch))
-    heard = [span for run in runs(chance > POSSIBLE) if (span := _trimmed(run, candidates))]
+    if not (chance > LIKELY).any():
+        return [], []
+    loudest = np.percentile(spectrum.level[chance > LIKELY], 98)
+    close = candidates & (spectrum.level > loudest - BACKGROUND_DB - 4)  # a word starts softly
+    heard = [span for run in runs(chance > POSSIBLE) for span in _sounding(run, close)]
     spans = [span for span in joined(heard, gap_ms=BREATH_MS) if span.ms >= SHORTEST_MS]
-    loudest = max((spectrum.loudness(span) for span in spans if span.ms > 500), default=FAINTEST_DB)
     spans = [span for span in spans if spectrum.loudness(span) > max(FAINTEST_DB, loudest - BACKGROUND_DB)]
     sure = [span for span in spans if (chance[span.frames] > SURE).sum() >= 3]
     return sure, [span for span in spans if span not in sure and chance[span.frames].max() > LIKELY]
@@ -47,11 +50,12 @@ def for_model(spectrum: Spectrum, span: Span) -> Floats:
     return np.asarray(soxr.resample((audio - audio.mean()) * np.float32(gain), RATE, MODEL_RATE))
 
 
-def _trimmed(run: Span, candidates: Mask) -> Span | None:
+def _sounding(run: Span, audible: Mask) -> list[Span]:
     """The detector starts and stops a little late. The level says exactly when."""
     start = max(run.start - 2, 0)
-    sounding = np.flatnonzero(candidates[start : run.end])
-    return Span(start + int(sounding[0]), start + int(sounding[-1]) + 1) if len(sounding) > 2 else None
+    return [
+        Span(start + part.start, start + part.end) for part in runs(audible[start : run.end]) if part.ms > 32
+    ]
 
 
 def _chances(audio: Floats) -> list[float]:
