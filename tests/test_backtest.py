@@ -105,6 +105,12 @@ def test_a_short_log_says_so(backtest):
         (("--probes-per-day", "-1"), "Use 0 to 96"),
         (("--probes-per-day", "nan"), "Use 0 to 96"),
         (("--deadlines", "calls.csv"), "would overwrite"),
+        (("--html", "./calls.csv"), "--html would overwrite the call log"),
+        (("--html", "out", "--deadlines", "out"), "--html would overwrite --deadlines"),
+        (("--html", "missing/out.html"), "Give --html another path"),
+        (("--hours", "nine to five"), "Mo-Fr 08:00-17:00"),
+        (("--closed", "August"), "cannot be read as a closure"),
+        (("--number", "555 0100"), "not a whole phone number"),
         (("--deadlines", "missing/out.csv"), "Could not write"),
     ],
 )

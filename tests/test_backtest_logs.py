@@ -32,6 +32,7 @@ SPELLINGS = [
     lambda at: [f"{at.timestamp() * 1000:.0f}"],
     lambda at: [f"{(at - local('1899-12-30')) / timedelta(days=1):.8f}"],
     lambda at: [f"{at:%d/%m/%Y}", f"{at:%H:%M:%S}"],
+    lambda at: [f"{(at - local('1899-12-30')).days}", f"{at:%H:%M:%S}"],
     lambda at: [f"{at:%Y%m%d}", f"{at:%I:%M:%S %p}"],
 ]
 
@@ -127,6 +128,7 @@ def test_an_ambiguous_date_needs_an_option(read):
     ("content", "saying"),
     [
         ("", "no column of call times"),
+        ("Time,From\n\n", "no rows below a header"),
         ("From,Duration\n2025550113,1:04", "no column of call times"),
         ("Date\n2026-03-04", "no column of call times"),
         ("Time\n13/03/2026 09:00\n03/14/2026 09:00", "line 3"),
@@ -149,6 +151,105 @@ def test_a_file_that_is_missing_cut_short_or_too_big_is_refused(read, tmp_path, 
     assert "more than 1 MB" in read(packed, name="calls.csv.gz").err
     assert "Could not read" in read(packed[:100], name="calls.csv.gz").err
     assert "No such file" in cli("backtest", tmp_path / "absent.csv", *PLACE).err
+
+
+def test_gzip_is_known_by_its_content_and_a_long_transcript_is_no_obstacle(read):
+    content = f"Time,Transcript\n2026-03-04 09:00,{'hello ' * 50_000}\n".encode()
+    assert read(content, name="unpacked.csv.gz").json()["calls"] == 1
+    assert read(gzip.compress(content), name="packed.csv").json()["calls"] == 1
+
+
+TWILIO = """\
+Sid,ParentCallSid,To,From,StartTime,Direction
+CA1,,+12025550100,+12025550113,09:00:00 EST 2026-03-04,Incoming
+CA2,CA1,sip:agent@example.com,+12025550113,09:00:01 EST 2026-03-04,
+CA3,null,sip:+12025550100@example.com;region=us1,anonymous,09:00:00 EST 2026-03-04,trunking-originating
+CA1,,+12025550100,+12025550113,09:00:00 EST 2026-03-04,Incoming
+CA4,,,client:alice,09:10:00 EST 2026-03-04,Incoming
+CA5,,+12025550101,+12025550114,09:20:00 EST 2026-03-04,Incoming
+CA6,,+12025550100,+12025550199,09:30:00 EST 2026-03-04,Incoming
+CA7,,+12025550100,+12025550199,09:30:00 EST 2026-03-04,Outgoing API
+"""
+
+
+def test_an_accounts_export_yields_one_lines_real_calls(tmp_path):
+    (log := tmp_path / "calls.csv").write_text(TWILIO)
+    found = call_logs.read_call_log(log, ZONE, numbers=["+12025550100"], ignore_from=["+12025550199"])
+    assert found.calls == [local("2026-03-04 09:00")] * 2
+    assert (found.not_inbound, found.other_numbers, found.probes, found.duplicates) == (3, 1, 1, 1)
+
+
+def test_several_numbers_are_named_and_one_can_be_chosen(read, tmp_path):
+    assert read(TWILIO).json()["calls_by_number"] == {"+12025550100": 3, "+12025550101": 1}
+    assert "choose one with --number" in " ".join(cli("backtest", tmp_path / "calls.csv", *PLACE).out.split())
+    chosen = read(TWILIO, "--number", "(202) 555-0101").json()
+    assert (chosen["calls"], chosen["rows_to_other_numbers"]) == (1, 4)
+    refused = read(TWILIO, "--number", "+12025550177")
+    assert refused.code == 2
+    assert "+12025550100 (4 calls), +12025550101 (1 call)" in refused.err
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "442079460100",
+        "020 7946 0100",
+        "'+44 20 7946 0100",
+        "442079460100.0",
+        "4.420794601E+11",
+        "442,079,460,100",
+    ],
+)
+def test_a_number_is_known_however_a_spreadsheet_saved_it(read, spelling):
+    content = f'Time,To\n2026-03-04 09:00,"{spelling}"\n2026-03-04 09:05,+442079460101\n'
+    assert read(content, "--number=+442079460100").json()["last_call_at"] == "2026-03-04T09:00:00-05:00"
+
+
+def test_a_rounded_number_matches_nothing(read):
+    assert "rounded" in read("Time,To\n2026-03-04 09:00,1.20256E+10\n", "--number=+12025550100").err
+
+
+def test_a_log_without_numbers_is_split_by_id_and_never_guessed_at(read):
+    one = "Assistant ID,Phone Number ID,Started At\nava,front,2026-03-04 09:00\n"
+    two = one + "ava,back,2026-03-04 09:05\nbob,back,2026-03-04 09:10\n"
+    assert read(one, "--number=+12025550100").json()["calls"] == 1
+    assert "back (2 calls), front (1 call)" in read(two, "--number=+12025550100").err
+    assert read(two, "--number=ava").json()["calls"] == 2
+    assert read(two, "--number=ava", "--number=front").json()["calls"] == 1
+
+
+def test_without_a_direction_the_lines_own_calls_are_still_left_out(read):
+    line, rows = "+12025550100", ["Time,Type,From,To"]
+    rows += [f"03/14/2026 09:0{n},phone_call,+1202555011{n},{line}" for n in range(3)]
+    rows += [f"03/14/2026 10:0{n},phone_call,{line},+1202555011{n}" for n in (2, 3)]
+    report = read("\n".join(rows)).json()
+    assert (report["calls_by_number"], report["rows_not_inbound"]) == ({line: 3}, 2)
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "calls"),
+    [
+        ("Note", "", "", 2),
+        ("From", "anonymous", "anonymous", 2),
+        ("From", "2025550113", "2025550114", 2),
+        ("From", "2025550113", "2025550113", 1),
+        ("Call ID,Status", "a,ringing", "a,ended", 1),
+        ("Call ID", "1.23457E+15", "1.23457E+15", 2),
+    ],
+)
+def test_only_rows_that_are_surely_one_call_count_once(read, header, first, second, calls):
+    assert (
+        read(f"Time,{header}\n2026-03-04 09:00,{first}\n2026-03-04 09:00,{second}").json()["calls"] == calls
+    )
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M", "%m/%d/%Y %I:%M %p", "%H:%M:%S %Z %Y-%m-%d"])
+def test_the_hour_that_comes_twice_is_told_apart_by_the_order_of_rows(tmp_path, order, form):
+    calls = [datetime(2026, 11, 1, 4, 10, tzinfo=UTC) + timedelta(minutes=25 * n) for n in range(9)]
+    log = tmp_path / "calls.csv"
+    log.write_text("\n".join(["Time", *(call.astimezone(ZONE).strftime(form) for call in order(calls))]))
+    assert call_logs.read_call_log(log, ZONE, day_first=False).calls == calls
 
 
 @needs_shared

@@ -38,7 +38,7 @@ def _figures(report: Backtest) -> list[tuple[str, str]]:
     about = "~" if report.comparison and report.comparison.rough else ""
     silences = "silence" if len(report.silences) == 1 else "silences"
     return [
-        (about + words.amount(chosen.callers_lost), "callers lost to an outage, with the watchdog"),
+        (about + words.amount(chosen.callers_lost), "callers lost to an outage"),
         (about + words.amount(chosen.timer_callers_lost), "with a timer at the same cost"),
         (words.dollars(chosen.monthly_dollars), f"a month, for {words.probes(chosen.probes_per_day)} a day"),
         (str(len(report.silences)), f"{silences} would have paged"),

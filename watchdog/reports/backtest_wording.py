@@ -59,7 +59,7 @@ def busiest(week: list[list[float]]) -> str:
         (calls, -day, -hour) for day, row in enumerate(week) for hour, calls in enumerate(row)
     )
     return (
-        f"About {sum(map(sum, week)):.0f} calls a week. "
+        f"About {sum(map(sum, week)):.0f} calls a week, as learned by the end of the log. "
         f"The busiest hour starts on {WEEKDAYS[-day]} at {-hour:02}:00, with {amount(most)}."
     )
 
@@ -91,17 +91,19 @@ def method(report: Backtest) -> list[str]:
     if not (tried := report.comparison):
         return [costs]
     rough = "That is only a few weeks, so the figures are rough. Ten weeks of calls give steadier ones."
+    alone = "With no probes, only silence pages."
     return [
         "Callers lost is the mean over silent outages that begin at any moment "
         f"from {tried.outages_from.date()} to {tried.outages_until.date()}.",
         *([rough] if tried.rough else []),
+        *([alone] if any(not budget.probes_per_day for budget in report.budgets) else []),
         "The timer probes evenly over the opening hours that suit it best in hindsight.",
         costs,
     ]
 
 
 def budgets(report: Backtest) -> Table:
-    headers = ("Probes a day", "A month", "Callers lost", "With a timer", "Times fewer")
+    headers = ("Probes a day", "Monthly cost", "Callers lost", "With a timer", "Ratio")
     columns = len(headers) if report.comparison else 2
     return Table(headers[:columns], [_budget_row(budget)[:columns] for budget in report.budgets])
 

@@ -52,6 +52,12 @@ def read_call_log(
     """
     lines = _lines(path)
     layout = find_layout(lines)
+    if layout is None and sum(not line.isspace() for line in lines) < 2:
+        raise UserError(
+            f"{path} has no column of call times.",
+            cause="It has no rows below a header.",
+            fix="Export a period in which there were calls.",
+        )
     if layout is None:
         raise UserError(
             f"{path} has no column of call times.",

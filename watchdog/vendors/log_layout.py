@@ -123,7 +123,7 @@ def _time_columns(header: Row, rows: list[Row]) -> tuple[int, ...]:
         # Only its name tells a column of epoch seconds from one of phone numbers.
         if mostly(column, _is_moment) or (column in named and mostly(column, _is_count)):
             return (column,)
-        if mostly(column, _is_date):
+        if mostly(column, _is_date) or (column in named and mostly(column, SERIAL.fullmatch)):
             for other in named:
                 if mostly(other, CLOCK.fullmatch):
                     return column, other

@@ -19,9 +19,10 @@ NOT_INBOUND = re.compile(
 )
 # In a SIP address or as people group it, and with what a spreadsheet adds to keep it text or a number.
 NUMBER = re.compile(
-    r"""(?:sips?:|tel:|['="]*)(?:%2B)?([-+()./\s\d]{7,30}?)(?:\.0+|"|[@;].*)?""", re.IGNORECASE
+    r"""(?:sips?:|tel:|['="]*)(?:%2B)?([-+().,/\s\d]{7,30}?)(?:\.0+|"|[@;].*)?""", re.IGNORECASE
 )
-ROUNDED = re.compile(r"\d[.,]?\d*E\+\d+", re.IGNORECASE)
+# As spreadsheets show a long number, often with its last digits lost.
+EXPONENT = re.compile(r"\d([.,]\d{1,20})?E\+[01]\d", re.IGNORECASE)
 BLANKS = {"", "-", "null", "none", "nan", "n/a", "na", "#n/a"}
 SHORTEST_NUMBER = 7
 FEW_PARTNERS = 2
@@ -56,13 +57,13 @@ def to_line(records: Sequence[Record], names: Collection[str], path: Path) -> li
         if matches := _among(map(cell, records), names):
             return [record for record in records if cell(record) in matches]
     lines = lines_of(records)
-    if len(lines) <= 1 and not any(_digits(line) or ROUNDED.fullmatch(line) for line in lines):
+    if len(lines) <= 1 and not any(map(_digits, lines)):
         return list(records)  # nothing says that any of them is another line's
-    rounded = any(map(ROUNDED.fullmatch, lines))
+    rounded = any(map(EXPONENT.fullmatch, lines))
     raise UserError(
         f"{path} has no inbound call to {printable(' or '.join(names))}.",
         cause=f"Its calls went to {listing(lines)}.",
-        fix="A spreadsheet has rounded the numbers. Export the log again."
+        fix="A spreadsheet may have rounded the numbers. Export the log again."
         if rounded
         else "Choose one of those, or export this line's calls.",
     )
@@ -77,7 +78,7 @@ def once_each(records: Sequence[Record]) -> list[Record]:
     """Exports that overlap list a call twice. Rows that share only a time are separate calls."""
 
     def identity(record: Record) -> object:
-        if record.call_id and _name(record.call_id) and not ROUNDED.fullmatch(record.call_id):
+        if record.call_id and _name(record.call_id) and not EXPONENT.fullmatch(record.call_id):
             return record.call_id.strip(), record.time  # some switches use an id again on another day
         if record.caller and _digits(record.caller):
             return record.time, record.fingerprint
@@ -88,9 +89,10 @@ def once_each(records: Sequence[Record]) -> list[Record]:
 
 def lines_of(records: Iterable[Record]) -> Counter[str]:
     lines: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
     for cells, calls in Counter(map(attrgetter("dialled", "number_id"), records)).items():
         if name := _name(cells[0]) or _name(cells[1]):
-            lines[name] += calls
+            lines[spellings.setdefault(_digits(name) or name, name)] += calls
     return lines
 
 
@@ -135,5 +137,8 @@ def _name(cell: str) -> str:
 
 
 def _digits(cell: str) -> str:
-    number = NUMBER.fullmatch(cell.strip())
+    cell = cell.strip()
+    if EXPONENT.fullmatch(cell):
+        return f"{float(cell.replace(',', '.')):.0f}"
+    number = NUMBER.fullmatch(cell)
     return re.sub(r"\D", "", number[1]).lstrip("0") if number else ""

@@ -15,6 +15,7 @@ DEFAULTS = datetime(2001, 1, 1, tzinfo=UTC), datetime(2003, 3, 3, tzinfo=UTC)
 
 EPOCH = re.compile(r"(?P<seconds>\d{9,10}(\.\d+)?)|(?P<milliseconds>\d{12,13}(\.\d+)?)", re.ASCII)
 SERIAL = re.compile(r"[3-7]\d{4}(?P<fraction>[.,]\d+)?", re.ASCII)  # a spreadsheet's count of days
+SERIAL_ZERO = date(1899, 12, 30)
 YEAR_FIRST = re.compile(r"(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?<=.{8})", re.ASCII)
 YEAR_LAST = re.compile(r"(?<![\d:.])(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)", re.ASCII)
 CLOCK = re.compile(
@@ -66,6 +67,8 @@ def in_utc(moments: Sequence[datetime]) -> list[datetime]:
 def parse_date(text: str, *, day_first: bool) -> date:
     if numbers := YEAR_FIRST.fullmatch(text):
         return date(*map(int, numbers.groups()))
+    if SERIAL.fullmatch(text):
+        return SERIAL_ZERO + timedelta(int(text[:5]))
     if numbers := YEAR_LAST.fullmatch(text):
         first, second, year = map(int, numbers.groups())
         year = year if year > 99 else YEARS.start + (year - YEARS.start) % 100
@@ -87,7 +90,7 @@ def _parse(text: str, zone: tzinfo, day_first: bool) -> datetime:
         return datetime.fromtimestamp(float(text) / (1 if epoch["seconds"] else 1000), UTC)
     if SERIAL.fullmatch(text):
         since = timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
-        return datetime(1899, 12, 30, tzinfo=zone) + since
+        return datetime.combine(SERIAL_ZERO, time(), zone) + since
     clock = CLOCK.search(text)
     if not clock:
         raise ValueError("it has no time of day")
