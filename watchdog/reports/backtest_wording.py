@@ -90,7 +90,7 @@ def method(report: Backtest) -> list[str]:
     costs = "Costs are for routine probes, at US list prices."
     if not (tried := report.comparison):
         return [costs]
-    rough = "That is only a few weeks, so the figures are rough. Ten weeks of calls give steadier ones."
+    rough = "That is a short time, so the figures are rough. Nine weeks of calls give steadier ones."
     alone = "With no probes, only silence pages."
     return [
         "Callers lost is the mean over silent outages that begin at any moment "

@@ -1,8 +1,19 @@
 """HTML views: each is one self-contained page, without scripts, in which every value stays text."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from watchdog.reports import scales
+
+
+def _unbroken(text: str) -> Markup:
+    """Escaped, with dates and options kept from breaking at their hyphens."""
+    return Markup(
+        re.sub(r"\d{4}-\d\d-\d\d|--[a-z-]+", r'<span class="whole">\g<0></span>', str(escape(text)))
+    )
+
 
 _TEMPLATES = Environment(
     loader=PackageLoader("watchdog.reports"),
@@ -12,6 +23,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals["scales"] = scales
+_TEMPLATES.filters["unbroken"] = _unbroken
 
 
 def render(template: str, **values: object) -> str:

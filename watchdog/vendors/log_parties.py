@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 from watchdog.core.errors import UserError
@@ -78,8 +78,9 @@ def once_each(records: Sequence[Record]) -> list[Record]:
     """Exports that overlap list a call twice. Rows that share only a time are separate calls."""
 
     def identity(record: Record) -> object:
-        if record.call_id and _name(record.call_id) and not EXPONENT.fullmatch(record.call_id):
-            return record.call_id.strip(), record.time  # some switches use an id again on another day
+        call_id = record.call_id.strip()
+        if call_id.lower() not in BLANKS and not EXPONENT.fullmatch(call_id):
+            return call_id, record.time  # some switches use an id again on another day
         if record.caller and _digits(record.caller):
             return record.time, record.fingerprint
         return record.lineno
@@ -113,11 +114,12 @@ def _says(word: re.Pattern[str], *cells: str) -> bool:
 def _placed_by_a_line(calls: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
     """Retell's export gives no direction. Of a call's two numbers, the line is the one with more partners."""
     pairs = set(calls)
-    partners = Counter(number for pair in {frozenset(pair) for pair in pairs} for number in pair)
+    partners = Counter(map(itemgetter(0), pairs))
+    partners.update(dialled for caller, dialled in pairs if (dialled, caller) not in pairs)
     return {
         (caller, dialled)
         for caller, dialled in pairs
-        if partners[caller] > max(partners[dialled], FEW_PARTNERS) and _digits(caller) and _digits(dialled)
+        if FEW_PARTNERS < partners[caller] > partners[dialled] and _digits(caller) and _digits(dialled)
     }
 
 

@@ -26,6 +26,7 @@ CLOCK = re.compile(
     (?: \s* \([A-Z\ ]+\) )?""",
     re.VERBOSE | re.IGNORECASE,
 )
+PAST_THE_HOUR = re.compile(r":([0-5]\d)(?::([0-5]\d))?", re.ASCII)
 # Twilio's console names American zones wherever the line is.
 ZONES = {"Z": 0, "UTC": 0, "GMT": 0} | {
     f"{region}{season}T": hours + shift
@@ -83,7 +84,7 @@ def parse_date(text: str, *, day_first: bool) -> date:
 
 
 def _parse(text: str, zone: tzinfo, day_first: bool) -> datetime:
-    if text[10:11] in ("T", " ") and text[13:14] == ":":
+    if text[4:5] == "-" and text[13:14] == ":" and text[10] in "T ":
         with suppress(ValueError):  # the usual case, and by far the quickest
             return datetime.fromisoformat(text)
     if epoch := EPOCH.fullmatch(text):
@@ -91,6 +92,15 @@ def _parse(text: str, zone: tzinfo, day_first: bool) -> datetime:
     if SERIAL.fullmatch(text):
         since = timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
         return datetime.combine(SERIAL_ZERO, time(), zone) + since
+    # A busy log names each hour many times, so that is read once and the rest is added.
+    if past := PAST_THE_HOUR.search(text):
+        hour = text[: past.start()] + (":00:00" if past[2] else ":00") + text[past.end() :]
+        return _parse_written(hour, zone, day_first) + timedelta(0, 60 * int(past[1]) + int(past[2] or 0))
+    return _parse_written(text, zone, day_first)
+
+
+@lru_cache(maxsize=1024)
+def _parse_written(text: str, zone: tzinfo, day_first: bool) -> datetime:
     clock = CLOCK.search(text)
     if not clock:
         raise ValueError("it has no time of day")
