@@ -1,18 +1,20 @@
 """A line's local time: its zone, its public holidays and when its staff are in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
-from itertools import pairwise
+from itertools import count, groupby
 from zoneinfo import ZoneInfo, available_timezones
 
 import holidays
 import phonenumbers
 from opening_hours import OpeningHours, ParserError, State, UnknownCountryError  # type: ignore[attr-defined]
 
-from watchdog.core.closures import Closed
+from watchdog.core.closures import Closed, exceptions
 from watchdog.core.errors import UserError, did_you_mean
+
+Span = tuple[datetime, datetime]
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Calendar:
         return moment.astimezone(self.zone).date()
 
     def start_of(self, day: date) -> datetime:
-        return datetime.combine(day, time(), self.zone).astimezone(UTC)
+        return self._utc(datetime.combine(day, time()))
 
     def is_holiday(self, day: date) -> bool:
         return day in _holidays(self.country, self.subdivision, day.year)
@@ -37,34 +39,47 @@ class Calendar:
         return day in _holidays(self.country, self.subdivision, day.year, holidays.OPTIONAL)
 
     def is_open(self, moment: datetime) -> bool:
-        """Whether staff may be in. With no stated hours, they always may."""
+        """Whether staff may be in. With no stated hours, they may at any time outside a closure."""
         return not self.stays_closed(moment, timedelta(seconds=1))
 
     def stays_closed(self, start: datetime, length: timedelta) -> bool:
-        return self.hours is not None and self._states(start, length) <= {State.CLOSED}
+        return not any(self._open_spans(start, start + length))
 
     def never_closes(self, start: datetime) -> bool:
-        """In the coming year, by its stated hours."""
-        return self.hours is not None and State.CLOSED not in self._states(start, timedelta(days=366))
+        """In the coming year, by its stated hours and closures."""
+        end = start + timedelta(days=366)
+        return self.hours is not None and list(self._open_spans(start, end)) == [(start, end)]
 
     def next_opening(self, after: datetime) -> datetime:
         """When staff next come in. Nine in the morning, where the hours do not say."""
-        spans = self._spans(after, timedelta(days=60)) if self.hours else ()
-        for (_, before), (start, state) in pairwise(spans):
-            if before is State.CLOSED and state is not State.CLOSED:
-                return start.astimezone(UTC)
-        days = (self.day_of(after) + timedelta(days=ahead) for ahead in (0, 1))
-        mornings = (datetime.combine(day, time(9), self.zone).astimezone(UTC) for day in days)
-        return next(morning for morning in mornings if morning > after)
+        if self.hours:
+            for start, _ in self._open_spans(after, after + timedelta(days=400)):
+                if start > after:
+                    return start
+        days = (self.day_of(after) + timedelta(days=ahead) for ahead in count())
+        mornings = (self._utc(datetime.combine(day, time(9))) for day in days)
+        unclosed = replace(self, hours=None)
+        return next(morning for morning in mornings if morning > after and unclosed.is_open(morning))
 
-    def _states(self, start: datetime, length: timedelta) -> set[State]:
-        return {state for _, state in self._spans(start, length)}
+    def closures_on(self, day: date) -> list[Span]:
+        """Those that touch the day: the stated ones, and dated exceptions to the hours."""
+        stated = (each for each in self.closures if each.start.date() <= day <= each.end.date())
+        dated = _exceptions(self.hours, self.zone, self.country, day.year).get(day, []) if self.hours else []
+        return [(self._utc(each.start), self._utc(each.end)) for each in (*stated, *dated)]
 
-    def _spans(self, start: datetime, length: timedelta) -> Iterator[tuple[datetime, State]]:
-        assert self.hours is not None
-        schedule = _opening_hours(self.hours, self.zone, self.country)
-        intervals = schedule.intervals(start.astimezone(self.zone), (start + length).astimezone(self.zone))
-        return ((begins, state) for begins, _, state, _ in intervals)
+    def _open_spans(self, start: datetime, end: datetime) -> Iterator[Span]:
+        closures = sorted((self._utc(each.start), self._utc(each.end)) for each in self.closures)
+        for opens, closes in _stated_hours(self.hours or "24/7", self.zone, self.country, start, end):
+            since = opens
+            for shut, over in closures:
+                if since < shut < closes:
+                    yield since, shut
+                since = max(since, over) if shut < closes else since
+            if since < closes:
+                yield since, closes
+
+    def _utc(self, wall: datetime) -> datetime:
+        return wall.replace(tzinfo=self.zone).astimezone(UTC)
 
 
 def parse_zone(name: str) -> ZoneInfo:
@@ -124,6 +139,24 @@ def _holidays(
         return frozenset(holidays.country_holidays(country, subdivision, year, categories=category))
     except (NotImplementedError, ValueError):  # the country has no published calendar, or none of that kind
         return frozenset()
+
+
+@cache
+def _exceptions(hours: str, zone: ZoneInfo, country: str, year: int) -> dict[date, list[Closed]]:
+    first, end = (datetime(each, 1, 1, tzinfo=zone) for each in (year, year + 1))
+    spans = (
+        (opens.astimezone(zone).replace(tzinfo=None), closes.astimezone(zone).replace(tzinfo=None))
+        for opens, closes in _stated_hours(hours, zone, country, first, end)
+    )
+    return {day: list(each) for day, each in groupby(exceptions(year, spans), lambda c: c.start.date())}
+
+
+def _stated_hours(hours: str, zone: ZoneInfo, country: str, start: datetime, end: datetime) -> Iterator[Span]:
+    intervals = _opening_hours(hours, zone, country).intervals(start.astimezone(zone), end.astimezone(zone))
+    for is_closed, alike in groupby(intervals, lambda interval: interval[2] is State.CLOSED):
+        if not is_closed:
+            run = list(alike)
+            yield run[0][0].astimezone(UTC), (run[-1][1] or end).astimezone(UTC)
 
 
 @cache
