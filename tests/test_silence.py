@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import cli
 from tests.world import START
+from watchdog.store.mutes import Mute
 
 
 @pytest.fixture
@@ -132,3 +133,55 @@ def test_calls_that_are_listed_but_cannot_be_fetched_are_not_silence(world):
     world.refuse("get-call", None)
     world.expect_page("RECOVERED", "watched in full", within="15m")
     world.expect_no_page(during="15m")
+
+
+def ring_every(world, minutes, *, hours):
+    for after in range(minutes, hours * 60, minutes):
+        world.ring(after=f"{after}m")
+
+
+def mute(world, start, end):
+    with world.daemon.context.db.write() as tx:
+        tx.add(Mute(line="clinic", began_at=start, ends_at=end, by="engineer"))
+
+
+def test_a_sharp_drop_is_degraded_until_the_calls_are_back(world):
+    world.add_weeks_of_calls(weeks=3, per_day=70)
+    world.net.add_history(world.phone, [START - timedelta(minutes=ago) for ago in range(2, 60, 5)])
+    ring_every(world, 25, hours=7)
+    world.without_probes().start().expect_no_page(during="2h")
+
+    world.expect_page("DEGRADED", "far fewer calls", "answered calls since", "expected by now", within="4h")
+    world.expect_no_page(during="40m")
+    ring_every(world, 4, hours=2)
+    world.expect_page("RECOVERED", "expected by now", within="150m")
+
+
+def test_a_closure_is_not_silence_and_probes_go_on(world):
+    world.line["closed"] = ["2027-03-01 16:00 to 2027-03-02 16:00"]
+    world.start().expect_no_page(during="8h")
+
+    assert len(world.net.placed) >= 2
+    assert world.status()["silence_page_at"] > "2027-03-03"
+
+
+def test_a_line_without_probes_is_watched_again_after_a_long_closure(world):
+    world.line["closed"] = "2027-03-02 to 2027-03-26"
+    world.without_probes().start().wait("1m")
+    world.clock.move_to(START + timedelta(days=27, hours=-1))
+
+    world.expect_no_page(during="1h")
+    world.expect_page("calls have stopped", within="6h")
+
+
+def test_a_mute_does_not_teach_that_silence_is_normal(world):
+    morning = START + timedelta(days=7)
+    world.net.add_history(world.phone, [morning - timedelta(minutes=1), morning - timedelta(hours=17)])
+    world.clock.move_to(morning)
+    world.without_probes().start().wait("1m")
+    taught = datetime.fromisoformat(world.status()["silence_page_at"])
+
+    mute(world, START - timedelta(hours=9), morning - timedelta(hours=9))
+    world.restart()
+    world.wait("1m")
+    assert datetime.fromisoformat(world.status()["silence_page_at"]) < taught - timedelta(minutes=30)

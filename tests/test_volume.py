@@ -1,14 +1,22 @@
 """The model and its deadlines, as the daemon uses them."""
 
+import math
 import random
-from datetime import UTC, date, datetime, time, timedelta
+from collections import Counter
+from datetime import date, datetime, time, timedelta
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pytest
 
 from watchdog.core.calendar import Calendar
-from watchdog.volume.deadlines import LastProof, deadlines
+from watchdog.core.closures import parse_closure
+from watchdog.volume.deadlines import moment, page_deadline, probe_deadline
 from watchdog.volume.model import learn
+from watchdog.volume.past import Past
+from watchdog.volume.probes import ProbePlanner
+from watchdog.volume.replay import replay
 
 ZONE = ZoneInfo("America/New_York")
 CALENDAR = Calendar(ZONE, "US")
@@ -34,9 +42,23 @@ def clinic(first, days, per_day=50, *, unsteadiness=0.0, growth=1.0, seed=1):
     return calls
 
 
-def due(calls, proof, budget=4, *, calendar=CALENDAR, excluded=()):
-    day = calendar.day_of(max(at for at in (proof.call_at, proof.probe_at) if at))
-    return deadlines(learn(calls, calendar=calendar, day=day, excluded=excluded), proof, budget)
+def past_of(calls, calendar=CALENDAR, blind_spots=()):
+    spots = [(start.timestamp(), end.timestamp()) for start, end in blind_spots]
+    return Past(calendar, np.array([call.timestamp() for call in calls]), spots)
+
+
+def page_after(call, past):
+    return moment(page_deadline(learn(past, CALENDAR.day_of(call)), call.timestamp()))
+
+
+def probes_of(calls, budget, calendar=CALENDAR):
+    proofs = replay(calls, calendar, budget).proofs[budget]
+    return [moment(at).astimezone(ZONE) for at in proofs.at[~proofs.is_call].tolist()]
+
+
+def thinned(calls, start, end, share):
+    chance = random.Random(3)
+    return [call for call in calls if not local(start) <= call < local(end) or chance.random() < share]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -47,60 +69,123 @@ def due(calls, proof, budget=4, *, calendar=CALENDAR, excluded=()):
 )
 def test_a_silent_monday_morning_pages_within_three_hours(first, days, morning, seed):
     calls = clinic(first, days, seed=seed)
-    page = due(calls, LastProof(calls[-1], None)).silence_page_at
-    assert local(f"{morning} 08:45") < page < local(f"{morning} 11:00")
-    assert page.tzinfo is UTC
+    assert local(f"{morning} 08:45") < page_after(calls[-1], past_of(calls)) < local(f"{morning} 11:00")
 
 
 def test_expected_calls_follow_the_hours_and_growth():
-    model = learn(clinic("2026-03-02", 56, 40, growth=3), calendar=CALENDAR, day=date(2026, 4, 27))
-    assert model.expected(local("2026-04-27 08:00"), local("2026-04-27 17:00")) == pytest.approx(
-        110, rel=0.15
-    )
-    assert model.expected(local("2026-04-24 18:00"), local("2026-04-27 07:00")) < 1
+    model = learn(past_of(clinic("2026-03-02", 56, 40, growth=3)), date(2026, 4, 27))
+
+    def expected(start, end):
+        return model.expected(local(start).timestamp(), local(end).timestamp())
+
+    assert expected("2026-04-27 08:00", "2026-04-27 17:00") == pytest.approx(110, rel=0.15)
+    assert expected("2026-04-24 18:00", "2026-04-27 07:00") < 1
 
 
 @pytest.mark.parametrize("days", [0, 1, 5])
 @pytest.mark.parametrize(("hours", "opens", "closes"), [(None, 8, 18), ("Mo-Su 17:00-23:00", 17, 23)])
 def test_a_new_line_is_probed_over_its_hours_and_silence_never_pages(days, hours, opens, closes):
-    calendar, calls = Calendar(ZONE, "US", hours=hours), clinic("2026-04-06", days)
-    assert learn(calls, calendar=calendar, day=date(2026, 4, 13)).learning
-    probes = [local("2026-04-13 00:00")]
-    while probes[-1] < local("2026-04-20 00:00"):
-        decided = due(calls, LastProof(calls[-1] if calls else None, probes[-1]), calendar=calendar)
-        assert decided.silence_page_at is None
-        probes.append(decided.next_probe_at.astimezone(ZONE))
-    assert 21 <= len(probes[1:-1]) <= 29
-    assert all(opens - 0.25 <= probe.hour + probe.minute / 60 <= closes for probe in probes[1:])
+    past, monday = past_of(clinic("2026-04-06", days), Calendar(ZONE, "US", hours=hours)), date(2026, 4, 13)
+    assert page_deadline(learn(past, monday), local("2026-04-13 00:00").timestamp()) == math.inf
+
+    plan, probes = ProbePlanner(past, monday).plan(4, []), [local("2026-04-13 00:00").timestamp()]
+    while probes[-1] < local("2026-04-20 00:00").timestamp():
+        probes.append(probe_deadline(plan, probes[-1], plan.limits_after(probes), math.inf))
+    placed = [moment(probe).astimezone(ZONE) for probe in probes[1:-1]]
+    assert 21 <= len(placed) <= 29
+    assert all(opens - 0.5 <= probe.hour + probe.minute / 60 <= closes for probe in placed)
 
 
 def test_passing_probes_do_not_put_off_the_page_however_long_the_silence():
-    calls = [call for call in clinic("2026-03-02", 45) if call < local("2026-04-14 10:00")]
-    page = due(calls, LastProof(calls[-1], None)).silence_page_at
-    assert due(calls, LastProof(calls[-1], page - HOUR / 60)).next_probe_at == page
-    for days in (0, 1, 6, 20):
-        probe = page + timedelta(days)
-        later = due(calls, LastProof(calls[-1], probe))
-        assert abs(later.silence_page_at - page) < HOUR
-        assert probe < later.next_probe_at <= probe + 24 * HOUR
+    calls = thinned(clinic("2026-03-02", 66), "2026-04-14 10:00", "2026-05-05 00:00", 0)
+    result = replay(calls, CALENDAR, 4)
+    [silence], proofs = result.silences, result.proofs[4]
+    assert silence.paged_at < local("2026-04-14 13:00")
+    assert silence.paged_at.timestamp() in proofs.at
+    assert np.diff(proofs.at[~proofs.is_call]).max() <= 24 * 3600
+    assert result.drops == []
 
 
-@pytest.mark.parametrize("probe_at", [None, local("2026-01-05 09:00")])
-def test_a_line_that_is_owed_its_daily_probe_gets_it_right_after_a_call(probe_at):
-    proof, calls = LastProof(local("2026-04-21 10:00"), probe_at), clinic("2026-03-02", 50)
-    assert due(calls, proof).next_probe_at == local("2026-04-21 10:00:01")
-    assert due(calls, proof, budget=0).next_probe_at is None
+@pytest.mark.parametrize("first", ["2026-02-09", "2026-10-05"], ids=["spring", "autumn"])
+def test_a_single_daily_probe_comes_shortly_before_the_calls_on_either_side_of_a_clock_change(first):
+    probes = probes_of(clinic(first, 33, 150), 1)[16:]
+    assert all(time(6, 30) <= probe.time() <= time(8, 15) for probe in probes)
+    assert set(Counter(probe.date() for probe in probes).values()) == {1}
+    assert all(after.timestamp() - before.timestamp() <= 24 * 3600 for before, after in pairwise(probes))
+
+
+def test_what_earlier_weeks_took_over_or_under_the_budget_is_made_up_for():
+    planner = ProbePlanner(past_of(clinic("2026-03-02", 56, 10)), date(2026, 4, 27))
+    monday, call = local("2026-04-27 00:00").timestamp(), local("2026-04-27 10:00").timestamp()
+
+    def wait_after_spending(per_day):
+        earlier = monday + np.arange(-28, 0, 1 / per_day) * 24 * 3600
+        return planner.plan(4, earlier.tolist()).wanted_after(call) - call
+
+    assert wait_after_spending(3) < wait_after_spending(4) < wait_after_spending(5)
+    assert wait_after_spending(5) == wait_after_spending(50)  # a lower budget does not stop the probes
 
 
 def test_known_outages_do_not_teach_that_silence_is_normal():
     outages = [(local(f"2026-04-{day} 08:00"), local(f"2026-04-{day} 17:00")) for day in ("14", "21")]
     calls = [call for call in clinic("2026-04-06", 22) if not any(a <= call <= b for a, b in outages)]
-    proof = LastProof(local("2026-04-28 08:00"), None)
-    page = due(calls, proof, excluded=outages).silence_page_at
-    assert page < local("2026-04-28 11:30") < due(calls, proof).silence_page_at
+    call = local("2026-04-28 08:00")
+    page = page_after(call, past_of(calls, blind_spots=outages))
+    assert page < local("2026-04-28 11:30") < page_after(call, past_of(calls))
 
 
-def test_only_calls_before_midnight_count_in_whatever_order():
-    calls, proof = clinic("2026-03-02", 42), LastProof(local("2026-03-25 12:00"), local("2026-03-25 08:00"))
-    past = [call for call in calls if call < local("2026-03-25 00:00")]
-    assert due(calls[::-1], proof) == due(past, proof)
+def test_only_calls_before_midnight_count():
+    calls, call = clinic("2026-03-02", 42), local("2026-03-25 12:00")
+    earlier = [each for each in calls if each < local("2026-03-25 00:00")]
+    assert page_after(call, past_of(calls)) == page_after(call, past_of(earlier))
+
+
+@pytest.mark.parametrize("share", [0, 0.15], ids=["silent", "a few ring anyway"])
+@pytest.mark.parametrize(
+    "stated",
+    [
+        {"closures": (parse_closure("2026-08-03 to 2026-08-21"),)},
+        {"hours": "Mo-Fr 08:00-17:00; Aug 03-21 off"},
+    ],
+    ids=["closed", "hours"],
+)
+def test_a_closure_pages_nobody_and_teaches_nothing_while_probes_go_on(stated, share):
+    calls = thinned(clinic("2026-07-06", 52), "2026-08-03 00:00", "2026-08-25 00:00", share)
+    calls = thinned(calls, "2026-08-24 00:00", "2026-08-25 00:00", 0)  # dead on the first day back
+    calendar = Calendar(ZONE, "US", **stated)
+    for budget in (0, 4):
+        result = replay(calls, calendar, budget)
+        [silence] = result.silences
+        assert local("2026-08-24 08:45") < silence.paged_at < local("2026-08-24 11:00")
+        assert result.drops == []
+    days = {probe.date() for probe in probes_of(calls, 4, calendar)}
+    assert {date(2026, 8, day) for day in range(3, 22)} <= days
+
+
+@pytest.mark.parametrize("per_day", [80, 400, 2000])
+def test_a_sharp_drop_is_reported_once_with_its_numbers_and_ends(per_day):
+    calls = thinned(clinic("2026-04-06", 19, per_day), "2026-04-21 10:00", "2026-04-23 12:00", 0.22)
+    [drop] = replay(calls, CALENDAR, 0).drops
+    assert (
+        local("2026-04-21 10:00")
+        < drop.paged_at
+        < local("2026-04-21 10:00") + HOUR * (24 if per_day < 100 else 3)
+    )
+    assert drop.calls_seen == sum(drop.since < call <= drop.paged_at for call in calls)
+    assert 0 < drop.calls_seen < 0.36 * drop.calls_expected
+    assert local("2026-04-23 12:00") < drop.recovered_at < local("2026-04-23 17:00")
+
+
+@pytest.mark.parametrize("hours", [1, 2, 3, 4, 6, 30])
+def test_the_end_of_a_silence_is_not_also_a_drop(hours):
+    end = local("2026-04-21 10:00") + hours * HOUR
+    result = replay(
+        thinned(clinic("2026-04-06", 19, 200), "2026-04-21 10:00", f"{end:%F %R}", 0), CALENDAR, 0
+    )
+    assert (len(result.silences), result.drops) == (1, [])
+
+
+def test_a_slow_day_is_not_a_drop():
+    calls = thinned(clinic("2026-04-06", 19, 150), "2026-04-21 00:00", "2026-04-22 00:00", 0.7)
+    result = replay(calls, CALENDAR, 0)
+    assert result.silences == result.drops == []

@@ -35,6 +35,9 @@ class Curve:
         before = self._values[slot]
         return before + (self._values[slot + 1] - before) * (position - slot)
 
+    def at_each(self, moments: Floats) -> Floats:
+        return np.asarray(np.interp((moments - self._start) / SLOT, np.arange(self._last + 1), self._values))
+
     def reaches(self, value: float) -> float:
         """The first whole second at which the curve is this high, or infinity."""
         slot = bisect_left(self._values, value)

@@ -1,22 +1,20 @@
 """What a line's past calls say about one local day. Pure: no clock, no store."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date
 
 import numpy as np
 
-from watchdog.core.calendar import Calendar
-from watchdog.core.call import HISTORY
-from watchdog.volume.curve import SLOTS_PER_DAY, Curve, Floats
-from watchdog.volume.pattern import fit, open_week
-from watchdog.volume.probes import ProbePlanner
+from watchdog.volume.curve import Curve, Floats
+from watchdog.volume.past import DAYS_AHEAD, TODAY, Lesson, Past
+from watchdog.volume.pattern import fit
 from watchdog.volume.surprise import rate_and_surprise, surprise_limit
-from watchdog.volume.timeline import Timeline
 
-FEWEST_DAYS, FEWEST_CALLS = 9, 20  # before silence may page
-DAYS_BEHIND, DAYS_AHEAD = 28, 15  # that a model can speak of
+FEWEST_DAYS, FEWEST_CALLS = 9, 20  # before the line's own week is believed
+DAYS_BEHIND = 28  # that a model can speak of
+FEWEST_EXPECTED = 40  # calls in a stretch that is judged for a drop, on a line as steady as chance allows
+STRETCH = 8  # slots
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,66 +22,51 @@ class Model:
     calls: Curve
     surprise: Curve
     surprise_limit: float
-    probes: ProbePlanner
+    telling_calls: float  # how many must have been expected before too few of them is news
+    week: Floats  # the usual calls in each slot, from Monday's first
 
     @property
     def learning(self) -> bool:
         """Whether there is too little history for silence to page."""
         return self.surprise_limit == math.inf
 
-    def expected(self, start: datetime, end: datetime) -> float:
-        """Calls due in that time, counting from at most four weeks before the model's day."""
-        return self.calls.at(end.timestamp()) - self.calls.at(start.timestamp())
+    def expected(self, start: float, end: float) -> float:
+        return self.calls.at(end) - self.calls.at(start)
 
 
-def learn(
-    calls: Sequence[datetime],
-    *,
-    calendar: Calendar,
-    day: date,
-    excluded: Sequence[tuple[datetime, datetime]] = (),
-) -> Model:
-    """The model in force on that local day, from the calls before its midnight, in any order.
+def learn(past: Past, day: date) -> Model:
+    """The model in force on that local day, from the calls before its midnight."""
+    lesson = past.before(day)
+    timeline, watched = lesson.timeline, lesson.watched
+    counts = timeline.count(lesson.calls)
+    week, trend = fit(timeline, counts, watched)
+    expected = week[timeline.of_week] * trend
+    _, surprise = rate_and_surprise(timeline, lesson.calls, watched)
 
-    `excluded` are known outages. They teach nothing, and nor does the time before the first call, or the
-    time since the last, which may be an outage that is still going on.
-    """
-    outages = [(start.timestamp(), end.timestamp()) for start, end in excluded]
-    return learn_from_seconds(np.sort([call.timestamp() for call in calls]), calendar, day, outages)
-
-
-def learn_from_seconds(
-    calls: Floats, calendar: Calendar, day: date, outages: Sequence[tuple[float, float]] = ()
-) -> Model:
-    """`learn`, for a caller that learns many days from the same sorted epoch seconds."""
-    today = HISTORY.days
-    timeline = Timeline.of(calendar, day - HISTORY, today + DAYS_AHEAD)
-    midnight = calendar.start_of(day).timestamp()
-    calls = calls[slice(*np.searchsorted(calls, (timeline.starts[0], midnight)))]
-
-    known = timeline.touching(calls.min(initial=midnight), calls.max(initial=0))
-    gaps = np.column_stack((calls[:-1], calls[1:]))
-    for start, end in outages:
-        known &= ~timeline.touching(start, end)
-        gaps = gaps[(gaps[:, 1] <= start) | (gaps[:, 0] >= end)]
-    known_days = int(known.sum()) / SLOTS_PER_DAY
-
-    watched = known & (timeline.reliance == 1)
-    usual, trend = fit(timeline, timeline.count(calls), watched)
-    rate, surprise = rate_and_surprise(timeline, calls, watched)
-
-    kept = timeline.days(today - DAYS_BEHIND, today + DAYS_AHEAD)
-    start = float(timeline.starts[kept][0])
-    if known_days >= FEWEST_DAYS and len(gaps) >= FEWEST_CALLS:
-        limit, gaps = surprise_limit(len(gaps) / known_days), gaps[gaps[:, 0] >= start]
-    else:
-        limit, gaps = math.inf, gaps[:0]
-        rate = open_week(calendar, day - timedelta(day.weekday()))[timeline.of_week]
-
-    planned = timeline.days(today - DAYS_BEHIND, today + 3)
+    limit = telling = math.inf
+    if is_enough(lesson):
+        limit = surprise_limit(len(lesson.gaps) / lesson.days)
+        telling = _telling_calls(counts * watched, expected * watched, lesson.days)
+    kept = timeline.days(TODAY - DAYS_BEHIND, TODAY + DAYS_AHEAD)
+    start, reliance = float(timeline.starts[kept][0]), timeline.reliance[kept]
     return Model(
-        calls=Curve.summing(start, (usual * trend * timeline.reliance)[kept]),
-        surprise=Curve.summing(start, (surprise * timeline.reliance)[kept]),
+        calls=Curve.summing(start, expected[kept] * reliance),
+        surprise=Curve.summing(start, surprise[kept] * reliance),
         surprise_limit=limit,
-        probes=ProbePlanner(start, rate[planned], timeline.day[planned], gaps),
+        telling_calls=telling,
+        week=(week * trend[-1]).astype(np.float32),
     )
+
+
+def is_enough(lesson: Lesson) -> bool:
+    return lesson.days >= FEWEST_DAYS and len(lesson.gaps) >= FEWEST_CALLS
+
+
+def _telling_calls(counts: Floats, expected: Floats, days: float) -> float:
+    """At least a busy hour's, and more on a line whose counts stray further than chance would have them."""
+    seen, due = (np.add.reduceat(each, np.arange(0, len(each), STRETCH)) for each in (counts, expected))
+    # In square roots, chance strays alike at every rate, and one freak rush counts for little.
+    strays = 4 * (np.sqrt(seen + 3 / 8) - np.sqrt(due + 3 / 8)) ** 2
+    weights = due / (due.sum() + 1)
+    excess = max(weights @ strays - 1, 0) * (1 + 14 / days)  # a fit to few weeks flatters itself
+    return float(max(FEWEST_EXPECTED * (1 + excess), weights @ due * 4 / STRETCH))

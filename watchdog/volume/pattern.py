@@ -1,5 +1,6 @@
 """How much a line usually sees in each slot: sharp where it has many calls, smooth where it has few."""
 
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from functools import cache, lru_cache
 
@@ -20,7 +21,7 @@ DAYTIME = range(8, 18)
 
 
 def fit(timeline: Timeline, counts: Floats, watched: Flags) -> tuple[Floats, Floats]:
-    """Every slot's usual count, and the factor by which its weeks run above that, from the watched slots."""
+    """From the watched slots: the usual count in each slot of the week, and the trend at every slot."""
     counts = counts * watched
     seen, times = (
         np.bincount(timeline.of_week, values, SLOTS_PER_WEEK).reshape(7, -1) for values in (counts, watched)
@@ -31,18 +32,17 @@ def fit(timeline: Timeline, counts: Floats, watched: Flags) -> tuple[Floats, Flo
     for step in WEEKDAY_STEPS:
         rate = rate * _correction(seen, rate * times, *step)
     # A time of the week that was never watched may be one when nobody rings.
-    rate = (rate * (times > 0)).ravel()[timeline.of_week]
+    week = (rate * (times > 0)).ravel()
 
-    trend = _correction(
-        np.bincount(timeline.day, counts), np.bincount(timeline.day, rate * watched), *TREND_STEP
-    )
-    return rate, trend[np.minimum(timeline.day, timeline.day[watched].max(initial=0))]
+    by_day = (np.bincount(timeline.day, values) for values in (counts, week[timeline.of_week] * watched))
+    trend = _correction(next(by_day), next(by_day), *TREND_STEP)
+    return week, trend[np.minimum(timeline.day, timeline.day[watched].max(initial=0))]
 
 
 @lru_cache(maxsize=64)
 def open_week(calendar: Calendar, monday: date) -> Floats:
     """One for each slot of that week in the stated hours, or else in daytime; zero for the rest."""
-    start = datetime.combine(monday, time(), calendar.zone)
+    start, calendar = datetime.combine(monday, time(), calendar.zone), replace(calendar, closures=())
     slots = (start + timedelta(seconds=SLOT * slot) for slot in range(SLOTS_PER_WEEK))
     return np.array([calendar.is_open(at) if calendar.hours else at.hour in DAYTIME for at in slots], float)
 

@@ -1,97 +1,143 @@
-"""Spend a daily budget of probes where it saves most callers.
+"""Spend a daily budget of probes where it saves most callers. Times are epoch seconds.
 
-Each moment tolerates a proof of life of a certain age, shorter when more calls are due. One number, the
-line's patience, stretches all those ages. It is set by rehearsing on the line's own recent gaps between
-calls, so that the spend fits however bursty they are.
+One number, the price of a probe, sets every wait. Each Monday it is found by rehearsing on the line's own
+recent gaps between calls, so that the spend fits however bursty they are.
 """
 
 import math
-from bisect import bisect_right
-from collections.abc import Callable
-from dataclasses import dataclass
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import cache
 
 import numpy as np
 
-from watchdog.volume.curve import DAY, SLOT, Curve, Floats
+from watchdog.volume.curve import DAY, SLOT, SLOTS_PER_DAY, Floats
+from watchdog.volume.model import is_enough
+from watchdog.volume.past import TODAY, Past
+from watchdog.volume.pattern import fit, open_week
+from watchdog.volume.surprise import CELL, separate_calls
 from watchdog.volume.timeline import Indices
+from watchdog.volume.waits import solver
 
 WEEK = 7 * DAY
 SHORTEST_WAIT = 300
-RATE_POWER = 0.4  # theory says a half for a steady line; measured, a little less loses fewer callers
-LOG_PATIENCE = (-4.0, 10.0)  # from a probe every few minutes to hardly any
+REHEARSED_DAYS = 28
+LOG_PRICES = np.arange(-6, 18, 1.5).tolist()  # from a probe every few minutes to one a day
+RATE_UNTIL_KNOWN = 0.3  # calls in an open slot
+REPAID_IN_DAYS = 14
+LEAST_SHARE, MOST_SHARE = 0.7, 1.1  # of the budget, while making up for earlier weeks
+EARLY = 3 * 3600  # a probe this shortly before the day's calls begin is that day's
+BEGUN = 0.02
 
 
 @dataclass(frozen=True)
 class ProbePlan:
-    oldest_proof: Curve  # that each moment tolerates
-    turns: list[float]  # when each begins; a turn has at most one probe, which bounds a day's spend
+    start: float
+    deadlines: Sequence[float]  # for a proof at the start of each slot
+    midnights: Sequence[float]
+    mornings: Sequence[float]  # when each day's calls are about to begin
+    most_a_day: int
 
-    def next_probe(self, proof_at: float, probe_at: float) -> float:
-        next_turn = self.turns[bisect_right(self.turns, probe_at)]
+    def wanted_after(self, proof_at: float) -> float:
+        slot, into = divmod(proof_at - self.start, SLOT)
+        first, last = self.deadlines[int(slot)], self.deadlines[int(slot) + 1]
+        # A leap from tonight to tomorrow morning has no sensible middle.
+        wanted = first + (last - first) * into // SLOT if last - first < 4 * SLOT else first
+        return wanted if wanted > proof_at + SHORTEST_WAIT else proof_at + SHORTEST_WAIT
+
+    def limits_after(self, probes: Sequence[float]) -> tuple[float, float]:
+        """The soonest and the latest that the next probe may be, whatever calls arrive."""
+        if not probes:
+            return -math.inf, -math.inf
+        last, day = probes[-1], bisect_right(self.midnights, probes[-1])
+        is_spent = len(probes) >= self.most_a_day and probes[-self.most_a_day] >= self.midnights[day - 1]
         # Daily even when calls abound: direct dials can hide broken forwarding.
-        return min(max(self.oldest_proof.reaches(proof_at), next_turn), probe_at + DAY)
+        daily = min(last + DAY, self.mornings[bisect_left(self.mornings, last + EARLY)])
+        return self.midnights[day] if is_spent else -math.inf, daily
 
 
 class ProbePlanner:
-    def __init__(self, start: float, rate: Floats, day: Indices, gaps: Floats) -> None:
-        """`rate` and `day` are per slot from `start`; `gaps` has a row of two times for each recent gap."""
-        self._start, self._rate, self._day = start, rate.astype(np.float32), day.astype(np.uint8)
-        if np.diff(gaps).sum() < WEEK:  # too little to go by, so assume the dearest case: nobody rings
-            gaps = np.array([[start, start + WEEK]])
-        self._first, self._last = float(gaps[0, 0]), float(gaps[-1, 1])
-        self._rehearsed_days = float(np.diff(gaps).sum()) / DAY
-        self._gaps = gaps[gaps[:, 1] - gaps[:, 0] > SHORTEST_WAIT]
-        self._plans: dict[float, ProbePlan] = {}
+    """For the week that begins on that Monday."""
 
-    def plan(self, per_day: float) -> ProbePlan:
-        if per_day not in self._plans:
-            self._plans[per_day] = self._fit(per_day)
-        return self._plans[per_day]
-
-    def _fit(self, per_day: float) -> ProbePlan:
-        rate = self._rate.astype(float) + 1e-15
-        demand = rate**RATE_POWER
-        times = self._start + SLOT * np.arange(len(rate), dtype=float)
-        # One short of twice the budget, which leaves room for the probe that silence brings forward.
-        turns = self._turns(times, demand, max(1, math.ceil(2 * per_day) - 1))
-
-        def oldest_proof(log_patience: float) -> Floats:
-            calls_to_miss = np.arcsinh(math.exp(log_patience) * demand)  # flattens, as long gaps get rare
-            oldest: Floats = times - np.maximum(SLOT * calls_to_miss / rate, SHORTEST_WAIT)
-            return np.maximum.accumulate(oldest)
-
-        def overspend(log_patience: float) -> float:
-            oldest = oldest_proof(log_patience)
-            long_gaps = self._gaps[np.interp(self._gaps[:, 1], times, oldest) > self._gaps[:, 0]]
-            return self._spend(ProbePlan(Curve(self._start, oldest), turns), long_gaps) - per_day
-
-        return ProbePlan(Curve(self._start, oldest_proof(_root(overspend, *LOG_PATIENCE))), turns)
-
-    def _turns(self, times: Floats, demand: Floats, per_day: int) -> list[float]:
-        """Cut each local day into turns of equal demand."""
-        share = demand / np.bincount(self._day, demand)[self._day]
-        days_gone = share.cumsum() - share
-        turns: list[float] = (
-            np.interp(np.arange(0, days_gone[-1], 1 / per_day), days_gone, times).round().tolist()
-        )
-        return [*turns, math.inf]
-
-    def _spend(self, plan: ProbePlan, gaps: Floats) -> float:
-        """Probes a day, had this plan been followed."""
-        probe_at, probes = self._first, 0
-        for start, end in [*gaps.tolist(), (self._last, self._last)]:
-            while (due := plan.next_probe(max(start, probe_at), probe_at)) < end:
-                probe_at, probes = due, probes + 1
-        return probes / self._rehearsed_days
-
-
-def _root(falling: Callable[[float], float], low: float, high: float) -> float:
-    """Roughly where a costly function falls to zero: a few halvings, then a straight line."""
-    above, below = 1.0, -1.0
-    for _ in range(5):
-        middle = (low + high) / 2
-        if (value := falling(middle)) > 0:
-            low, above = middle, value
+    def __init__(self, past: Past, monday: date) -> None:
+        lesson = past.before(monday)
+        timeline, gaps = lesson.timeline, lesson.gaps
+        if is_enough(lesson):
+            week, trend = fit(timeline, separate_calls(timeline, lesson.calls), lesson.watched)
+            rate = -SLOT / CELL * np.log1p(-np.minimum(week * trend[-1] * CELL / SLOT, 0.95))
         else:
-            high, below = middle, value
-    return low + (high - low) * above / (above - below)
+            rate, gaps = RATE_UNTIL_KNOWN * open_week(past.calendar, monday), gaps[:0]
+        self._waits = solver(rate)
+
+        kept = timeline.days(TODAY - REHEARSED_DAYS, TODAY + 10)
+        self._starts, self._of_week, day = timeline.starts[kept], timeline.of_week[kept], timeline.day[kept]
+        self._wall = day * SLOTS_PER_DAY + self._of_week % SLOTS_PER_DAY
+        self._midnights = self._starts[np.diff(day, prepend=0) > 0].tolist()
+        self._mornings = self._starts[self._of_week % SLOTS_PER_DAY == _morning(rate)].tolist()
+        self._monday = self._midnights[REHEARSED_DAYS]
+
+        gaps = gaps[gaps[:, 0] >= self._starts[0]]
+        if np.diff(gaps).sum() < WEEK:  # too little to go by, so assume the dearest case: nobody rings
+            gaps = np.array([[self._monday - WEEK, self._monday]])
+        self._gaps, self._rehearsed_days = gaps, float(np.diff(gaps).sum()) / DAY
+        self._rehearsal = cache(self._rehearse)
+
+    def plan(self, per_day: float, probes: Sequence[float]) -> ProbePlan:
+        """`probes` are the routine ones so far. What they took over or under the budget is made up for."""
+        earlier = [probe for probe in probes if 0 < self._monday - probe <= TODAY * DAY]
+        unspent = per_day * (self._monday - earlier[0]) / DAY - len(earlier) if earlier else 0
+        allowed = min(max(per_day + unspent / REPAID_IN_DAYS, LEAST_SHARE * per_day), MOST_SHARE * per_day)
+        # One short of twice the budget, which leaves room for the probe that silence brings forward.
+        most_a_day = max(2, math.ceil(2 * per_day) - 1)
+
+        def spend(log_price: float) -> float:
+            return float(np.minimum(self._rehearsal(log_price), most_a_day).sum()) / self._rehearsed_days
+
+        step = bisect_left(LOG_PRICES, -allowed, 1, len(LOG_PRICES) - 1, key=lambda each: -spend(each))
+        around = [LOG_PRICES[step], LOG_PRICES[step - 1]]
+        log_price = np.interp(math.log(allowed), np.log([spend(each) for each in around]), around)
+        plan, rehearsed = (
+            self._priced(float(log_price), most_a_day),
+            int(self._monday - self._starts[0]) // SLOT,
+        )
+        return replace(plan, start=self._monday, deadlines=plan.deadlines[rehearsed:])
+
+    def _priced(self, log_price: float, most_a_day: int) -> ProbePlan:
+        due = self._wall + self._waits(math.exp(log_price))[self._of_week]
+        deadlines = np.interp(due, self._wall, self._starts).round()  # so that 08:00 stays 08:00
+        return ProbePlan(
+            float(self._starts[0]),
+            array("d", deadlines.tobytes()),
+            self._midnights,
+            self._mornings,
+            most_a_day,
+        )
+
+    def _rehearse(self, log_price: float) -> Indices:
+        """The probes on each day, had this price been in force."""
+        plan = self._priced(log_price, 10**6)
+        starts, ends = self._gaps.T
+        slots = ((starts - plan.start) // SLOT).astype(int)
+        is_long = (ends - starts > SHORTEST_WAIT) & (np.array(plan.deadlines)[slots] < ends)
+        probes = [float(starts[0])]
+        _, latest = plan.limits_after(probes)
+        for at, end in [*self._gaps[is_long].tolist(), (ends[-1], ends[-1])]:
+            while (due := min(plan.wanted_after(max(at, probes[-1])), latest)) < end:
+                probes.append(due)
+                _, latest = plan.limits_after(probes)
+        return np.bincount(np.searchsorted(self._midnights, probes))
+
+
+def _morning(rate: Floats) -> int:
+    """The slot by which the day's calls are about to begin, counting from its quietest hours."""
+    daily = np.tile(rate.reshape(7, -1).sum(axis=0), 2)
+    quietest = int(np.convolve(daily, np.ones(16), "valid")[:SLOTS_PER_DAY].argmin()) + 8
+    so_far = np.roll(daily, -quietest)[:SLOTS_PER_DAY].cumsum()
+    return int(quietest + np.searchsorted(so_far, BEGUN * so_far[-1]) - 1) % SLOTS_PER_DAY
+
+
+def monday_of(day: date) -> date:
+    return day - timedelta(day.weekday())

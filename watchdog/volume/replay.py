@@ -2,23 +2,19 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
 
 import numpy as np
 
 from watchdog.core.calendar import Calendar
-from watchdog.volume.curve import SLOT, SLOTS_PER_DAY, Floats
-from watchdog.volume.deadlines import Deadlines, LastProof, deadlines
-from watchdog.volume.model import Model, learn_from_seconds
+from watchdog.volume.curve import SLOTS_PER_DAY, Floats
+from watchdog.volume.deadlines import moment, page_deadline, probe_deadline
+from watchdog.volume.drop import drop_at, recovery_at, suspects
+from watchdog.volume.model import Model, learn
+from watchdog.volume.past import Past
+from watchdog.volume.probes import ProbePlan, ProbePlanner, monday_of
 from watchdog.volume.timeline import Flags
-
-
-class Step(NamedTuple):
-    at: datetime
-    is_call: bool
-    due: Deadlines
 
 
 @dataclass(frozen=True)
@@ -56,17 +52,6 @@ class Replay:
     learned_at: datetime | None  # from when silence could page
     week: Floats  # usual calls by the log's end: seven rows from Monday, of 96 local quarter-hours
 
-    @property
-    def steps(self) -> list[Step]:
-        def moment(seconds: float) -> datetime | None:
-            return None if seconds == math.inf else datetime.fromtimestamp(seconds, UTC)
-
-        rows = zip(*vars(next(iter(self.proofs.values()))).values(), strict=True)
-        return [
-            Step(datetime.fromtimestamp(at, UTC), is_call, Deadlines(moment(probe), moment(page)))
-            for at, is_call, probe, page in rows
-        ]
-
 
 def replay(
     calls: Sequence[datetime],
@@ -74,36 +59,91 @@ def replay(
     *budgets: float,
     progress: Callable[[int, int], object] = lambda done, days: None,
 ) -> Replay:
-    """What would have been decided from the first call to the last. `calls` are in order."""
-    seconds = np.array([call.timestamp() for call in calls])
-    models: dict[date, Model] = {}
-    silences, learned_at = [], None
-    proofs, week = {}, np.zeros((7, SLOTS_PER_DAY))
-    for number, budget in enumerate(budgets):
-        rows, probe_at = [], None
-        for call, next_call in zip(calls, [*calls[1:], *calls[-1:]], strict=True):
-            at, paged = call, number > 0
-            while True:
-                if (day := calendar.day_of(at)) not in models:
-                    models[day] = learn_from_seconds(seconds, calendar, day)
-                    progress(len(models), (calendar.day_of(calls[-1]) - calendar.day_of(calls[0])).days + 1)
-                model = models[day]
-                due = deadlines(model, LastProof(call, probe_at), budget)
-                page = due.silence_page_at
-                ends = (each.timestamp() if each else math.inf for each in (due.next_probe_at, page))
-                rows.append((at.timestamp(), at == call, *ends))
-                if not learned_at and not model.learning:
-                    learned_at = at
-                following = min(due.next_probe_at or next_call, next_call)
-                if page and not paged and page <= following and page < next_call:
-                    page, paged = max(page, at), True
-                    silences.append(Silence(call, page, next_call, round(model.expected(call, page), 1)))
-                if following == next_call:
-                    break
-                at = probe_at = following
-        at_, is_call, probe_due, page_due = np.array(rows).reshape(-1, 4).T
-        proofs[budget] = Proofs(at_, is_call == 1, probe_due, page_due)
-    if calls:
-        monday, slot = calendar.start_of(day - timedelta(day.weekday())), timedelta(seconds=SLOT)
-        week.flat = [model.expected(monday + n * slot, monday + (n + 1) * slot) for n in range(week.size)]
-    return Replay(proofs, silences, [], learned_at, week)
+    """What would have been decided from the first call to the last. `calls` are in order.
+
+    The silences are those under the first budget. `progress` is told of each day that is done.
+    """
+    past = Past(calendar, np.array([call.timestamp() for call in calls]))
+    runs = {budget: _Run(budget) for budget in budgets}
+    drops: list[Drop] = []
+    learned_at, week = None, np.zeros(7 * SLOTS_PER_DAY)
+    for done, day in enumerate(days := _days(calls, calendar), 1):
+        if done == 1 or day == monday_of(day):
+            planner = ProbePlanner(past, monday_of(day))
+            for run in runs.values():
+                run.plan = planner.plan(run.budget, run.probes) if run.budget else None
+        midnight, end = (calendar.start_of(each).timestamp() for each in (day, day + timedelta(1)))
+        model, today = learn(past, day), past.calls[slice(*past.calls.searchsorted((midnight, end)))]
+        paging = [(call, page_deadline(model, call)) for call in today.tolist()]
+        for run in runs.values():
+            run.live_through(model, paging, min(end, past.calls[-1]))
+        _note_drops(drops, model, past, today)
+        if not (learned_at or model.learning):
+            learned_at = moment(midnight)
+        week = model.week
+        progress(done, len(days))
+    proofs = {budget: run.proofs() for budget, run in runs.items()}
+    return Replay(proofs, runs[budgets[0]].silences, drops, learned_at, week.reshape(7, -1))
+
+
+@dataclass
+class _Run:
+    """The line's life under one budget."""
+
+    budget: float
+    plan: ProbePlan | None = None
+    probes: list[float] = field(default_factory=list)
+    silences: list[Silence] = field(default_factory=list)
+    rows: list[float] = field(default_factory=list)  # the fields of `Proofs`, row after row
+    call_at: float = math.nan
+    due_at: float = math.inf
+    page_at: float = math.inf
+    paged_by: Model | None = None  # the model that set `page_at`
+
+    def live_through(self, model: Model, calls: list[tuple[float, float]], end: float) -> None:
+        """One day. Each of its calls comes with the time at which silence after it would page."""
+        plan = self.plan
+        limits = plan.limits_after(self.probes) if plan else (0, 0)
+        if self.page_at == math.inf and self.rows:  # a long closure runs past what an earlier model could see
+            self.page_at, self.paged_by = page_deadline(model, self.call_at), model
+        for at, page_at in [*calls, (end, None)]:
+            while plan and self.due_at < at:
+                self.probes.append(probe_at := self.due_at)
+                if self.page_at > probe_at:  # else it has paged already
+                    self.page_at, self.paged_by = max(page_deadline(model, self.call_at), probe_at), model
+                limits = plan.limits_after(self.probes)
+                self.due_at = probe_deadline(plan, probe_at, limits, self.page_at)
+                self.rows += probe_at, False, self.due_at, self.page_at
+            if page_at is None:
+                return
+            if self.page_at < at:
+                self._note_silence(at)
+            self.call_at, self.page_at, self.paged_by = at, page_at, model
+            if plan:
+                self.due_at = probe_deadline(plan, at, limits, page_at)
+            self.rows += at, True, self.due_at, page_at
+
+    def proofs(self) -> Proofs:
+        at, is_call, next_probe_at, silence_page_at = np.array(self.rows).reshape(-1, 4).T
+        return Proofs(at, is_call == 1, next_probe_at, silence_page_at)
+
+    def _note_silence(self, until: float) -> None:
+        assert self.paged_by
+        expected = round(self.paged_by.expected(self.call_at, self.page_at), 1)
+        self.silences.append(Silence(moment(self.call_at), moment(self.page_at), moment(until), expected))
+
+
+def _note_drops(drops: list[Drop], model: Model, past: Past, calls: Floats) -> None:
+    for at, is_suspect in zip(calls.tolist(), suspects(model, past, calls).tolist(), strict=True):
+        if drops and not drops[-1].recovered_at:
+            if recovery_at(model, past, at):
+                drops[-1] = replace(drops[-1], recovered_at=moment(at))
+        elif is_suspect and (drop := drop_at(model, past, at)):
+            drops.append(Drop(moment(drop.since), moment(at), drop.seen, round(drop.expected, 1)))
+
+
+def _days(calls: Sequence[datetime], calendar: Calendar) -> list[date]:
+    if not calls:
+        return []
+    first, last = calendar.day_of(calls[0]), calendar.day_of(calls[-1])
+    return [first + timedelta(number) for number in range((last - first).days + 1)]

@@ -20,12 +20,16 @@ FALSE_PAGES_PER_YEAR = 0.1  # if the model were exact
 MARGIN = 1.15  # because it is not
 
 
+def separate_calls(timeline: Timeline, calls: Floats) -> Floats:
+    return timeline.count(calls[np.diff(np.floor(calls / CELL), prepend=0) > 0])
+
+
 def rate_and_surprise(timeline: Timeline, calls: Floats, watched: Flags) -> tuple[Floats, Floats]:
     """For each slot, the rate of separate calls, and the surprise if there is none."""
     cells = SLOT // CELL
-    seen = timeline.count(calls[np.diff(np.floor(calls / CELL), prepend=0) > 0])
-    usual, trend = fit(timeline, seen, watched)
-    usual *= np.minimum(trend, np.sqrt(trend))  # a rush may end tomorrow, so believe only half of it
+    seen = separate_calls(timeline, calls)
+    week, trend = fit(timeline, seen, watched)
+    usual = week[timeline.of_week] * np.minimum(trend, np.sqrt(trend))  # a rush may end: believe half of it
     chance = np.minimum(usual / cells, SUREST_CELL)
     rate = -cells * np.log1p(-chance)
 

@@ -24,13 +24,13 @@ class Timeline:
     starts: Floats
     day: Indices  # local days, counted from the first
     of_week: Indices  # 0 is Monday's first slot on the wall clock
+    closed: Flags  # by the business's own word
     reliance: Floats  # how much of the usual traffic can be counted on: 1 on an ordinary day
 
     @classmethod
     def of(cls, calendar: Calendar, first: date, days: int) -> Self:
-        midnights, noons, holiday, observance = np.array(
-            [_day(calendar, first + timedelta(n)) for n in range(days + 1)]
-        ).T
+        facts, closures = zip(*(_day(calendar, first + timedelta(n)) for n in range(days + 1)), strict=True)
+        midnights, noons, holiday, observance = np.array(facts).T
         starts = np.arange(midnights[0], midnights[-1], SLOT)
         day = np.repeat(np.arange(days), np.diff(np.searchsorted(starts, midnights)))
         # Clocks change at night, so counting from noon gives the wall time of every waking hour.
@@ -38,7 +38,11 @@ class Timeline:
         of_day = ((since_noon + DAY / 2) / SLOT).astype(np.intp).clip(0, SLOTS_PER_DAY - 1)
         of_week = ((np.arange(days) + first.weekday()) % 7 * SLOTS_PER_DAY)[day] + of_day
         festive = holiday[day] + holiday[day + 1] * (since_noon >= 0)  # many close early on the eve
-        return cls(starts, day, of_week, (festive == 0) * np.where(observance, ON_OBSERVANCE, 1)[day])
+        closed = np.zeros(len(starts), bool)
+        for start, end in set().union(*closures):
+            closed[slice(*np.searchsorted(starts, (start - SLOT + 1, end)))] = True
+        reliance = ((festive == 0) & ~closed) * np.where(observance, ON_OBSERVANCE, 1)[day]
+        return cls(starts, day, of_week, closed, reliance)
 
     def count(self, moments: Floats) -> Floats:
         """How many of the moments, which lie on the timeline, fall in each slot."""
@@ -53,11 +57,12 @@ class Timeline:
 
 
 @lru_cache(maxsize=4096)
-def _day(calendar: Calendar, day: date) -> tuple[float, float, bool, bool]:
+def _day(calendar: Calendar, day: date) -> tuple[tuple[float, float, bool, bool], list[tuple[float, float]]]:
     noon = datetime.combine(day, time(12), calendar.zone)
-    return (
+    facts = (
         calendar.start_of(day).timestamp(),
         noon.timestamp(),
         calendar.is_holiday(day),
         calendar.is_observance(day),
     )
+    return facts, [(start.timestamp(), end.timestamp()) for start, end in calendar.closures_on(day)]

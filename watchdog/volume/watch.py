@@ -1,56 +1,83 @@
-"""The daemon's use of the model: keep each line's two deadlines current, and report silence."""
+"""The daemon's use of the model: keep each line's two deadlines current, and report silence and drops."""
 
+import math
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
-from watchdog.core.call import HISTORY
-from watchdog.core.incident import Severity
+from watchdog.core.incident import Concern
 from watchdog.core.observation import Cause, Check, Observation, Outcome, failed, passed
-from watchdog.core.words import clock_time, local_time
+from watchdog.core.words import clock_time, count, local_time
 from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, request_poll
-from watchdog.store import bypasses, calls, incidents, polls, probes
+from watchdog.store import calls, incidents, polls, probes
 from watchdog.store import deadlines as stored_deadlines
 from watchdog.store.deadlines import LineDeadlines
-from watchdog.volume.deadlines import LastProof, deadlines
-from watchdog.volume.model import Model, learn
+from watchdog.volume.deadlines import moment, page_deadline, probe_deadline
+from watchdog.volume.drop import drop_at, recovery_at, stretch_start
+from watchdog.volume.lessons import model_of, past_of, plan_of, quiet_since, routine_probes
+from watchdog.volume.model import Model
+from watchdog.volume.probes import monday_of
 
 SOON = timedelta(minutes=1)
+INSTANT = timedelta(microseconds=1)
 FRESH_FOR = timedelta(minutes=5)
 LONGEST_HOLD = timedelta(minutes=20)  # on a page, for a call, a probe or a back-fill that is still going on
 
-_learnt: dict[str, tuple[object, Model]] = {}  # by line: what it was learnt from, and the model
+
+@dataclass(frozen=True)
+class LastProof:
+    """At least one is set."""
+
+    call_at: datetime | None
+    probe_at: datetime | None
+
+    @property
+    def at(self) -> datetime:
+        return max(filter(None, (self.call_at, self.probe_at)))
 
 
 @per_line
 def judge_silence(context: Context, line: Line) -> datetime | None:
-    can_probe = context.settings.prober_for(line) is not None
+    can_probe, calendar = context.settings.prober_for(line) is not None, line.calendar
     with context.db.read() as tx:
         if (proof := _last_proof(tx, line)) is None:
             return None
-        model = _model(tx, context, line, proof)
-    due = deadlines(model, proof, line.probe.per_day if can_probe and not line.probe.every else 0)
+        model, page = _page(tx, line, proof, context.clock.now())
+        probe_at = _next_probe(tx, line, proof, page) if can_probe and not line.probe.every else None
+        rang_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
+        volume = _volume(tx, line, model, rang_at) if rang_at and rang_at == proof.call_at else None
+    page_at = moment(page) if page < math.inf else None
 
     with context.db.write() as tx:
         now, stored = context.clock.now(), stored_deadlines.of_line(tx, line.id)
         if _last_proof(tx, line) != proof:
             return now
-        if stored.next_probe_at != due.next_probe_at:
-            stored.next_probe_at, stored.probe_held = due.next_probe_at, False
+        if stored.next_probe_at != probe_at:
+            stored.next_probe_at, stored.probe_held = probe_at, False
             enqueue(tx, Kind.PLAN_PROBE, line.id, now)
-        stored.silence_page_at, stored.learning = due.silence_page_at, model.learning
+        stored.silence_page_at, stored.learning = page_at, model.learning
         if not (line.call_log and proof.call_at):
             return None
-        if due.silence_page_at is None or now < due.silence_page_at:
-            if rang_at := calls.last_proof_at(tx, line.id, line.call_log):
+        if page_at is None or now < page_at:
+            if rang_at:
                 evidence = f"A caller got through at {clock_time(rang_at, line.timezone)}."
                 observe(tx, context, line, passed(Check.SILENCE, rang_at, evidence))
-            return due.silence_page_at
-        caught_up = _is_caught_up(tx, line, line.call_log, proof.call_at, due.silence_page_at, now)
+            if volume:
+                since, seen = volume
+                if seen.outcome is Outcome.FAIL and not _is_caught_up(
+                    tx, line, line.call_log, since, seen.at, now
+                ):
+                    return now + SOON
+                observe(tx, context, line, seen)
+            return page_at or (
+                None if model.learning else calendar.start_of(calendar.day_of(now) + timedelta(1))
+            )
+        caught_up = _is_caught_up(tx, line, line.call_log, proof.call_at, page_at, now)
         if not caught_up or (can_probe and _probe_is_coming(tx, stored, now)):
             return now + SOON
         observe(tx, context, line, _silence(tx, line, model, proof.call_at, now, can_probe=can_probe))
@@ -58,36 +85,44 @@ def judge_silence(context: Context, line: Line) -> datetime | None:
 
 
 def _last_proof(tx: Session, line: Line) -> LastProof | None:
-    call_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
-    if call_at:
-        # The quiet of an outage is already accounted for, so silence is counted from its end.
-        call_at = max(filter(None, (call_at, *(end for _, end in _outages(tx, line, call_at)))))
-    probe = probes.latest(tx, line.id, done=True)
+    call_at, probe = quiet_since(tx, line), probes.latest(tx, line.id, done=True)
     return LastProof(call_at, probe.done_at if probe else None) if call_at or probe else None
 
 
-def _outages(tx: Session, line: Line, since: datetime) -> list[tuple[datetime, datetime | None]]:
-    """Silence alone is not one: the business may simply have changed its hours, which must be learnt."""
-    past = [*incidents.closed_since(tx, since, line.id), *incidents.open_on(tx, line.id).values()]
-    down = [
-        (each.since, each.closed_at)
-        for each in past
-        if each.is_fault and each.round_severity is Severity.DOWN
-    ]
-    return down + [(each.began_at, each.ended_at) for each in bypasses.reaching(tx, line.id, since)]
+def _page(tx: Session, line: Line, proof: LastProof, now: datetime) -> tuple[Model, float]:
+    """By the model of the proof's day, or by today's if a long closure runs past what that one can see."""
+    for at in (proof.at, now):
+        model = model_of(tx, line, line.calendar.day_of(at))
+        page = page_deadline(model, proof.call_at.timestamp()) if proof.call_at else math.inf
+        if page < math.inf or model.learning:
+            break
+    return model, page
 
 
-def _model(tx: Session, context: Context, line: Line, proof: LastProof) -> Model:
-    """Learnt once a day, and again when history arrives late."""
-    day = line.calendar.day_of(max(filter(None, (proof.call_at, proof.probe_at))))
-    end = line.calendar.start_of(day)
-    outages = [(start, over or end) for start, over in _outages(tx, line, end - HISTORY) if start < end]
-    history = (line.id, line.call_log or "", end - HISTORY, end)
-    lessons = (context.db, line.calendar, day, outages, calls.count_proofs(tx, *history))
-    if line.id not in _learnt or _learnt[line.id][0] != lessons:
-        model = learn(calls.proof_times(tx, *history), calendar=line.calendar, day=day, excluded=outages)
-        _learnt[line.id] = lessons, model
-    return _learnt[line.id][1]
+def _next_probe(tx: Session, line: Line, proof: LastProof, page: float) -> datetime:
+    calendar, placed = line.calendar, []
+    if last := proof.probe_at:
+        that_day = routine_probes(tx, line, calendar.start_of(calendar.day_of(last)), last)
+        placed = [*that_day[:-1], last.timestamp()]
+    plan = plan_of(tx, line, monday_of(calendar.day_of(proof.at)))
+    return moment(probe_deadline(plan, proof.at.timestamp(), plan.limits_after(placed), page))
+
+
+def _volume(tx: Session, line: Line, model: Model, rang_at: datetime) -> tuple[datetime, Observation] | None:
+    """Whether the latest call shows that a drop has begun or ended, and since when calls were counted."""
+    incident, at = incidents.open_on(tx, line.id).get(Concern.ANSWERING), rang_at.timestamp()
+    was_low = incident is not None and any(each.check is Check.VOLUME for each in incident.symptoms)
+    if model.learning and not was_low:
+        return None
+    past = past_of(tx, line, moment(stretch_start(model, at)), rang_at + INSTANT)
+    if not (tally := (recovery_at if was_low else drop_at)(model, past, at)):
+        return None
+    since = moment(tally.since)
+    began = local_time(since, line.timezone, now=rang_at)
+    numbers = f"{count(tally.seen, 'answered call')} since {began}; {tally.expected:.0f} expected by now."
+    if was_low:
+        return since, passed(Check.VOLUME, rang_at, numbers)
+    return since, failed(Check.VOLUME, rang_at, f"Only {numbers}", Cause.FEWER_CALLS)
 
 
 def _is_caught_up(
@@ -117,7 +152,10 @@ def _probe_is_coming(tx: Session, due: LineDeadlines, now: datetime) -> bool:
 def _silence(
     tx: Session, line: Line, model: Model, since: datetime, now: datetime, *, can_probe: bool
 ) -> Observation:
-    began, expected = local_time(since, line.timezone, now=now), model.expected(since, now)
+    began, expected = (
+        local_time(since, line.timezone, now=now),
+        model.expected(since.timestamp(), now.timestamp()),
+    )
     evidence = f"No answered calls since {began}; {expected:.0f} expected by now."
     probe = probes.latest(tx, line.id, done=True) if can_probe else None
     current = probe.verdict if probe and (line.probe.every or probe.created_at > since) else None

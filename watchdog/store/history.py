@@ -1,0 +1,65 @@
+"""The times of calls that were imported from a log, and nothing else about them."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import Index, delete, insert
+from sqlmodel import Field, Session, col, select
+
+from watchdog.core.call import HISTORY
+from watchdog.store.calls import StoredCall
+from watchdog.store.row import Row
+
+SAME_CALL = timedelta(seconds=90)  # logs drop the seconds, and each vendor starts its clock at its own moment
+
+
+class Import(Row, table=True):
+    """The time that one log covers. Nothing is known of the time between two."""
+
+    __tablename__ = "imports"
+
+    line: str = Field(index=True)
+    first_at: datetime
+    last_at: datetime
+    imported_at: datetime
+
+
+class ImportedCall(Row, table=True):
+    __tablename__ = "imported_calls"
+    __table_args__ = (Index("ix_imported_calls_line", "line", "at"),)
+
+    line: str
+    at: datetime
+
+
+def add(tx: Session, line: str, times: Sequence[datetime], now: datetime) -> None:
+    """The times, which are in order, replace what was imported for the same period."""
+    at = col(ImportedCall.at)
+    outdated = at.between(times[0] - SAME_CALL, times[-1] + SAME_CALL) | (at < now - 2 * HISTORY)
+    tx.exec(delete(ImportedCall).where(col(ImportedCall.line) == line, outdated))
+    tx.exec(insert(ImportedCall), params=[{"line": line, "at": time} for time in times])
+    tx.add(Import(line=line, first_at=times[0], last_at=times[-1], imported_at=now))
+
+
+def imports(tx: Session, line: str) -> Sequence[Import]:
+    return tx.exec(select(Import).where(Import.line == line).order_by(col(Import.first_at))).all()
+
+
+def unpolled(tx: Session, line: str, account: str, start: datetime, end: datetime) -> list[datetime]:
+    """Imported calls that the account's log lacks. Where it has one, it knows better what that call was."""
+    imported = select(ImportedCall.at).where(
+        ImportedCall.line == line, ImportedCall.at >= start, ImportedCall.at < end
+    )
+    if not (times := tx.exec(imported.order_by(col(ImportedCall.at))).all()):
+        return []
+    near = col(StoredCall.at).between(times[0] - SAME_CALL, times[-1] + SAME_CALL)
+    query = select(StoredCall.at).where(StoredCall.line == line, StoredCall.account == account, near)
+    polled, lacking = sorted(tx.exec(query), reverse=True), []
+    for time in times:
+        while polled and polled[-1] < time - SAME_CALL:
+            polled.pop()
+        if polled and polled[-1] <= time + SAME_CALL:
+            polled.pop()
+        else:
+            lacking.append(time)
+    return lacking
