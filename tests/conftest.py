@@ -3,13 +3,17 @@ import json
 import logging
 import socket
 from contextlib import closing
+from functools import cache
 
 import pytest
 
 from tests import twilio_spec
 from tests.support import cli
 from tests.world import World
+from watchdog.probe.audio import listen, transcriber
 from watchdog.store import database
+
+_hear_once = cache(listen.hear)  # the sandbox makes the same bytes for the same call
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -49,6 +53,8 @@ def loopback_only(monkeypatch):
 def world(tmp_path, monkeypatch, caplog):
     """A clinic on the sandbox. Fails on a stray page, a crashed job or a request outside Twilio's spec."""
     caplog.set_level(logging.INFO, "watchdog")
+    monkeypatch.setattr(listen, "hear", _hear_once)
+    monkeypatch.setattr(transcriber, "transcriber", lambda: None)  # as without the speech extra
     with World(tmp_path, monkeypatch) as world:
         yield world
     assert [page.title for page in world.unclaimed] == [], "Somebody got an unexpected page."

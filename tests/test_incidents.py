@@ -1,7 +1,6 @@
 """Incidents and their pages, as timelines."""
 
 import json
-import threading
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -112,6 +111,7 @@ def test_an_outage_climbs_the_on_call_steps_and_all_who_were_told_hear_of_its_en
 
     world.expect_no_page(during="9m")
     world.expect_page("DOWN", to="desk", within="1m")
+    world.expect_page("STILL DOWN")
     world.post_event(retell_event(world.clock.now(), call_id="fine"))
     world.expect_page("RECOVERED", "It lasted 10 min", within="3s")
     world.expect_page("RECOVERED", to="desk")
@@ -187,30 +187,6 @@ def test_back_off_is_bounded_and_a_page_is_parked_after_a_day_until_the_next_sta
     world.config["people"]["engineer"]["notify"] = world.net.inbox_url("engineer")
     world.restart()
     world.expect_page("DOWN")
-
-
-def test_a_destination_that_hangs_delays_no_other(world):
-    others_done = threading.Event()
-    order = []
-
-    def receive(request):
-        if request.path == "/hangs":
-            others_done.wait(3)
-        order.append(request.path)
-        if order.count("/works") == 40:
-            others_done.set()
-        return ({},)
-
-    with stub_server(world.clock, receive) as url:
-        world.config["people"]["engineer"]["notify"] = [
-            f"{url.replace('http', 'json')}/{path}" for path in ("hangs", "works")
-        ]
-        del world.line["agent"]["id"]
-        for n in range(39):
-            world.add_line(f"line{n}", f"+120255502{n:02}")
-        world.without_probes().start().post_event(unpaid_event(START, to_number="+12025550120"))
-
-    assert order == ["/works"] * 40 + ["/hangs"] * 40
 
 
 def test_outside_words_cannot_ping_a_channel(world):

@@ -11,12 +11,16 @@ from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import httpx
+import pytest
 import yaml
 
 from tests.support import cli
 from watchdog.core.clock import SystemClock
 from watchdog.core.durations import parse_duration
+from watchdog.daemon.config_file import ConfigFile
+from watchdog.daemon.handlers import HANDLERS
 from watchdog.demo.simulation import Simulation
+from watchdog.jobs.kinds import Kind
 from watchdog.jobs.runner import Runner
 from watchdog.routing.watch import LOOK_EVERY as PROOF_EVERY
 from watchdog.sandbox.api import Refusal
@@ -62,6 +66,31 @@ class World(Simulation):
         # Most timelines run for hours, and have no use for a dozen proofs in each.
         self._monkeypatch = monkeypatch
         monkeypatch.setattr("watchdog.routing.watch.LOOK_EVERY", timedelta(hours=6))
+        # Nor for the pages that come with the mere passing of time.
+        self._routine = pytest.MonkeyPatch()
+        for name in (
+            "incidents.paging.FIRST_REPEAT",
+            "incidents.paging.FIRST_REMINDER",
+            "daemon.downtime.WORTH_TELLING",
+        ):
+            self._routine.setattr(f"watchdog.{name}", timedelta(days=999))
+        self._routine.setitem(HANDLERS, Kind.DIGEST, lambda *_: None)
+
+    def __exit__(self, *error):
+        super().__exit__(*error)
+        self._routine.undo()
+
+    def with_every_page(self):
+        """Repeats, reminders, the digest and notices of our own downtime."""
+        self._routine.undo()
+        return self
+
+    def with_people(self, *steps, **people):
+        """A default policy of these steps. Whoever they name gets an inbox, and these further keys."""
+        self.config["on_call"] = {"default": list(steps)}
+        for name in {*people, *(name for step in steps for name in step.get("notify", []))}:
+            self.config["people"][name] = {"notify": [self.net.inbox_url(name)]} | people.get(name, {})
+        return self
 
     def proving_routes(self):
         self._monkeypatch.setattr("watchdog.routing.watch.LOOK_EVERY", PROOF_EVERY)
@@ -133,6 +162,15 @@ class World(Simulation):
         super().start()
         return self
 
+    def reconfigure(self):
+        """Save the config, and let the running watchdog notice."""
+        self.config_file.unlink()
+        file = ConfigFile(self.config_file)
+        self.save()
+        for _ in range(2):
+            file.follow(self.daemon)
+        self.daemon.runner.settle()
+
     def stop(self):
         super().stop()
         self._is_up = False
@@ -169,7 +207,7 @@ class World(Simulation):
         assert waiting(), f"{to} was not paged."
         self._claimed.append(page := waiting()[0])
         for saying in sayings:
-            assert saying in f"{page.title}\n{page.message}"
+            assert saying in (text := f"{page.title}\n{page.message}"), f"{saying!r} is not in: {text!r}"
         return page
 
     def expect_no_page(self, during="0s"):

@@ -21,7 +21,10 @@ class Latency:
     @property
     def p99_ms(self) -> int:
         """Of the runs that were answered: an outage must not make a long timeout look necessary."""
-        return self.answers_ms[math.ceil(len(self.answers_ms) * 0.99) - 1]
+        return self.percentile_ms(99)
+
+    def percentile_ms(self, percent: int) -> int:
+        return self.answers_ms[math.ceil(len(self.answers_ms) * percent / 100) - 1]
 
     def is_cut_by(self, timeout_ms: int) -> bool:
         """A timeout in force hides the answers beyond it, and leaves a crowd below it and failures at it."""
@@ -31,7 +34,7 @@ class Latency:
         return crowded or self.p99_ms > timeout_ms
 
 
-def measure(runs: Iterable[ToolRun]) -> dict[str, Latency]:
+def measure(runs: Iterable[ToolRun], fewest: int = MIN_ANSWERS) -> dict[str, Latency]:
     """By tool name, for the tools that ran often enough to tell."""
     answers, failures = defaultdict(list), defaultdict(list)
     for run in runs:
@@ -44,5 +47,5 @@ def measure(runs: Iterable[ToolRun]) -> dict[str, Latency]:
     return {
         name: Latency(sorted(times), failures[name])
         for name, times in answers.items()
-        if len(times) >= MIN_ANSWERS
+        if len(times) >= fewest
     }

@@ -8,7 +8,7 @@ from watchdog.config.settings import Line, Notices
 from watchdog.core.backlog import Why
 from watchdog.core.incident import News
 from watchdog.core.words import count, local_time, printable
-from watchdog.outbox.wording import Message
+from watchdog.outbox.message import Message
 from watchdog.store.backlog import Notice
 
 MOST_NAMED = 20

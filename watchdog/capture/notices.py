@@ -13,13 +13,13 @@ from watchdog.core.errors import OutsideError
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
+from watchdog.outbox.facts import BEFORE_IT_WAS_NOTICED
 from watchdog.outbox.notify import notify
 from watchdog.store import backlog, incidents
 from watchdog.store.backlog import Entry, Miss, Notice
 
 BATCH_EVERY = timedelta(minutes=10)
 A_BURST = 3  # callers in that time, which is an outage whether or not an incident says so
-BEFORE_IT_WAS_NOTICED = timedelta(minutes=30)
 
 
 @per_line

@@ -29,6 +29,8 @@ def check(
         for item in checklist.items:
             print(f"  {item.outcome:<8} {item.title}")
             print(fill(item.evidence, 110, initial_indent=" " * 11, subsequent_indent=" " * 11))
+        for warning in checklist.warnings:
+            print(fill(warning, 110, initial_indent="  warning  ", subsequent_indent=" " * 11))
     outcomes = {item.outcome for checklist in found for item in checklist.items}
     if Outcome.FAIL in outcomes:
         raise typer.Exit(Exit.PROBLEM)

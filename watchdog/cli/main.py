@@ -15,10 +15,12 @@ from watchdog.cli import (
     calls,
     check,
     demo,
+    drill,
     errors,
     history,
     incidents,
     listen,
+    mute,
     probe,
     route,
     run,
@@ -38,9 +40,9 @@ app = typer.Typer(
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Try": [demo.demo, audit.audit, backtest.backtest, listen.listen, sandbox.sandbox],
-    "Set up": [check.check, route.route, probe.probe, history.import_calls],
+    "Set up": [check.check, route.route, probe.probe, history.import_calls, drill.test_page],
     "Watch": [run.run, status.status, calls.calls, errors.errors],
-    "Respond": [incidents.incidents, switch.bypass, switch.restore],
+    "Respond": [incidents.incidents, incidents.ack, mute.mute, switch.bypass, switch.restore],
 }
 RESERVED_WORDS: dict[object, str] = {history.import_calls: "import"}
 for panel, commands in PANELS.items():

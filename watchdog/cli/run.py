@@ -25,7 +25,11 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     """Watch every line until stopped."""
-    stopped, settings = setup.stop_on_signal(), setup.settings_from(config)
+    stopped = setup.stop_on_signal()
+    from watchdog.daemon.config_file import ConfigFile
+
+    file = ConfigFile(config)  # before it is read, so that no change can slip between
+    settings = setup.settings_from(config)
     if once:
         raise typer.Exit(_run_once(settings, stopped, as_json))
     from watchdog.web.server import listen_on, serving
@@ -41,7 +45,8 @@ def run(
             count(len(settings.lines), "line"),
             *listener.getsockname()[:2],
         )
-        stopped.wait()
+        while not stopped.wait(1):
+            file.follow(daemon)
         log.info("Finishing the work in hand.")
 
 

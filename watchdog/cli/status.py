@@ -45,7 +45,7 @@ def status(
     else:
         show_status(report, settings, now, findings=bool(line))
     fine = all(each.state is reports.State.OK for each in report.lines) and not (
-        report.pages_owed or report.events_parked
+        report.pages_owed or report.events_parked or report.leftovers
     )
     raise typer.Exit(Exit.FINE if fine else Exit.PROBLEM)
 
@@ -58,6 +58,9 @@ def show_status(report: "Status", settings: "Settings", now: datetime, *, findin
     for each in report.lines:
         notes += [f"{each.line}: incident {one.id}, {one.summary}. {one.evidence}" for one in each.incidents]
         notes += [f"{each.line}: {doubt}" for doubt in (*each.doubts, each.bypass) if doubt]
+        if each.muted_until:
+            until = local_time(each.muted_until, settings.zone_of(each.line), now=now)
+            notes.append(f"{each.line}: muted until {until}.")
         if each.to_ring_back:
             notes.append(
                 f"{each.line}: {count(each.to_ring_back, 'caller')} to ring back. See `watchdog backlog`."
@@ -67,6 +70,7 @@ def show_status(report: "Status", settings: "Settings", now: datetime, *, findin
                 f"{finding.file}:{finding.lineno}: {finding.level} {finding.rule}: {finding.message}"
                 f"\n  fix: {finding.fix}"
             )
+    notes += report.leftovers
     if report.monthly_probe_cost:
         notes.append(
             f"Probing costs about ${report.monthly_probe_cost:,.2f} a month, platform minutes included."

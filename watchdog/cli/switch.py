@@ -79,9 +79,11 @@ def restore(
     if overwrite and keep:
         raise UserError("Give only one of --overwrite and --keep.")
     settings = setup.settings_from(config)
-    chosen = setup.line_named(settings, line)
     from watchdog.routing import switch
+    from watchdog.routing.departed import departed_line
 
+    with setup.reading(settings) as tx:
+        chosen = departed_line(tx, settings, line) or setup.line_named(settings, line)
     out = sys.stderr if as_json else sys.stdout
     with setup.opened_daemon(settings, serving=False) as daemon:
         flip = switch.plan_restore(daemon.context, chosen, overwrite=overwrite, keep=keep)

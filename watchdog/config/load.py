@@ -23,6 +23,7 @@ from watchdog.config.settings import (
     Provider,
     Settings,
     TwilioAccount,
+    Wake,
 )
 from watchdog.config.values import Surroundings
 from watchdog.core.calendar import parse_country
@@ -112,8 +113,9 @@ class _Reader:
         if not root.get("lines"):
             self.note(("lines",), "There is no line to watch.", "Add one under `lines:`.")
         self.check_numbers(lines, accounts)
+        settings = settings and settings.model_copy(update={"accounts": accounts, "lines": lines})
         self.check_paging(settings, raw_lines, around)
-        return settings and settings.model_copy(update={"accounts": accounts, "lines": lines})
+        return settings
 
     def check_numbers(self, lines: dict[str, Line], accounts: dict[str, Account | None]) -> None:
         owners: dict[tuple[str, str], str] = {}
@@ -134,16 +136,28 @@ class _Reader:
 
     def check_paging(self, settings: Settings | None, raw: dict[str, Section], around: Surroundings) -> None:
         reachable = around.names["person with a notify address"]
-        for name, steps in settings.on_call.items() if settings else ():
-            if not any(person in reachable for step in steps[:1] for person in (*step.notify, *step.call)):
-                fix = "Have it notify a person who has a notify address."
-                self.note(("on_call", name), f"The first step of {name} reaches nobody.", fix)
+        if settings:
+            self.check_policies(settings, reachable)
         # Paging everybody would tell one client's staff about another's line.
         several = len(reachable) > 1
         for key in raw:
             if several and not raw[key].get("on_call") and "default" not in around.names["on_call policy"]:
                 fix = "Add a policy named default under on_call, or give the line an on_call of its own."
                 self.note(("lines", key), f"Nothing says whom to page for {key}.", fix)
+
+    def check_policies(self, settings: Settings, reachable: list[str]) -> None:
+        for name, steps in settings.on_call.items():
+            first = sorted(steps, key=lambda step: step.after)[:1]
+            if not any(
+                each in reachable or settings.can_ring(each) for step in first for each in step.people
+            ):
+                fix = "Have it notify a person who has a notify address."
+                self.note(("on_call", name), f"The first step of {name} reaches nobody.", fix)
+        for key, line in settings.lines.items():
+            if line.wake is Wake.OPEN_HOURS and not line.hours:
+                self.note(
+                    ("lines", key, "wake"), f"{key} has no hours to wait for.", "Give the line `hours`."
+                )
 
     def names(self) -> dict[str, list[str]]:
         def named(key: str) -> dict[str, Section]:

@@ -43,6 +43,11 @@ class Notices(Choice):
     EVERYTHING = "everything"
 
 
+class Wake(Choice):
+    ALWAYS = "always"
+    OPEN_HOURS = "open-hours"
+
+
 class OnTimeout(Choice):
     PARK = "park"
     RETRY = "retry"
@@ -72,12 +77,18 @@ class Person(Keys):
     name: str | None = None
     notify: Several[values.Destination] = ()
     phone: Phone | None = None
+    awake: values.Hours | None = None  # outside them, only an outage is worth a page
+    timezone: values.Zone | None = None  # of `awake`, if it is not the line's
 
 
 class Step(Keys):
     after: values.Delay = timedelta(0)  # counted from the start of the outage
     notify: Several[values.ReachablePersonName] = ()
     call: Several[values.PersonName] = ()
+
+    @property
+    def people(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.notify, *self.call)))
 
 
 class Agent(Keys):
@@ -120,6 +131,8 @@ class Line(Keys):
     no_transfer_reason: str | None = None
     caller_patience: Duration = timedelta(seconds=8)
     on_call: values.PolicyName | None = None
+    wake: Wake = Wake.ALWAYS
+    maintenance: Several[values.Window] = ()
     probe: Probing = Field(default_factory=Probing)
 
     @property
@@ -188,6 +201,31 @@ class Settings(Keys):
             return tuple(sorted(policy, key=lambda step: step.after))
         return (Step.model_construct(notify=tuple(self.people)),)
 
+    def on_call_for(self, line: Line) -> set[str]:
+        return {name for step in self.steps_for(line) for name in step.people}
+
+    @property
+    def operators(self) -> list[str]:
+        """Who hears about the watchdog itself: the default policy's first step, or else every line's."""
+        default = self.on_call.get("default")
+        policies = [default] if default else map(self.steps_for, self.lines.values())
+        firsts = (min(steps, key=lambda step: step.after) for steps in policies)
+        return list(dict.fromkeys(name for step in firsts for name in step.people))
+
+    def can_ring(self, name: str) -> bool:
+        return bool(self.probers and self.people[name].phone)
+
+    def person_called(self, name: str) -> str:
+        """The key of the person with that key or name, else the name itself."""
+        known = {
+            each.casefold(): key for key, person in self.people.items() for each in (person.name or key, key)
+        }
+        return known.get(name.casefold(), name)
+
+    def name_of(self, person: str) -> str:
+        """Also for somebody who is not in the config, such as whoever ran a command."""
+        return (self.people[person].name if person in self.people else None) or person
+
     def why_not_probed(self, line: Line) -> str | None:
         closes = line.hours and (line.forwarding is Forwarding.AFTER_HOURS or line.probe.when_closed)
         if not self.probers:
@@ -204,7 +242,8 @@ class Settings(Keys):
 
     @property
     def pages_nobody(self) -> bool:
-        return not any(person.notify for person in self.people.values())
+        rung = (name for steps in self.on_call.values() for step in steps for name in step.call)
+        return not (any(person.notify for person in self.people.values()) or any(map(self.can_ring, rung)))
 
     def zone_of(self, line_id: str | None) -> ZoneInfo:
         """The first line's, for what belongs to no line or to one that has left the config."""
@@ -254,10 +293,7 @@ class Settings(Keys):
 
     def staff_of(self, line: Line) -> set[str]:
         """The numbers that the config vouches for as reaching this line's own people."""
-        names = {
-            line.backlog_owner,
-            *(name for step in self.steps_for(line) for name in (*step.notify, *step.call)),
-        }
+        names = {line.backlog_owner, *self.on_call_for(line)}
         phones = (person.phone for name in names if (person := self.people.get(name or "")))
         return {*line.staff_numbers, *line.fallback.ring, *filter(None, phones)}
 

@@ -18,6 +18,7 @@ from watchdog.core.closures import Closed, parse_closure
 from watchdog.core.durations import parse_duration
 from watchdog.core.errors import UserError, did_you_mean
 from watchdog.core.phones import parse_number
+from watchdog.core.windows import parse_window
 
 Item = TypeVar("Item")
 
@@ -132,6 +133,7 @@ Zone = Annotated[ZoneInfo, _from_text(lambda text, _: parse_zone(text))]
 Country = Annotated[str, _from_text(lambda text, _: parse_country(text))]
 Subdivision = Annotated[str, _from_text(_subdivision)]
 Hours = Annotated[str, _from_text(lambda text, _: parse_hours(text))]
+Window = Annotated[str, _from_text(lambda text, _: parse_window(text))]
 Closure = Annotated[Closed, _from_text(lambda text, _: parse_closure(text))]
 File = Annotated[Path, _from_text(lambda text, around: around.folder / text)]
 DatabaseFile = Annotated[Path, _from_text(_database)]

@@ -1,10 +1,14 @@
 """The words for incidents and pages."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import StrEnum
 
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Cause
+
+STORM_OF = 3  # lines failing together, before it is taken for one outage
+FLAPS_WITHIN = timedelta(minutes=30)  # of a recovery
 
 
 class Concern(StrEnum):
@@ -22,6 +26,9 @@ class Concern(StrEnum):
     BLINDNESS = "blindness"
 
 
+FELT_BY_CALLERS = (Concern.ANSWERING, Concern.TOOL, Concern.PACE, Concern.TRANSFER)
+
+
 class Severity(StrEnum):
     DOWN = "down"  # wakes people and escalates
     DEGRADED = "degraded"  # notifies once
@@ -32,9 +39,26 @@ class News(StrEnum):
 
     DEGRADED = "degraded"
     DOWN = "down"
+    ACKNOWLEDGED = "acknowledged"
     RECOVERED = "recovered"
     CLOSED = "closed"  # without proof, because no more can be had
     CALLERS = "callers"  # a backlog notice
+    BULLETIN = "bulletin"  # about no incident: the digest, or the watchdog itself
+    TEST = "test"
+
+    @property
+    def is_alert(self) -> bool:
+        return self in (News.DEGRADED, News.DOWN)
+
+    @property
+    def is_end(self) -> bool:
+        return self in (News.RECOVERED, News.CLOSED)
+
+
+@dataclass(frozen=True)
+class Bulletin:
+    title: str
+    body: str
 
 
 @dataclass(frozen=True)

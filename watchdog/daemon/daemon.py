@@ -1,34 +1,42 @@
 """The running watchdog: for good, for one round, or for one probe."""
 
 import logging
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, timedelta
 
 from apscheduler.schedulers.background import BackgroundScheduler
+from sqlalchemy.exc import DBAPIError
 
 from watchdog.config.settings import PAGES_NOBODY, Line, Settings
 from watchdog.core.clock import Clock
 from watchdog.core.errors import UserError
 from watchdog.core.probe import Purpose, Verdict
+from watchdog.core.words import count
+from watchdog.daemon.api_token import with_api_token
+from watchdog.daemon.downtime import begin_run, mark_seen
 from watchdog.daemon.handlers import HANDLERS, ask_for_first_jobs
+from watchdog.incidents.reach import gaps_in_reach
 from watchdog.intake import polling
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import key
 from watchdog.jobs.runner import Runner
+from watchdog.outbox.drill import Tried, owe_tests, results
 from watchdog.probe.start import start_probe
 from watchdog.probe.target import number_to_dial
-from watchdog.store import bypasses, jobs, probes
+from watchdog.store import bypasses, jobs, pages, probes, runs
 from watchdog.store.database import Database
 from watchdog.store.probes import Probe
+from watchdog.store.runs import Run
 from watchdog.vendors.accounts import Vendors
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.5
+TICK_SECONDS, PULSE_SECONDS = 0.5, 15
 STALLED_AFTER = timedelta(seconds=30)
 LONGEST_ROUND = timedelta(minutes=10)
+LONGEST_TEST = timedelta(minutes=2)
 STALE_PROBE = timedelta(minutes=2)
 # How many retries one round stays for, before it leaves a job to the next round.
 _RETRIES: dict[str, int] = {
@@ -39,6 +47,15 @@ _RETRIES: dict[str, int] = {
     Kind.FETCH_CALL: 2,
     Kind.FETCH_OLD_CALL: 2,
 }
+_WITH_A_PROBE = (
+    Kind.POLL,
+    Kind.FETCH_CALL,
+    Kind.READ_EVENTS,
+    Kind.HEAR_PROBE,
+    Kind.DELETE_RECORDING,
+    Kind.ESCALATE,
+    Kind.SEND_PAGE,
+)
 
 # Lets time pass, and returns whether to go on. On the real clock it sleeps; on a stepped one it jumps.
 Wait = Callable[[], bool]
@@ -47,15 +64,18 @@ Wait = Callable[[], bool]
 class Daemon:
     def __init__(self, settings: Settings, clock: Clock, *, serving: bool) -> None:
         db = Database(settings.database)
+        settings = with_api_token(settings) if serving else settings
+        self._outdated: Vendors | None = None
         self.context = Context(settings, db, clock, Vendors(settings), clock.now(), serving)
         self.runner = Runner(self.context, HANDLERS)
 
     def close(self) -> None:
-        self.context.vendors.close()
+        for vendors in filter(None, (self.context.vendors, self._outdated)):
+            vendors.close()
         self.context.db.close()
 
     @property
-    def is_healthy(self) -> bool:
+    def is_dispatching(self) -> bool:
         dispatched_at = self.runner.dispatched_at
         return dispatched_at is not None and self.context.clock.now() - dispatched_at < STALLED_AFTER
 
@@ -63,9 +83,33 @@ class Daemon:
     def watching(self) -> Iterator[None]:
         _warn_of_gaps(self.context.settings)
         with self.context.db.write() as tx:
-            ask_for_first_jobs(tx, self.context)
-        with self._running(only=None):
+            run_id = begin_run(tx, self.context)
+            ask_for_first_jobs(tx, self.context, self.context.settings.lines.values())
+        with self._running(only=None) as ticker:
+            ticker.add_job(self._pulse, "interval", [run_id], seconds=PULSE_SECONDS, misfire_grace_time=None)
             yield
+            self._pulse(run_id, stopping=True)
+
+    def reconfigure(self, settings: Settings) -> None:
+        """Jobs that are running finish on the old config."""
+        context, old = self.context, self.context.settings
+        for fixed in ("database", "listen"):
+            if getattr(settings, fixed) != getattr(old, fixed):
+                raise UserError(f"`{fixed}` has changed, which needs a restart.")
+        settings, vendors = with_api_token(settings), context.vendors
+        if settings.accounts != old.accounts:
+            if self._outdated:
+                self._outdated.close()
+            vendors, self._outdated = Vendors(settings), vendors
+        same_world = (settings.accounts, settings.public_url) == (old.accounts, old.public_url)
+        changed = [
+            line for key, line in settings.lines.items() if not same_world or line != old.lines.get(key)
+        ]
+        with context.db.write() as tx:
+            vars(context).update(settings=settings, vendors=vendors)  # both at once
+            ask_for_first_jobs(tx, context, changed)
+        log.info("The changed config is in use, with %s.", count(len(settings.lines), "line"))
+        _warn_of_gaps(settings)
 
     def watch_once(self, wait: Wait) -> None:
         """Do what is due now, and stay for the probes and pages that follow from it."""
@@ -89,7 +133,7 @@ class Daemon:
             probe = start_probe(tx, context, line, Purpose.MANUAL)
             # Those that a stopped daemon left in flight would otherwise keep this one waiting for ever.
             steps = [key(Kind.STEP_PROBE, each) for each in (probe.id, *probes.in_flight(tx, probe.crowd))]
-        with self._running(only=[*steps, Kind.POLL, Kind.FETCH_CALL, Kind.READ_EVENTS, Kind.SEND_PAGE]):
+        with self._running(only=[*steps, *_WITH_A_PROBE]):
             current: Probe | None = probe
             while current and not current.done_at:
                 if not wait():
@@ -97,19 +141,43 @@ class Daemon:
                 with context.db.read() as tx:
                     current = tx.get(Probe, probe.id)
             self.runner.settle()  # for the pages of an incident that it opened or closed
-        if current and current.verdict and current.verdict.observation.at >= context.started_at - STALE_PROBE:
-            return current.verdict
-        return self.probe_now(line, wait)  # the adopted one was dropped, or is old news
+        verdict = current.verdict if current and current.is_thorough else None
+        if verdict and verdict.observation.at >= context.started_at - STALE_PROBE:
+            return verdict
+        return self.probe_now(line, wait)  # the adopted one was dropped, tested less, or is old news
+
+    def test_pages(self, people: Iterable[str], wait: Wait) -> tuple[list[Tried], Run | None]:
+        """Each destination's result, and the last run. A daemon that is running must send them itself."""
+        context, began_at = self.context, self.context.clock.now()
+        with context.db.write() as tx:
+            last = next(iter(runs.latest(tx, 1)), None)
+            tests = owe_tests(tx, context.settings, people, began_at)
+        is_running = (
+            last and last.is_daemon and not last.has_stopped and began_at - last.seen_at < 2 * STALLED_AFTER
+        )
+        ours = [] if is_running else [*(key(Kind.SEND_PAGE, page.batch) for page in tests), Kind.FOLLOW_RING]
+        with self._running(only=ours):
+            while True:
+                with context.db.read() as tx:
+                    tried = results(context.settings, tests, pages.by_id(tx, [page.id for page in tests]))
+                is_over = all(each.delivered is not None for each in tried)
+                if is_over or context.clock.now() - began_at > LONGEST_TEST or not wait():
+                    return tried, last
+
+    def _pulse(self, run_id: int, *, stopping: bool = False) -> None:
+        if self.is_dispatching:
+            with suppress(DBAPIError):  # the runner reports that
+                mark_seen(self.context, run_id, stopping=stopping)
 
     @contextmanager
-    def _running(self, only: Collection[str] | None) -> Iterator[None]:
+    def _running(self, only: Collection[str] | None) -> Iterator[BackgroundScheduler]:
         self.runner = Runner(self.context, HANDLERS, only)
         ticker = BackgroundScheduler(timezone=UTC)
         ticker.add_job(self.runner.wake, "interval", seconds=TICK_SECONDS, misfire_grace_time=None)
         self.runner.start()
         ticker.start()
         try:
-            yield
+            yield ticker
         finally:
             self.runner.stop()  # first, so that the ticks renew the leases of jobs that are finishing
             ticker.shutdown()
@@ -129,5 +197,5 @@ def _warn_of_gaps(settings: Settings) -> None:
         log.warning(
             "Nobody is told of callers to ring back on %s: set backlog_owner.", ", ".join(unowned[:5])
         )
-    if any(step.call for steps in settings.on_call.values() for step in steps):
-        log.warning("People under `call:` are written to at their notify addresses, but not yet rung.")
+    for gap in list(dict.fromkeys(gap for line in lines for gap in gaps_in_reach(settings, line)))[:5]:
+        log.warning(gap)

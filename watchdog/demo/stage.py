@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from watchdog.core.incident import FLAPS_WITHIN
 from watchdog.core.observation import Cause
 from watchdog.core.words import span
 from watchdog.demo.simulation import Simulation
 from watchdog.reports.incidents import recent_incidents
+from watchdog.sandbox.inbox import Page
 
 ZONE = ZoneInfo("America/New_York")
 LONGEST_WAIT = timedelta(hours=5)
+ROUTINE = ("STILL ", "RISK", "ACKNOWLEDGED")
 MARGIN = " " * 13 + "| "
 
 
@@ -35,19 +38,24 @@ class Stage:
         recovered = self.await_page() and self.net.pages[-1].title.startswith("RECOVERED")
         if not recovered:
             self.note("NO RECOVERY was announced.")
+        self.world.run(FLAPS_WITHIN)  # or the next fault would count as this one coming back
         return recovered
 
     def await_page(self) -> bool:
-        self.world.run(LONGEST_WAIT, until=lambda: len(self.net.pages) > self.pages_shown)
+        self.world.run(LONGEST_WAIT, until=self._news)
         return self.show_pages() == 1
 
     def show_pages(self) -> int:
-        new = self.net.pages[self.pages_shown :]
-        self.pages_shown += len(new)
-        for page in new:
-            self.note(f"Page to {page.to}:")
-            self.quote([page.title, *page.message.splitlines()])
-        return len(new)
+        """Returns how many were news."""
+        news = self._news()
+        for page in self.net.pages[self.pages_shown :]:
+            self.note(f"Page to {page.to}:", page.at)
+            self.quote([page.title, *(page.message.splitlines() if page in news else ())])
+        self.pages_shown = len(self.net.pages)
+        return len(news)
+
+    def _news(self) -> list[Page]:
+        return [page for page in self.net.pages[self.pages_shown :] if not page.title.startswith(ROUTINE)]
 
     def quote(self, paragraphs: Iterable[str]) -> None:
         for paragraph in paragraphs:
@@ -57,5 +65,5 @@ class Stage:
         self.scenes += 1
         self.say(f"\n{self.scenes}. {title}")
 
-    def note(self, text: str) -> None:
-        self.say(f"  {self.world.clock.now().astimezone(ZONE):%a %H:%M}  {text}")
+    def note(self, text: str, at: datetime | None = None) -> None:
+        self.say(f"  {(at or self.world.clock.now()).astimezone(ZONE):%a %H:%M}  {text}")

@@ -7,16 +7,18 @@ from datetime import datetime
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
-from watchdog.core.incident import Concern, News
+from watchdog.core.incident import FLAPS_WITHIN, STORM_OF, Concern, Diagnosis, Severity
 from watchdog.core.observation import Cause, Observation, Outcome
 from watchdog.incidents.causes import CASES
 from watchdog.incidents.changes import CONCERNED, recent_changes
 from watchdog.incidents.diagnose import diagnose, is_worse, symptoms_after
-from watchdog.incidents.paging import page_on_call, page_the_end
+from watchdog.incidents.paging import page_people
+from watchdog.incidents.status_pages import look_at_status_pages
+from watchdog.incidents.storms import join_storm, owner_of_storm
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
-from watchdog.jobs.queue import enqueue, request_proof
-from watchdog.store import bypasses, checks, incidents, mutes  # noqa: F401
+from watchdog.jobs.queue import enqueue, enqueue_each, request_proof
+from watchdog.store import bypasses, checks, incidents, pages
 from watchdog.store.checks import Standing
 from watchdog.store.incidents import Incident
 
@@ -48,22 +50,33 @@ def observe(tx: Session, context: Context, line: Line, seen: Observation) -> Non
 
 
 def revise(tx: Session, context: Context, incident: Incident, symptoms: Symptoms) -> None:
-    before = incident.diagnosis
+    before, now = incident.diagnosis, context.clock.now()
     diagnosis = replace(diagnose(symptoms), changes=before.changes)
+    known = {(each.check, each.cause) for each in incident.symptoms}
     if worse := is_worse(incident.symptoms, symptoms) or _outlasts_the_remedy(tx, incident, symptoms):
-        incident.round += 1
-        incident.round_severity, incident.round_began_at = diagnosis.severity, context.clock.now()
+        _begin_round(incident, diagnosis.severity, now)
     incident.symptoms, incident.diagnosis = symptoms, diagnosis
     if worse or (before.cause, before.layer) != (diagnosis.cause, diagnosis.layer):
         _announce(tx, context, incident)
+    elif more := [each.evidence for each in symptoms if (each.check, each.cause) not in known]:
+        incidents.note(tx, incident.id, now, f"Also: {' '.join(more)}")
 
 
 def close(tx: Session, incident: Incident, why: str, now: datetime, *, proven: bool) -> None:
-    news = News.RECOVERED if proven else News.CLOSED
-    incident.closed_at, incident.proof = now, why
-    incidents.note(tx, incident.id, now, f"{news.capitalize()}. {why}")
-    log.info("Incident %d on %s. %s. %s", incident.id, incident.line, news.capitalize(), why)
-    page_the_end(tx, incident, news, now)
+    told = f"{'Recovered' if proven else 'Closed'}. {why}"
+    incident.closed_at, incident.proof, incident.is_proven = now, why, proven
+    incidents.note(tx, incident.id, now, told)
+    log.info("Incident %d on %s. %s", incident.id, incident.line, told)
+    enqueue(tx, Kind.ESCALATE, incident.id, now)
+    if incident.concern is Concern.ANSWERING:  # the next lines of its storm are now the ones to probe
+        waiting = incidents.open_in_storm(tx, incident.storm, limit=STORM_OF)
+        enqueue_each(tx, Kind.PLAN_PROBE, [each.line for each in waiting], now)
+
+
+def _begin_round(incident: Incident, severity: Severity, now: datetime) -> None:
+    incident.round, incident.round_severity, incident.round_began_at = incident.round + 1, severity, now
+    incident.steps_taken = incident.repeats = 0
+    incident.paged_at = incident.acked_by = None
 
 
 def _outlasts_the_remedy(tx: Session, incident: Incident, symptoms: Symptoms) -> bool:
@@ -101,19 +114,48 @@ def _open(
     if concern in CONCERNED:
         diagnosis = replace(diagnosis, changes=recent_changes(tx, line, now))
         request_proof(tx, line, now)  # for a change that has yet to be seen
-    incident = Incident(
-        line=line.id,
-        concern=concern,
-        subject=symptoms[0].subject,
-        symptoms=symptoms,
-        diagnosis=diagnosis,
-        since=since,
-        opened_at=now,
-        round_severity=diagnosis.severity,
-        round_began_at=now,
-    )
-    incident.insert(tx)
+    subject = symptoms[0].subject
+    incident = incidents.last_closed(tx, line.id, concern, subject)
+    if incident and _has_come_back(incident, now):
+        _reopen(tx, incident, symptoms, diagnosis, now)
+    else:
+        incident = Incident(
+            line=line.id,
+            concern=concern,
+            subject=subject,
+            symptoms=symptoms,
+            diagnosis=diagnosis,
+            since=since,
+            opened_at=now,
+            round_severity=diagnosis.severity,
+            round_began_at=now,
+        )
+        join_storm(tx, context.settings, line, incident)
+        if owner := owner_of_storm(tx, context.settings, incident):
+            incident.acked_by = owner
+            taken = f"{context.settings.name_of(owner)} has this, with the lines that failed before it."
+            incidents.note(tx, incident.id, now, taken)
     _announce(tx, context, incident)
+
+
+def _has_come_back(last: Incident, now: datetime) -> bool:
+    """Flapping is one incident. So is an outage whose end nobody has heard of."""
+    return last.is_proven and (last.is_held or now - (last.closed_at or now) < FLAPS_WITHIN)
+
+
+def _reopen(tx: Session, incident: Incident, symptoms: Symptoms, diagnosis: Diagnosis, now: datetime) -> None:
+    told_of_end = any(
+        page.news.is_end and page.round == incident.round for page in pages.of_incident(tx, incident.id)
+    )
+    if told_of_end or (incident.round_severity, diagnosis.severity) == (Severity.DEGRADED, Severity.DOWN):
+        _begin_round(incident, diagnosis.severity, now)
+    incident.comebacks += 1
+    incident.symptoms, incident.diagnosis, incident.closed_at, incident.proof = (
+        symptoms,
+        diagnosis,
+        None,
+        None,
+    )
 
 
 def _announce(tx: Session, context: Context, incident: Incident) -> None:
@@ -122,5 +164,6 @@ def _announce(tx: Session, context: Context, incident: Incident) -> None:
     told = f"{told} {diagnosis.changes}".strip()
     incidents.note(tx, incident.id, now, told)
     log.warning("Incident %d on %s. %s", incident.id, incident.line, told)
-    if next_step_at := page_on_call(tx, context.settings, incident, now):
-        enqueue(tx, Kind.ESCALATE, incident.id, next_step_at)
+    page_people(tx, context.settings, incident, now)
+    if incident.is_fault:
+        look_at_status_pages(tx, context.settings, context.settings.lines[incident.line], now)

@@ -11,8 +11,10 @@ from watchdog.store.database import Database
 from watchdog.vendors.accounts import Vendors
 
 
-@dataclass(frozen=True)
+@dataclass
 class Context:
+    """The daemon's follows the config. Each job gets a copy, which holds still while it runs."""
+
     settings: Settings
     db: Database
     clock: Clock

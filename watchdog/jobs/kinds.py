@@ -34,6 +34,10 @@ class Kind(StrEnum):
     EXPIRE = "expire"
     ESCALATE = "escalate"
     SEND_PAGE = "send-page"
+    FOLLOW_RING = "follow-ring"
+    DIGEST = "digest"
+    TIDY_UP = "tidy-up"
+    ASK_STATUS_PAGE = "ask-status-page"
     HEARTBEAT = "heartbeat"
 
 
@@ -96,5 +100,9 @@ POLICIES = {
     Kind.EXPIRE: Policy(BACKGROUND, _UNHURRIED),
     Kind.ESCALATE: Policy(LOCAL),
     Kind.SEND_PAGE: Policy(DELIVERY, timedelta(minutes=1), park_after=_DAY),
+    Kind.FOLLOW_RING: Policy(VENDORS, timedelta(seconds=15)),
+    Kind.DIGEST: Policy(BACKGROUND),
+    Kind.TIDY_UP: Policy(BACKGROUND),
+    Kind.ASK_STATUS_PAGE: Policy(REQUESTS),
     Kind.HEARTBEAT: Policy(VENDORS, timedelta(minutes=1)),
 }

@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from datetime import datetime, timedelta
 
 from sqlalchemy.exc import DBAPIError
@@ -116,13 +117,14 @@ class Runner:
                 for job in due:
                     if taken[job.peer] < pool.per_peer:
                         job.due_at, job.leased_until, job.leased_by = None, now + LEASE, self._name
+                        job.claimed_at = now
                         taken[job.peer] += 1
                         yield job
 
     def _run(self, job: Job) -> None:
         result: Result
         try:
-            result = self._handlers[Kind(job.kind)](self._context, job.subject)
+            result = self._handlers[Kind(job.kind)](copy(self._context), job.subject)
         except Exception as error:
             result = error
             if str(error) != job.error:  # once, not at every attempt

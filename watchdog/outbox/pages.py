@@ -1,39 +1,124 @@
-"""A page, from being owed to being sent."""
+"""Send what is owed to one destination about one topic: in order, and summed up where it is much."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
+from watchdog.config.settings import Settings
 from watchdog.core.errors import OutsideError
+from watchdog.core.incident import News
 from watchdog.jobs.context import Context
-from watchdog.jobs.kinds import Kind
-from watchdog.jobs.queue import enqueue
+from watchdog.outbox.facts import gather
+from watchdog.outbox.message import Message
 from watchdog.outbox.notify import notify
+from watchdog.outbox.owed import delivered, not_delivered, note
+from watchdog.outbox.ring import RING_SCOPE, ring
+from watchdog.outbox.storms import Bundle, next_bundle, own_thread, storm_thread
 from watchdog.outbox.wording import word
-from watchdog.store import incidents
+from watchdog.store import incidents, links, pages
 from watchdog.store.incidents import Incident
-from watchdog.store.pages import Page
+from watchdog.store.pages import PHONE, Page
+
+PAGE_SCOPE = "page"
+LINK_LASTS = timedelta(days=7)
 
 
-def owe(tx: Session, page: Page, now: datetime) -> None:
-    page.insert(tx)
-    # The lane keeps a recovery behind its alert, while a message that is refused holds up no other incident.
-    peer = f"{page.person}/{page.destination}"
-    enqueue(tx, Kind.SEND_PAGE, page.id, now, peer=peer, lane=f"{page.incident_id}/{peer}")
-
-
-def send_page(context: Context, page_id: str) -> None:
-    with context.db.read() as tx:
-        page = tx.get_one(Page, int(page_id))
-        incident = tx.get_one(Incident, page.incident_id)
-    if page.sent_at:
-        return
-    person = context.settings.people.get(page.person)
-    if person is None or not person.notify:
-        raise OutsideError(f"{page.person} no longer has a notify address in the config.", temporary=False)
-    address = person.notify[min(page.destination, len(person.notify) - 1)]
-    message = word(page.news, incident, context.settings.lines.get(incident.line), context.clock.now())
-    service = notify(address.get_secret_value(), message, to=page.person)
+def send_pages(context: Context, batch: str) -> datetime | None:
     with context.db.write() as tx:
-        now = tx.get_one(Page, page.id).sent_at = context.clock.now()
-        incidents.note(tx, incident.id, now, f"Paged {page.person} ({page.news}) at their {service} address.")
+        now = context.clock.now()
+        if not (waiting := _still_wanted(tx, context.settings, batch, now)):
+            return None
+        if (bundle := next_bundle(tx, waiting, now)).due_at > now:
+            return bundle.due_at
+        link = _sign(tx, context, bundle)
+    with context.db.read() as tx:
+        message = _message(tx, context.settings, bundle, link, now)
+    if bundle.pages[0].destination == PHONE:
+        ring(context, bundle.pages, message, link)
+    else:
+        _write(context, bundle, message)
+    return context.clock.now() if len(waiting) > len(bundle.pages) else None
+
+
+def _still_wanted(tx: Session, settings: Settings, batch: str, now: datetime) -> list[Page]:
+    waiting = pages.waiting_in(tx, batch)
+    about = {each.id: each for each in incidents.by_id(tx, {page.incident_id for page in waiting})}
+    wanted = []
+    for page in waiting:
+        if why := _why_not(settings, page, about.get(page.incident_id or 0)):
+            note(tx, page, f"A page to {page.person} was not sent: {why}.", now)
+            links.revoke(tx, _scope(page), str(page.id))
+            tx.delete(page)
+        else:
+            wanted.append(page)
+    return wanted
+
+
+def _why_not(settings: Settings, page: Page, incident: Incident | None) -> str | None:
+    person = settings.people.get(page.person)
+    if not (
+        person
+        and (
+            settings.can_ring(page.person) if page.destination == PHONE else person.notify[page.destination :]
+        )
+    ):
+        return "that destination has left the config"
+    only_nags = page.is_reminder or page.destination == PHONE
+    if incident and incident.closed_at and (only_nags or page.news is News.ACKNOWLEDGED):
+        return "the incident was over"
+    if (
+        incident
+        and only_nags
+        and incident.acked_by
+        and incident.paged_at
+        and page.owed_at < incident.paged_at
+    ):
+        return "it had been acknowledged"
+    return None
+
+
+def _sign(tx: Session, context: Context, bundle: Bundle) -> str | None:
+    """Settle the message's thread before it can arrive, and return its link, if it is to have one."""
+    first, origin = bundle.pages[0], context.settings.public_url
+    if first.incident_id:
+        incident = tx.get_one(Incident, first.incident_id)
+        thread = storm_thread(tx, incident) if bundle.is_summary else own_thread(incident)
+        for page in bundle.pages:
+            page.thread = thread
+    if not (origin and context.serving and (first.news.is_alert or first.news is News.ACKNOWLEDGED)):
+        return None
+    first.token = first.token or links.issue(
+        tx, _scope(first), str(first.id), context.clock.now() + LINK_LASTS
+    )
+    return f"{origin}/{_scope(first)}/{first.token}"
+
+
+def _scope(page: Page) -> str:
+    return RING_SCOPE if page.destination == PHONE else PAGE_SCOPE
+
+
+def _message(tx: Session, settings: Settings, bundle: Bundle, link: str | None, now: datetime) -> Message:
+    first = bundle.pages[0]
+    if first.bulletin:
+        thread = f"watchdog-{first.news}-{first.owed_at:%Y%m%d%H%M%S}"
+        return Message(first.news, first.bulletin.title, first.bulletin.body, thread)
+    return word(gather(tx, settings, bundle, link, now))
+
+
+def _write(context: Context, bundle: Bundle, message: Message) -> None:
+    first, ids = bundle.pages[0], [page.id for page in bundle.pages]
+    address = context.settings.people[first.person].notify[first.destination]
+    try:
+        service = notify(address.get_secret_value(), message, to=first.person)
+    except OutsideError as error:
+        with context.db.write() as tx:
+            for_good = first.news is News.TEST
+            # Those behind it are stuck as well, and their incidents must go on to somebody else.
+            stuck = pages.by_id(tx, ids) if first.bulletin else pages.waiting_in(tx, first.batch)
+            not_delivered(tx, stuck, str(error), context.clock.now(), for_good=for_good)
+        if not for_good:
+            raise
+    else:
+        with context.db.write() as tx:
+            where = f"at their {service} address" + ", in a summary" * bundle.is_summary
+            delivered(tx, pages.by_id(tx, ids), where, context.clock.now())

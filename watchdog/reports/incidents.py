@@ -36,6 +36,8 @@ class IncidentReport:
     callers_hear: str
     next_step: str
     changes: str
+    vendors_say: str
+    acknowledged_by: str | None
     timeline: list[Event]
 
 
@@ -68,5 +70,7 @@ def describe(tx: Session, incident: Incident) -> IncidentReport:
         callers_hear=diagnosis.callers_hear,
         next_step=diagnosis.next_step,
         changes=diagnosis.changes,
+        vendors_say=incident.vendors_say,
+        acknowledged_by=incident.acked_by,
         timeline=[Event(entry.at, entry.text) for entry in incidents.timeline(tx, incident.id)],
     )

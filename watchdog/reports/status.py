@@ -9,6 +9,7 @@ from enum import StrEnum
 from sqlmodel import Session, select
 
 from watchdog.config.settings import Line, Settings
+from watchdog.core.call import PUSHED
 from watchdog.core.finding import Finding
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Cause, Outcome
@@ -16,8 +17,21 @@ from watchdog.core.route import IfDown
 from watchdog.core.words import local_time, span
 from watchdog.probe.cost import monthly_cost
 from watchdog.reports.incidents import IncidentReport, describe
+from watchdog.reports.leftovers import leftovers
 from watchdog.reports.probes import ProbeReport, describe_probe
-from watchdog.store import backlog, bypasses, calls, checks, incidents, jobs, pages, parcels, polls, probes
+from watchdog.store import (
+    backlog,
+    bypasses,
+    calls,
+    checks,
+    incidents,
+    jobs,
+    mutes,
+    pages,
+    parcels,
+    polls,
+    probes,
+)
 from watchdog.store.audits import Audit
 from watchdog.store.bypasses import Bypass, Stage
 from watchdog.store.deadlines import LineDeadlines
@@ -56,6 +70,7 @@ class LineStatus:
     route_findings: tuple[Finding, ...]
     bypass: str | None  # by whom, and when
     to_ring_back: int
+    muted_until: datetime | None
 
 
 @dataclass(frozen=True)
@@ -67,6 +82,7 @@ class Status:
     events_owed: int  # to a relay_to
     events_parked: int
     failing_work: list[str]
+    leftovers: list[str]  # of lines that have left the config
 
 
 def status(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime) -> Status:
@@ -78,10 +94,11 @@ def status(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime
         lines=shown,
         monthly_probe_cost=round(sum(each.monthly_probe_cost for each in shown), 2),
         unmatched_calls=calls.count_unmatched(tx),
-        pages_owed=pages.count_unsent(tx),
+        pages_owed=pages.count_unsent(tx, now),
         events_owed=parcels.count(tx, parcels.State.OWED),
         events_parked=parcels.count(tx, *parcels.STUCK),
         failing_work=list(dict.fromkeys(failing)),
+        leftovers=list(leftovers(tx, settings).values()),
     )
 
 
@@ -100,11 +117,11 @@ def _line_statuses(
     verdicts = probes.latest_verdicts(tx)
 
     proofs, switched = {row.line: row.proof for row in tx.exec(select(StoredProof))}, bypasses.all_open(tx)
-    waiting = backlog.count_open(tx)
+    waiting, muted = backlog.count_open(tx), mutes.in_force(tx, now)
 
     for line in lines:
         proof, bypass = proofs.get(line.id), switched.get(line.id)
-        last_call_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
+        last_call_at = calls.last_proof_at(tx, line.id, line.call_log or PUSHED)
         probe = describe_probe(verdict) if (verdict := verdicts.get(line.id)) else None
         doubts = unknowns[line.id] or list(_doubts(line, probe, last_call_at, stale, now))
         states = {State(each.severity) for each in ongoing[line.id] if each.cause is not Cause.STILL_BYPASSED}
@@ -128,6 +145,7 @@ def _line_statuses(
             route_findings=proof.findings if proof else (),
             bypass=_bypass(line, bypass, now) if bypass else None,
             to_ring_back=waiting.get(line.id, 0),
+            muted_until=muted[line.id].ends_at if line.id in muted else None,
         )
 
 

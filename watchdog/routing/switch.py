@@ -8,8 +8,10 @@ from sqlmodel import Session
 
 from watchdog.config.settings import Line
 from watchdog.core.errors import OutsideError, UserError
+from watchdog.core.incident import FELT_BY_CALLERS
 from watchdog.core.observation import Check, passed
 from watchdog.core.route import Handler, Number
+from watchdog.incidents.acknowledge import acknowledge
 from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
@@ -21,7 +23,7 @@ from watchdog.routing.rewiring import Rewiring
 from watchdog.routing.settings_diff import describe, is_between
 from watchdog.routing.watch import changed_on_purpose
 from watchdog.routing.way_back import misses_the_agent
-from watchdog.store import bypasses
+from watchdog.store import bypasses, incidents
 from watchdog.store.bypasses import Bypass, Stage
 
 KEEP = "Connect the number to the agent at Twilio, then run `watchdog restore --keep`."
@@ -86,6 +88,7 @@ def bypass(context: Context, flip: Flip, by: str) -> None:
         _still_ours(tx, row).stage = Stage.ON
         if was != (Stage.ON, row.saved, flip.after) or flip.before != flip.after:
             _tell(tx, context, line, f"{by} sent its calls to {flip.after.voice}, past the agent")
+            _take_on(tx, context, line, by)
 
 
 def record_manual(context: Context, line: Line, by: str) -> None:
@@ -100,6 +103,7 @@ def record_manual(context: Context, line: Line, by: str) -> None:
         row.stage, row.applied, row.touched_at = Stage.ON, None, now
         tx.add(row)
         _tell(tx, context, line, f"{by} switched its calls past the agent by hand")
+        _take_on(tx, context, line, by)
 
 
 def plan_restore(context: Context, line: Line, *, overwrite: bool, keep: bool) -> Flip | None:
@@ -221,6 +225,21 @@ def _tell(tx: Session, context: Context, line: Line, done: str) -> None:
     observe(tx, context, line, passed(Check.BYPASS, now, f"{done}."))
     for kind in (Kind.REMIND_OF_BYPASS, Kind.JUDGE_SILENCE):
         enqueue(tx, kind, line.id, now)
+
+
+def _take_on(tx: Session, context: Context, line: Line, by: str) -> None:
+    """Whoever flips the switch has the outage, so nobody else need be woken for it."""
+    settings = context.settings
+    for incident in incidents.unsettled(tx, line.id):
+        if incident.concern in FELT_BY_CALLERS and not incident.acked_by:
+            acknowledge(
+                tx,
+                settings,
+                incident,
+                settings.person_called(by),
+                "with the kill switch",
+                context.clock.now(),
+            )
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from watchdog.core.route import IfDown, Proof
 from watchdog.core.words import seconds
 from watchdog.exports.of_line import agents_of
 from watchdog.exports.syntax import UnreadableError
+from watchdog.incidents.reach import gaps_in_reach
 from watchdog.jobs.context import Context
 from watchdog.reports.status import PROOF_LASTS, why_stale
 from watchdog.routing.now import Survey, survey
@@ -55,6 +56,7 @@ class Item:
 class Checklist:
     line: str
     items: list[Item]
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ def checklists(context: Context, lines: Iterable[Line]) -> Iterator[Checklist]:
             "monitoring": watching,
             "runbook": _runbook(context.settings, line),
         }
-        return Checklist(line.id, [Item(name, TITLES[name], *verdict) for name, verdict in verdicts.items()])
+        items = [Item(name, TITLES[name], *verdict) for name, verdict in verdicts.items()]
+        return Checklist(line.id, items, list(gaps_in_reach(context.settings, line)))
 
     with ThreadPoolExecutor(max_workers=8) as pool:
         yield from pool.map(checklist, lines)

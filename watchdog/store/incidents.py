@@ -1,20 +1,24 @@
 """Incidents, and their timelines, which only grow."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from sqlalchemy import Index
 from sqlmodel import Field, Session, col, select
 
 from watchdog.core.incident import Concern, Diagnosis, Severity
-from watchdog.core.observation import QUIETNESS, Observation
+from watchdog.core.observation import QUIETNESS, Cause, Observation
 from watchdog.store.columns import json_column, word_column
 from watchdog.store.row import Row
 
 
 class Incident(Row, table=True):
     __tablename__ = "incidents"
-    __table_args__ = (Index("ix_incidents_line", "line", "closed_at"),)
+    __table_args__ = (
+        Index("ix_incidents_line", "line", "closed_at"),
+        Index("ix_incidents_suspect", "suspect", "opened_at"),
+        Index("ix_incidents_storm", "storm"),
+    )
 
     line: str
     concern: Concern = word_column(Concern)
@@ -29,12 +33,25 @@ class Incident(Row, table=True):
     round_began_at: datetime
     closed_at: datetime | None = None
     proof: str | None = None  # or why it was closed without any
+    is_proven: bool = True
+    vendors_say: str = ""  # on their status pages: context, never the verdict
+    comebacks: int = 0  # soon after a recovery
+
+    suspect: str = ""  # what other lines could be failing for as well
+    storm: int = 0  # the id of the first of the incidents that opened together, which may be this one
+
+    # How far this round's escalation has got.
+    steps_taken: int = 0
+    repeats: int = 0  # since the last step, or the acknowledgement
+    paged_at: datetime | None = None
+    is_held: bool = False  # by a mute or a planned window
+    acked_by: str | None = None
 
     @property
     def is_fault(self) -> bool:
-        """Whether a call has shown that the line fails, as opposed to its merely being quiet."""
+        """Whether a call has shown that the line fails, rather than being quiet or losing some calls."""
         return self.concern is Concern.ANSWERING and any(
-            each.check not in QUIETNESS for each in self.symptoms
+            each.check not in QUIETNESS and each.cause is not Cause.CALLS_FAILING for each in self.symptoms
         )
 
 
@@ -54,8 +71,37 @@ def open_on(tx: Session, line: str, subject: str = "") -> dict[Concern, Incident
     return {row.concern: row for row in tx.exec(query)}
 
 
+def every_open_on(tx: Session, line: str) -> Sequence[Incident]:
+    return tx.exec(select(Incident).where(Incident.line == line, _OPEN)).all()
+
+
 def all_open(tx: Session) -> Sequence[Incident]:
     return tx.exec(select(Incident).where(_OPEN).order_by(col(Incident.id).desc())).all()
+
+
+def unsettled(tx: Session, line: str | None = None) -> Sequence[Incident]:
+    """Those that are open, or whose end is being held back."""
+    query = select(Incident).where(_OPEN | col(Incident.is_held))
+    return tx.exec(query.where(Incident.line == line) if line else query).all()
+
+
+def last_closed(tx: Session, line: str, concern: Concern, subject: str) -> Incident | None:
+    same = (Incident.line == line, Incident.concern == concern, Incident.subject == subject)
+    return tx.exec(select(Incident).where(*same).order_by(col(Incident.id).desc()).limit(1)).first()
+
+
+def last_suspecting(tx: Session, suspect: str, opened_since: datetime) -> Incident | None:
+    query = select(Incident).where(Incident.suspect == suspect, Incident.opened_at >= opened_since, _OPEN)
+    return tx.exec(query.order_by(col(Incident.opened_at).desc()).limit(1)).first()
+
+
+def open_in_storm(tx: Session, storm: int, limit: int | None = None) -> Sequence[Incident]:
+    query = select(Incident).where(Incident.storm == storm, _OPEN)
+    return tx.exec(query.order_by(col(Incident.id)).limit(limit)).all()
+
+
+def by_id(tx: Session, ids: Collection[int | None]) -> Sequence[Incident]:
+    return tx.exec(select(Incident).where(col(Incident.id).in_(ids)).order_by(col(Incident.id))).all()
 
 
 def closed_since(tx: Session, start: datetime, line: str | None = None) -> Sequence[Incident]:

@@ -34,6 +34,7 @@ class Job(Row, table=True):
     failing_since: datetime | None = None
     parked_at: datetime | None = None
     error: str | None = None
+    claimed_at: datetime | None = None
 
 
 class RestingPeer(SQLModel, table=True):
@@ -144,6 +145,17 @@ def any_under_way(tx: Session, now: datetime, awaited: Collection[str], retried:
     waiting = (due | col(Job.kind).in_(awaited) | failing) & col(Job.parked_at).is_(None) & _FIRST_IN_LANE
     query = select(Job.id).where(col(Job.leased_until).is_not(None) | waiting).limit(1)
     return tx.exec(query, params={"now": now}).first() is not None
+
+
+def waiting_since(tx: Session, now: datetime) -> dict[str, datetime]:
+    """By kind, how long the oldest job has been running, or ready to."""
+    ready = (col(Job.due_at) <= now) & col(Job.leased_until).is_(None) & _NOT_RESTING & _FIRST_IN_LANE
+    oldest: dict[str, datetime] = {}
+    for since, which in ((Job.due_at, ready), (Job.claimed_at, col(Job.leased_until).is_not(None))):
+        query = select(Job.kind, func.min(since)).where(which).group_by(Job.kind)
+        for kind, at in tx.exec(query, params={"now": now}):
+            oldest[kind] = min(at or now, oldest.get(kind, now))
+    return oldest
 
 
 def failing(tx: Session) -> Sequence[Job]:

@@ -30,7 +30,7 @@ _NOT_AUTHENTIC = "The signature is missing, stale or wrong, or the account has n
 
 
 def hooks(context: Context, scribe: Scribe) -> APIRouter:
-    router, public_url = APIRouter(), context.settings.public_url
+    router = APIRouter()
 
     logged: set[tuple[str, int]] = set()
     live = ThreadPoolExecutor(LIVE_REQUESTS, "live-relay")  # so that a slow automation holds up no webhook
@@ -56,7 +56,7 @@ def hooks(context: Context, scribe: Scribe) -> APIRouter:
             if platform and account in context.settings.relaying_accounts
             else None
         )
-        delivery = await read_delivery(request, public_url, limit)
+        delivery = await read_delivery(request, context.settings.public_url, limit)
         with refusing(account):
             question = await run_in_threadpool(receive, context, account, delivery)
         if question:
@@ -68,7 +68,7 @@ def hooks(context: Context, scribe: Scribe) -> APIRouter:
     async def take_message(account: str, request: Request) -> Response:
         if account not in context.vendors.platforms:
             raise HTTPException(404, "The config has no voice platform account of that name.")
-        delivery = await read_delivery(request, public_url)
+        delivery = await read_delivery(request, context.settings.public_url)
         with refusing(account):
             taken = messages.take(context, account, delivery, request.query_params.get("line"))
         if call := taken.call:
@@ -78,7 +78,7 @@ def hooks(context: Context, scribe: Scribe) -> APIRouter:
     @router.post("/probes/{token}/{turn:int}")
     async def probe_turn(token: str, turn: int, request: Request) -> Response:
         script = await run_in_threadpool(
-            take_turn, context, token, turn, await read_delivery(request, public_url)
+            take_turn, context, token, turn, await read_delivery(request, context.settings.public_url)
         )
         if script is None:
             raise HTTPException(403, "This is not Twilio's report on a probe that is under way.")

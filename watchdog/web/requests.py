@@ -9,6 +9,8 @@ from watchdog.vendors.source import Delivery
 
 MAX_BODY_BYTES = 5_000_000  # a long call's report is about 1 MB
 BODY_SECONDS = 10
+# For a reply to an address that holds a token.
+PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff"}
 
 
 async def read_delivery(request: Request, public_url: str | None, limit: int | None = None) -> Delivery:

@@ -15,7 +15,9 @@ from watchdog.core.errors import UserError
 from watchdog.daemon.daemon import Daemon
 from watchdog.web.events import events
 from watchdog.web.fallback import fallback
+from watchdog.web.health import health
 from watchdog.web.hooks import hooks
+from watchdog.web.pages import pages
 from watchdog.web.scribe import Scribe
 from watchdog.web.voicemail import voicemail
 
@@ -43,11 +45,8 @@ def application(daemon: Daemon, scribe: Scribe) -> FastAPI:
     app.include_router(events(daemon.context, scribe))
     app.include_router(voicemail(daemon.context))
     app.include_router(fallback(daemon.context, scribe))
-
-    @app.get("/healthz")
-    async def health() -> JSONResponse:
-        healthy = daemon.is_healthy
-        return JSONResponse({"status": "ok" if healthy else "stalled"}, 200 if healthy else 503)
+    app.include_router(pages(daemon.context))
+    app.include_router(health(daemon, scribe))
 
     @app.exception_handler(DBAPIError)
     async def could_not_store(_: Request, error: DBAPIError) -> JSONResponse:

@@ -6,12 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from watchdog.jobs.context import Context
 from watchdog.store import voicemails
-
-_PRIVATE = {
-    "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-}
+from watchdog.web.requests import PRIVATE
 
 
 def voicemail(context: Context) -> APIRouter:
@@ -31,7 +26,7 @@ def voicemail(context: Context) -> APIRouter:
 
 def _in_part(wav: bytes, asked: str) -> Response:
     """Safari plays nothing from a server that ignores ranges."""
-    headers = _PRIVATE | {"Accept-Ranges": "bytes"}
+    headers = PRIVATE | {"Accept-Ranges": "bytes"}
     if (wanted := re.fullmatch(r"bytes=([0-9]{1,12})-([0-9]{0,12})", asked)) is None:
         return Response(wav, media_type="audio/wav", headers=headers)
     first, last = int(wanted[1]), min(int(wanted[2] or len(wav)), len(wav) - 1)

@@ -1,0 +1,18 @@
+"""A little after each change of the config, see that nothing was left without an owner."""
+
+from watchdog.core.incident import Bulletin
+from watchdog.incidents.retire import retire_checks
+from watchdog.jobs.context import Context
+from watchdog.outbox.owed import announce
+from watchdog.reports.leftovers import leftovers
+from watchdog.store import told
+
+
+def tidy_up(context: Context, _: str) -> None:
+    settings = context.settings
+    with context.db.write() as tx:
+        retire_checks(tx, context)  # again, for jobs that were still running on the old config
+        left = leftovers(tx, settings)
+        if set(left) - told.exchange(tx, "leftovers", set(left)):
+            bulletin = Bulletin("WATCHDOG: a removed line has unfinished business", "\n".join(left.values()))
+            announce(tx, settings, settings.operators, bulletin, context.clock.now())
