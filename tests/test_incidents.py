@@ -202,8 +202,9 @@ def test_removing_a_line_closes_its_incident(world):
     world.expect_page("DOWN")
 
     del world.config["lines"]["clinic"]
-    world.restart(after="2h")
+    world.restart(after="1m")
     world.expect_page("CLOSED", "The line is no longer in the config.")
+    world.expect_page("clinic has left the config with 1 caller to ring back", within="2m")
     assert [each["state"] for each in world.report("incidents")] == ["closed"]
 
 

@@ -39,7 +39,7 @@ from watchdog.routing.watch import prove_route
 from watchdog.store import backlog, bypasses, incidents, jobs, pages
 from watchdog.volume.watch import judge_silence
 
-TIDY_AFTER = timedelta(minutes=2)  # by when renamed lines have been followed, and older jobs have ended
+TIDY_AFTER = timedelta(minutes=2)  # by when the jobs that began on an older config have ended
 HANDLERS: dict[Kind, Handler] = {
     Kind.READ_EVENTS: read_events,
     Kind.POLL: polling.poll,
@@ -98,7 +98,7 @@ def ask_for_first_jobs(tx: Session, context: Context, lines: Collection[Line]) -
     for page in {page.batch: page for page in reversed(pages.waiting(tx))}.values():
         ask_to_send(tx, page)
     enqueue(tx, Kind.DIGEST, "", next_digest_at(settings, now), peer="/digest")
-    enqueue(tx, Kind.TIDY_UP, "", now + TIDY_AFTER, peer="/tidy-up")
+    enqueue(tx, Kind.TIDY_UP, f"{now:%H%M%S}", now + TIDY_AFTER, peer="/tidy-up")
     enqueue(tx, Kind.EXPIRE, "", now, peer="/expire")
     if settings.heartbeat:
         enqueue(tx, Kind.HEARTBEAT, "", now, peer="/heartbeat")

@@ -147,6 +147,10 @@ def any_under_way(tx: Session, now: datetime, awaited: Collection[str], retried:
     return tx.exec(query, params={"now": now}).first() is not None
 
 
+def any_of(tx: Session, kind: str) -> bool:
+    return tx.exec(select(Job.id).where(Job.kind == kind).limit(1)).first() is not None
+
+
 def waiting_since(tx: Session, now: datetime) -> dict[str, datetime]:
     """By kind, how long the oldest job has been running, or ready to."""
     ready = (col(Job.due_at) <= now) & col(Job.leased_until).is_(None) & _NOT_RESTING & _FIRST_IN_LANE
