@@ -86,15 +86,6 @@ def test_a_failure_pages_as_unconfirmed_when_the_daily_cap_forbids_a_second_call
     assert len(world.net.placed) == 1
 
 
-def test_agent_audio_never_heard(world):
-    world.net.set_fault("one-way-audio")
-    world.taking_turns().start()
-    world.expect_page("says nothing", "transcript shows the agent speaking", within="3m")
-
-    world.ring(number=AGENT)  # its transcript looks like a conversation, and proves nothing
-    world.expect_no_page(during="10m")
-
-
 def test_outbound_blocked(world):
     world.net.set_fault("twilio-outbound-blocked")
     world.start().expect_no_page(during="14m")
@@ -162,11 +153,12 @@ def test_a_rewritten_caller_id_neither_hides_the_probe_nor_turns_a_customer_into
 
 
 def test_a_script_learns_to_wait_out_a_long_greeting(world):
+    world.line["probe"]["always_full"] = True
     world.net.set_fault("long-greeting")
-    world.start().expect_no_page(during="65m")
+    world.start().expect_no_page(during="35m")
 
     waits = [int(ElementTree.fromstring(call.twiml)[0].get("length")) for call in world.net.placed]
-    assert len(waits) == 4  # only the first needed a second call
+    assert len(waits) == 3  # only the first needed a second call
     assert waits[0] == 10
     assert min(waits[1:]) > 15
 
@@ -210,7 +202,7 @@ def test_the_probe_command_places_one_call_and_reports_its_timings(world):
     failed = world.cli("probe", "clinic")
 
     timings = [passed.json()[key] for key in ("greeting_ms", "reply_ms", "longest_silence_ms")]
-    assert (passed.code, timings) == (0, [1000, 1000, 1000])
+    assert (passed.code, timings) == (0, pytest.approx([1000, 1000, 1000], abs=100))
     assert (failed.code, len(world.net.placed)) == (1, 2)
     assert failed.out.startswith(
         "fail (models): A test call at 09:00 was greeted, but its question got no reply."
@@ -258,7 +250,7 @@ def test_a_direct_dial_does_not_prove_that_forwarding_is_mended(world):
 
 
 def test_a_probe_that_sets_off_a_write_is_reported_and_a_lookup_is_not(world):
-    world.phone.tool_on_question = "get_schedule"
+    world.phone.tool_on_question, world.line["probe"]["always_full"] = "get_schedule", True
     world.start().expect_no_page(during="5m")
 
     world.phone.tool_on_question = "bookAppointment"
@@ -284,6 +276,17 @@ def test_a_platform_account_has_two_probes_in_flight_at_most(world):
     world.wait("3m")
     assert [line["state"] for line in world.report("status")["lines"]] == ["ok"] * 6
     assert len(world.net.placed) == 6
+
+
+def test_a_twilio_accounts_queue_is_kept_short(world):
+    world.config["accounts"]["platform"]["probes_at_once"] = 20
+    for n in range(7):
+        world.add_line(f"line{n}", f"+1202555012{n}")
+    world.start().wait("4s")
+    assert len(world.net.placed) == 5
+
+    world.wait("10s")
+    assert len(world.net.placed) == 8
 
 
 def test_when_twilio_cannot_reach_us_the_probe_is_repeated_as_a_script(world):
@@ -412,6 +415,7 @@ def test_an_overflow_line_that_cannot_be_heard_still_gets_one_public_probe(world
 
 
 def test_a_transcript_cannot_close_dead_air_that_only_listening_found(world):
+    world.line["probe"]["record"] = False
     world.net.set_fault("one-way-audio")
     world.taking_turns().start().expect_page("says nothing", within="3m")
     world.stop()

@@ -76,6 +76,7 @@ class Probing(Keys):
     when_closed: bool = False
     always_full: bool = False
     record: bool = True
+    transcribe: bool = True  # where the speech extra is installed
     digits: Annotated[str, AfterValidator(_keys_of_a_phone)] | None = None
     tool: Words | None = None
     requests: Annotated[dict[str, Request], AfterValidator(_shortly_named)] = Field(default_factory=dict)

@@ -35,7 +35,8 @@ lines:
     telephony: twilio
     fallback: {{ring: [+1 202 555 0102]}}
     agent: {{account: retell, id: agent_clinic}}
-    probe: {{question: "What are your opening hours?", expect: [eight, monday], per_day: {probes}}}
+    probe: {{question: "What are your opening hours?", expect: [eight, monday], per_day: {probes},
+            transcribe: false}}
 """
 
 

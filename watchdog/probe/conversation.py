@@ -9,6 +9,7 @@ from watchdog.core.observation import Check, Outcome
 from watchdog.core.probe import Stage
 from watchdog.incidents.diagnose import BLIND_AFTER
 from watchdog.jobs.context import Context
+from watchdog.probe.audio.phrases import promises_more
 from watchdog.probe.replies import is_expected
 from watchdog.store import checks, links, probes
 from watchdog.store.probes import Probe
@@ -17,6 +18,7 @@ from watchdog.vendors.twilio import twiml
 
 SCOPE = "probe"
 GREETING_WAIT, LONGEST_GREETING_WAIT = timedelta(seconds=10), timedelta(seconds=40)
+SHORTEST_STAY, ENOUGH_OF_A_GREETING = timedelta(seconds=6), timedelta(seconds=4)
 REPLY_WAIT = timedelta(seconds=20)
 SHORTEST_PATIENCE = timedelta(seconds=8)  # a slow agent is not a dead one
 MOST_REPLIES = 3  # the answer may come after a "let me check" or two
@@ -27,15 +29,30 @@ LONGEST_CALL = timedelta(seconds=90)
 def opening(tx: Session, context: Context, line: Line, probe: Probe) -> str:
     """Settle how this probe asks its question, and return its first TwiML."""
     language, now = line.probe.language, context.clock.now()
-    probe.scripted = probe.scripted or not _can_take_turns(tx, context, line)
+    probe.scripted = probe.scripted or probe.greeting_only or not _can_take_turns(tx, context, line)
     if not probe.scripted:
         token = links.issue(tx, SCOPE, str(probe.id), expires_at=now + timedelta(minutes=10))
         return twiml.listen(_action(context.settings, token, 0), language, patience=GREETING_WAIT)
-    previous = probes.latest(tx, line.id, done=True)
-    # A script cannot hear the greeting end, so it goes by how long the last one took.
-    greeting_ms = previous.verdict.greeting_ended_ms if previous and previous.verdict else None
-    wait = max(GREETING_WAIT, timedelta(milliseconds=(greeting_ms or 0) + 2000))
-    return twiml.scripted(probe.question, language, before=min(wait, LONGEST_GREETING_WAIT), after=REPLY_WAIT)
+    # A script cannot hear the greeting, so it goes by when the last whole one began and ended.
+    last = previous.verdict if (previous := probes.latest_thorough(tx, line.id)) else None
+    began, ended = (
+        timedelta(milliseconds=ms or 0)
+        for ms in ((last.greeting_ms, last.greeting_ended_ms) if last else (0, 0))
+    )
+    if probe.greeting_only:
+        return twiml.stay_silent(min(max(SHORTEST_STAY, began + ENOUGH_OF_A_GREETING), LONGEST_GREETING_WAIT))
+    # One that we talked over may have broken off, so how long it really is cannot be known.
+    wait = max(GREETING_WAIT, ended + (GREETING_WAIT if last and last.spoilt else timedelta(seconds=2)))
+    after = max(REPLY_WAIT, min(line.caller_patience * 1.5, LONGEST_GREETING_WAIT))
+    return twiml.scripted(probe.question, language, before=min(wait, LONGEST_GREETING_WAIT), after=after)
+
+
+def doubts_turns(tx: Session, context: Context, line: Line) -> bool:
+    """Whether a probe should take turns, to settle if Twilio can reach us."""
+    standing = checks.standing(tx, line.id, Check.PUBLIC_URL)
+    return bool(
+        standing and standing.latest.outcome is Outcome.UNKNOWN and _can_take_turns(tx, context, line)
+    )
 
 
 def take_turn(context: Context, token: str, turn: int, delivery: Delivery) -> str | None:
@@ -71,7 +88,12 @@ def take_turn(context: Context, token: str, turn: int, delivery: Delivery) -> st
 
 
 def _has_heard_enough(line: Line, replies: tuple[str, ...]) -> bool:
-    return not all(replies) or len(replies) >= MOST_REPLIES or is_expected(replies, line.probe)
+    """A silence is listened past once, which tells a slow agent from a dead one."""
+    if len(replies) >= MOST_REPLIES:
+        return True
+    if not replies[-1]:
+        return len(replies) > 1 and not promises_more(replies[-2])
+    return is_expected(replies, line.probe) and not promises_more(replies[-1])
 
 
 def _can_take_turns(tx: Session, context: Context, line: Line) -> bool:

@@ -1,5 +1,7 @@
 """What routine probes cost."""
 
+from functools import partial
+
 from watchdog.config.probing import Prices
 from watchdog.config.settings import Line, Settings
 
@@ -8,15 +10,20 @@ FULL_MINUTES, GREETING_MINUTES = 0.6, 0.1  # platforms bill by the second
 GATHERS = 2
 
 
+def dollars_each(prices: Prices, *, greeting_only: bool, taking_turns: bool) -> float:
+    # Twilio rounds each of these up to the minute, however short the call.
+    at_twilio = prices.outbound_minute + prices.inbound_minute + prices.recording_minute
+    if greeting_only:
+        return at_twilio + GREETING_MINUTES * prices.platform_minute
+    return at_twilio + FULL_MINUTES * prices.platform_minute + taking_turns * GATHERS * prices.gather
+
+
 def monthly_dollars(
     per_day: float, prices: Prices | None = None, *, always_full: bool = False, taking_turns: bool = False
 ) -> float:
     """For so many probes a day, of which the first is full. At list prices unless others are given."""
-    prices = prices or Prices()
-    # Twilio rounds each of these up to the minute, however short the call.
-    at_twilio = prices.outbound_minute + prices.inbound_minute + prices.recording_minute
-    greeting = at_twilio + GREETING_MINUTES * prices.platform_minute
-    full = at_twilio + FULL_MINUTES * prices.platform_minute + taking_turns * GATHERS * prices.gather
+    each = partial(dollars_each, prices or Prices(), taking_turns=taking_turns)
+    greeting, full = each(greeting_only=True), each(greeting_only=False)
     in_full = per_day if always_full else min(per_day, 1)
     return round((in_full * full + (per_day - in_full) * greeting) * DAYS_IN_A_MONTH, 2)
 

@@ -7,13 +7,14 @@ from sqlmodel import Session
 
 from watchdog.config.settings import PROBES_AT_ONCE, Line, PlatformAccount
 from watchdog.core.errors import OutsideError
-from watchdog.core.probe import Purpose, Stage
+from watchdog.core.probe import Purpose, Stage, Tape
 from watchdog.jobs.context import Context
 from watchdog.probe import conversation
+from watchdog.probe.depth import greeting_will_do
 from watchdog.probe.finish import abandon, give_up
 from watchdog.probe.start import cap_reached, placed_today, within_cap
 from watchdog.probe.target import number_to_dial
-from watchdog.store import probes
+from watchdog.store import pages, probes
 from watchdog.store.probes import Probe
 from watchdog.vendors.twilio.api import Twilio
 
@@ -25,6 +26,8 @@ SEARCH_FOR = timedelta(seconds=45)  # in Twilio's log, for a call whose creation
 PATIENCE = timedelta(minutes=5)
 FOLLOWS_WITHIN = timedelta(minutes=30)
 SHORTLY = timedelta(seconds=1)
+RINGS_GO_FIRST_FOR = timedelta(seconds=30)
+MOST_QUEUED = 5  # Twilio starts one call a second, and a call to on-call would queue behind ours
 
 
 def dial(context: Context, twilio: Twilio, line: Line, probe: Probe) -> datetime | None:
@@ -36,6 +39,8 @@ def dial(context: Context, twilio: Twilio, line: Line, probe: Probe) -> datetime
         at_once = platform.probes_at_once if isinstance(platform, PlatformAccount) else PROBES_AT_ONCE
         if len(probes.in_flight(tx, probe.crowd)) >= at_once:
             return context.clock.now() + PATIENCE  # sooner, when one of them ends
+        if turn_at := _later_turn(tx, context, line, probe):
+            return turn_at
         if not _commit_to_dialling(tx, context, line, probe):
             return None
         script = conversation.opening(tx, context, line, probe)
@@ -44,9 +49,18 @@ def dial(context: Context, twilio: Twilio, line: Line, probe: Probe) -> datetime
     ring_for = (
         RING_PAST_STAFF_FOR if line.staff_ring_first and probe.to_number == line.public_number else RING_FOR
     )
+    digits = line.probe.digits if probe.to_number == line.public_number else None
     log.info("Ringing %s at %s (%s probe).", line.id, probe.to_number, probe.purpose)
     try:
-        sid = twilio.dial(probe.to_number, probe.from_number, script, ring_for, conversation.LONGEST_CALL)
+        sid = twilio.dial(
+            probe.to_number,
+            probe.from_number,
+            script,
+            ring_for,
+            conversation.LONGEST_CALL + timedelta(seconds=len(digits or "")),
+            digits=digits,
+            record=probe.tape is not None,
+        )
     except OutsideError as error:
         if error.maybe_done:
             raise  # it stays DIALLING, so the retry looks for the call instead of placing it
@@ -81,16 +95,33 @@ def find_call(context: Context, twilio: Twilio, line: Line, probe: Probe) -> dat
     return None
 
 
+def _later_turn(tx: Session, context: Context, line: Line, probe: Probe) -> datetime | None:
+    now, account = context.clock.now(), context.settings.prober_for(line) or ""
+    if pages.any_ring_waiting(tx, now - RINGS_GO_FIRST_FOR):
+        return now + 2 * SHORTLY
+    if probes.count_just_dialled(tx, account, now - MOST_QUEUED * SHORTLY) < MOST_QUEUED:
+        return None
+    # Routine probes come back one by one, or thousands would all ask again every second.
+    ahead = probes.count_planned_before(tx, probe.id) if probe.purpose is Purpose.ROUTINE else 0
+    return now + min((1 + ahead) * SHORTLY, PATIENCE)
+
+
 def _commit_to_dialling(tx: Session, context: Context, line: Line, probe: Probe) -> bool:
     """Fix who rings whom, or end the probe if what has happened since it was planned forbids it."""
     now = context.clock.now()
     if probe.follows and now - probe.created_at > FOLLOWS_WITHIN:  # what it was to confirm is old news
         probe.purpose, probe.follows = Purpose.ROUTINE, None
     number = number_to_dial(tx, line, now, confirming=probe.follows is not None)
+    if probe.purpose is Purpose.DIAGNOSIS:
+        number = line.agent_number if number and line.is_forwarded else None
     if number and within_cap(line, probe.purpose, placed_today(tx, line, now)):
         probe.account = context.settings.prober_for(line) or ""
         probe.from_number, probe.to_number = context.settings.probers[probe.account], number
+        probe.greeting_only = greeting_will_do(tx, line, probe, now) and not conversation.doubts_turns(
+            tx, context, line
+        )
         probe.stage, probe.dialled_at, probe.question = Stage.DIALLING, now, line.probe.question
+        probe.tape = Tape.AT_TWILIO if line.probe.record else None
     elif probe.purpose in (Purpose.CONFIRMATION, Purpose.MANUAL):
         give_up(tx, context, line, probe, cap_reached(line) if number else "It would ring staff.")
     else:

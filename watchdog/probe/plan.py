@@ -7,13 +7,15 @@ from sqlmodel import Session
 
 from watchdog.config.settings import Line
 from watchdog.core.incident import Concern
-from watchdog.core.observation import Cause, Check, unknown
+from watchdog.core.observation import Cause, Check, Outcome, unknown
 from watchdog.core.probe import Purpose
+from watchdog.incidents import storms
 from watchdog.incidents.diagnose import BLIND_AFTER
 from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
+from watchdog.probe.depth import any_suspicious_call
 from watchdog.probe.start import cap_reached, placed_today, start_probe, within_cap
 from watchdog.probe.target import forwarding_test_is_due, number_to_dial, would_be_diverted
 from watchdog.store import calls, checks, deadlines, incidents, probes, routes
@@ -23,6 +25,10 @@ from watchdog.store.probes import Probe
 
 LOOK_AGAIN = timedelta(minutes=10)  # while staff are in, or the day's cap is reached
 SHORTEST_RETRY, LONGEST_RETRY = timedelta(minutes=3), timedelta(hours=4)
+UNHURRIED_RETRY = timedelta(minutes=30)  # for a slow agent or a tool, which must leave an outage its probes
+STILL_SUSPICIOUS_FOR = timedelta(hours=1)
+# After the last full probe, by how many suspicion has had today: silent robocalls must not run up the bill.
+SUSPICION_WAITS = (timedelta(0), timedelta(minutes=20), timedelta(hours=1), timedelta(hours=3))
 _SET_UP_WRONGLY = (Cause.CANNOT_HEAR, Cause.WRONG_AGENT_NUMBER)
 
 
@@ -44,6 +50,12 @@ def plan_probe(context: Context, line: Line) -> datetime | None:
             and forwarding_test_is_due(last_public, now)
         ):
             plans[Purpose.ROUTINE] = now
+        if number and Purpose.RECOVERY not in plans and not (last and last.outcome is Outcome.FAIL):
+            closer_looks = {
+                Purpose.SUSPICION: _suspicion_due_at(tx, line, now),
+                Purpose.RECOVERY: _recheck_due_at(tx, line),
+            }
+            plans |= {purpose: due_at for purpose, due_at in closer_looks.items() if due_at}
         stored.planned_probe_at = min(plans.values(), default=None)
         if last and last.created_at >= context.started_at and not context.serving:
             return None  # a single run must come to an end, however short the interval
@@ -94,19 +106,53 @@ def _plans(
     ):
         # One more, to see that it lasts; further calls would only cost money.
         yield Purpose.RECOVERY, max(standing.since + BLIND_AFTER, last.done_at + SHORTEST_RETRY)
-    elif trouble_since := _trouble_since(tx, line, standing):
+        return
+    rang_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
+    got_through = rang_at is not None and rang_at > last.done_at
+    if trouble_since := _trouble_since(tx, line, standing, got_through=got_through):
         # The wait doubles while the trouble lasts, but a caller who got through is a reason to look sooner.
-        rang_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
-        wait = (last.done_at - trouble_since) / (4 if rang_at and rang_at > last.done_at else 1)
+        wait = (last.done_at - trouble_since) / (4 if got_through else 1)
         yield (
             Purpose.RECOVERY,
             max(last.done_at, trouble_since) + min(max(wait, SHORTEST_RETRY), LONGEST_RETRY),
         )
 
 
-def _trouble_since(tx: Session, line: Line, standing: Standing | None) -> datetime | None:
+def _suspicion_due_at(tx: Session, line: Line, now: datetime) -> datetime | None:
+    last = probes.latest_thorough(tx, line.id)
+    if not (last and last.dialled_at):
+        return None
+    if not any_suspicious_call(tx, line, max(last.dialled_at, now - STILL_SUSPICIOUS_FOR), now):
+        return None
+    placed = placed_today(tx, line, now)
+    waits = SUSPICION_WAITS[placed[Purpose.SUSPICION] :]
+    return (
+        max(last.dialled_at + waits[0], now)
+        if waits and within_cap(line, Purpose.SUSPICION, placed)
+        else None
+    )
+
+
+def _recheck_due_at(tx: Session, line: Line) -> datetime | None:
+    """When to see whether the agent's pace, or its tool, has recovered."""
+    found = (
+        checks.standing(tx, line.id, Check.PROBE_PACE),
+        checks.standing(tx, line.id, Check.PROBE_TOOL, line.probe.tool or ""),
+    )
+    since = max((each.since for each in found if each and each.latest.outcome is Outcome.FAIL), default=None)
+    last = probes.latest_thorough(tx, line.id) if since else None
+    if not (since and last and last.done_at):
+        return None
+    return last.done_at + min(max(last.done_at - since, UNHURRIED_RETRY), LONGEST_RETRY)
+
+
+def _trouble_since(
+    tx: Session, line: Line, standing: Standing | None, *, got_through: bool
+) -> datetime | None:
     """The start of our own failure to probe, or of a fault that a probe could close."""
     if standing and standing.latest.cause in (Cause.CANNOT_PROBE, Cause.CANNOT_READ_CALLS):
         return standing.since
     incident = incidents.open_on(tx, line.id).get(Concern.ANSWERING)
-    return incident.round_began_at if incident and incident.is_fault else None
+    if not (incident and incident.is_fault):
+        return None
+    return None if storms.waits_for_the_sample(tx, incident) and not got_through else incident.round_began_at

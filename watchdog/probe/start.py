@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
+from math import ceil
 
 from sqlmodel import Session
 
@@ -23,6 +24,9 @@ def start_probe(
 ) -> Probe:
     """A line has one probe at a time: if one is under way, that one is returned."""
     if (latest := probes.latest(tx, line.id)) and not latest.done_at:
+        is_optional = latest.purpose in (Purpose.ROUTINE, Purpose.DIAGNOSIS)
+        if purpose is Purpose.MANUAL and latest.stage is Stage.PLANNED and is_optional:
+            latest.purpose, latest.follows = purpose, None
         return latest
     now, prober = context.clock.now(), context.settings.prober_for(line) or ""
     probe = Probe(
@@ -49,7 +53,13 @@ def within_cap(line: Line, purpose: Purpose, placed: Counter[Purpose]) -> bool:
         return False  # leave the routine probes, and a confirmation or two, their room
     if purpose is Purpose.CHANGE and placed[purpose] >= FOLLOW_UP_ALLOWANCE / 3:
         return False  # somebody is editing the agent all day
-    return purpose is Purpose.MANUAL or placed.total() - placed[Purpose.MANUAL] < line.probe.daily_cap
+    room = line.probe.daily_cap - (placed.total() - placed[Purpose.MANUAL])
+    if purpose in (
+        Purpose.SUSPICION,
+        Purpose.DIAGNOSIS,
+    ):  # never at a routine probe's cost
+        room -= max(ceil(line.probe.daily_budget) - placed[Purpose.ROUTINE], 0) + 1
+    return purpose is Purpose.MANUAL or room > 0
 
 
 def cap_reached(line: Line) -> str:

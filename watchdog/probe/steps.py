@@ -8,14 +8,15 @@ from datetime import datetime, timedelta
 from watchdog.config.settings import Line
 from watchdog.core.errors import OutsideError
 from watchdog.core.observation import Outcome
-from watchdog.core.probe import Stage
+from watchdog.core.probe import Pickup, Stage, Tape
 from watchdog.jobs.context import Context
 from watchdog.jobs.queue import request_poll
-from watchdog.probe.dial import PATIENCE, dial, find_call
-from watchdog.probe.evidence import gather_evidence
+from watchdog.probe import recordings
+from watchdog.probe.dial import CLOCK_SKEW, PATIENCE, dial, find_call
+from watchdog.probe.evidence import Evidence, gather_evidence
 from watchdog.probe.finish import abandon, finish, give_up, make_room
 from watchdog.probe.judge import judge
-from watchdog.store import calls, routes
+from watchdog.store import routes
 from watchdog.store.probes import Probe
 from watchdog.vendors.twilio.api import Twilio
 
@@ -53,26 +54,30 @@ def _await_end(context: Context, twilio: Twilio, line: Line, probe: Probe) -> da
         now, probe = context.clock.now(), tx.get_one(Probe, probe.id)
         probe.stage, probe.pickup, probe.seconds = Stage.ENDED, call.pickup, call.seconds
         probe.ended_at = min(call.ended_at or now, now)
+        if call.pickup is not Pickup.ANSWERED:
+            probe.tape = None
         make_room(tx, probe, now)
     return now
 
 
 def _await_record(context: Context, twilio: Twilio, line: Line, probe: Probe) -> datetime | None:
     assert probe.ended_at
+    ended_at = probe.ended_at
+    if probe.tape is Tape.AT_TWILIO:
+        recordings.fetch_recording(context, twilio, probe)
     with context.db.write() as tx:
-        now, evidence = context.clock.now(), gather_evidence(tx, line, probe)
+        now, probe = context.clock.now(), tx.get_one(Probe, probe.id)
         # A log that is down holds nothing up for long; but after a restart, let it catch up.
-        if now < max(probe.ended_at, context.started_at) + evidence.worth_waiting:
+        evidence, waited = gather_evidence(tx, line, probe), now - max(ended_at, context.started_at)
+        if waited < evidence.worth_waiting:
             for account in line.accounts:
                 request_poll(tx, account, now)
-            return _after_a_while(context, probe.ended_at)
+            return _after_a_while(context, ended_at)
+    if probe.tape not in (None, Tape.DONE) and waited < recordings.WAIT_AT_MOST:
+        return _after_a_while(context, ended_at)
     verdict = judge(line, evidence)
-    if (
-        verdict.observation.outcome is not Outcome.PASS
-        and not evidence.record
-        and _rang_staff(context, line, probe)
-    ):
-        verdict = judge(line, replace(evidence, fell_back=True))
+    if verdict.observation.outcome is not Outcome.PASS and not evidence.record:
+        verdict = judge(line, _with_twilios_word(context, line, evidence))
     if verdict.observation.outcome is Outcome.FAIL:
         with suppress(OutsideError):  # if the account cannot be read, the failure stands
             if twilio.is_trial():  # whose notice, played to the far end, would pass for the agent's fault
@@ -82,14 +87,19 @@ def _await_record(context: Context, twilio: Twilio, line: Line, probe: Probe) ->
     return None
 
 
-def _rang_staff(context: Context, line: Line, probe: Probe) -> bool:
-    """A fallback that is not ours shows only in Twilio's log, as a call made from the probe's."""
+def _with_twilios_word(context: Context, line: Line, evidence: Evidence) -> Evidence:
+    """What became of a call that reached Twilio and not the platform. The verdict can do without it."""
+    if not (line.telephony and (leg := evidence.leg)):
+        return evidence
+    twilio = context.vendors.twilios[line.telephony]
     with context.db.read() as tx:
-        proof, leg = routes.proof_of(tx, line.id), calls.of_probe(tx, probe.id).get(line.telephony or "")
-    if proof and proof.may_ring_for_probes and leg:
-        with suppress(OutsideError):
-            return context.vendors.twilios[leg.account].rang_a_phone(leg.vendor_id)
-    return False
+        proof = routes.proof_of(tx, line.id)
+    with suppress(OutsideError):
+        evidence = replace(evidence, alert=twilio.alert_on(leg, evidence.dialled_at - CLOCK_SKEW))
+    with suppress(OutsideError):  # a fallback that is not ours shows only as a call made from the probe's
+        if proof and proof.may_ring_for_probes and twilio.rang_a_phone(leg):
+            evidence = replace(evidence, fell_back=True)
+    return evidence
 
 
 def _give_up(context: Context, line: Line, probe: Probe, why: str) -> datetime | None:

@@ -3,12 +3,13 @@
 from itertools import pairwise
 
 from watchdog.core.call import Call, Speaker
+from watchdog.probe.audio.phrases import promises_more
 
 MS_PER_WORD = 400  # for platforms that do not say when a turn ended
 
 
 def agent_words(record: Call | None) -> tuple[str, ...] | None:
-    """What the agent said before our question, and after it."""
+    """What the agent said before our question, then each thing that it said after it."""
     if record is None or record.caller.transcript is None:
         return None
     parts: list[list[str]] = [[]]
@@ -17,17 +18,24 @@ def agent_words(record: Call | None) -> tuple[str, ...] | None:
             parts[-1].append(said.text)
         elif len(parts) == 1:
             parts.append([])
-    return tuple(" ".join(part) for part in parts)
+    return " ".join(parts[0]), *(parts[1] if parts[1:] else ())
 
 
-def timings(record: Call | None) -> tuple[int | None, int | None, int | None, int | None]:
+def timings(
+    record: Call | None, *, ended_waiting: bool
+) -> tuple[int | None, int | None, int | None, int | None]:
     """To the greeting, to the reply, the longest wait for the agent, and to the greeting's end."""
     turns = (record.turns if record else None) or ()
+    # A pause before "are you still there?" is the agent's wait for us, and not ours for it.
+    said = (record.caller.transcript if record else None) or ()
     waits = [
         (before.speaker, max(after.start_ms - before.end_ms, 0))
-        for before, after in pairwise(turns)
+        for (before, after), words in zip(pairwise(turns), said, strict=False)
         if after.speaker is Speaker.AGENT and after.start_ms is not None and before.end_ms is not None
+        if before.speaker is Speaker.CALLER or promises_more(words.text)
     ]
+    if ended_waiting and record and turns and (last_ms := turns[-1].end_ms or turns[-1].start_ms):
+        waits.append((Speaker.AGENT, max((record.duration_ms or 0) - last_ms, 0)))
     greeting_ms = ended_ms = None
     if turns and turns[0].speaker is Speaker.AGENT:
         words = len((agent_words(record) or ("",))[0].split())

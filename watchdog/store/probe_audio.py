@@ -16,10 +16,13 @@ class ProbeAudio(SQLModel, table=True):
     wav: bytes
 
 
-def latest_of(tx: Session, line: str, start: datetime, end: datetime) -> tuple[Probe, bytes] | None:
+def latest_of(
+    tx: Session, line: str, start: datetime | None, end: datetime | None
+) -> tuple[Probe, bytes] | None:
     """The last finished probe of a period whose recording was kept."""
     query = select(Probe, ProbeAudio.wav).join(ProbeAudio).where(Probe.line == line)
-    query = query.where(col(Probe.dialled_at).between(start, end), col(Probe.done_at).is_not(None))
+    query = query.where(col(Probe.dialled_at) >= start) if start else query
+    query = query.where(col(Probe.done_at) <= end if end else col(Probe.done_at).is_not(None))
     return tx.exec(query.order_by(col(Probe.id).desc()).limit(1)).first()
 
 

@@ -5,9 +5,11 @@ from datetime import datetime
 
 from sqlalchemy import Index, func
 from sqlmodel import Field, Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
+from watchdog.core.hearing import Hearing
 from watchdog.core.observation import Outcome
-from watchdog.core.probe import Pickup, Purpose, Stage, Verdict
+from watchdog.core.probe import Pickup, Purpose, Stage, Tape, Verdict
 from watchdog.store.columns import json_column, word_column
 from watchdog.store.row import Row
 
@@ -40,6 +42,8 @@ class Probe(Row, table=True):
     pickup: Pickup | None = word_column(Pickup, default=None)
     seconds: int | None = None  # from answer to hang-up
     ended_at: datetime | None = None
+    tape: Tape | None = word_column(Tape, default=None)  # None if it is not recorded
+    hearing: Hearing | None = json_column(Hearing, default=None)
 
     done_at: datetime | None = None
     verdict: Verdict | None = json_column(Verdict, default=None)
@@ -59,6 +63,7 @@ class Probe(Row, table=True):
 
 
 _IN_FLIGHT = col(Probe.stage).in_([Stage.DIALLING, Stage.CALLING])
+_SPEAKS_FOR_THE_LINE = col(Probe.purpose) != Purpose.DIAGNOSIS
 
 
 def latest(tx: Session, line: str, *, to_number: str | None = None, done: bool = False) -> Probe | None:
@@ -66,7 +71,23 @@ def latest(tx: Session, line: str, *, to_number: str | None = None, done: bool =
     if to_number:
         query = query.where(Probe.to_number == to_number, col(Probe.dialled_at).is_not(None))
     if done:
-        query = query.where(col(Probe.done_at).is_not(None))
+        query = query.where(col(Probe.done_at).is_not(None), _SPEAKS_FOR_THE_LINE)
+    return _last(tx, query)
+
+
+def latest_thorough(tx: Session, line: str) -> Probe | None:
+    """Of those that were dialled and judged."""
+    judged = col(Probe.dialled_at).is_not(None), col(Probe.verdict).is_not(None)
+    query = select(Probe).where(Probe.line == line, ~col(Probe.greeting_only), _SPEAKS_FOR_THE_LINE, *judged)
+    return _last(tx, query)
+
+
+def latest_diagnosis(tx: Session, line: str, since: datetime) -> Probe | None:
+    query = select(Probe).where(Probe.line == line, col(Probe.dialled_at) >= since, ~_SPEAKS_FOR_THE_LINE)
+    return _last(tx, query)
+
+
+def _last(tx: Session, query: SelectOfScalar[Probe]) -> Probe | None:
     return tx.exec(query.order_by(col(Probe.id).desc()).limit(1)).first()
 
 
@@ -77,6 +98,15 @@ def dialled_between(tx: Session, line: str, start: datetime, end: datetime) -> S
 
 def in_flight(tx: Session, crowd: str) -> Sequence[int]:
     return tx.exec(select(Probe.id).where(_IN_FLIGHT, Probe.crowd == crowd)).all()
+
+
+def count_just_dialled(tx: Session, account: str, since: datetime) -> int:
+    recent = select(func.count()).where(_IN_FLIGHT, Probe.account == account, col(Probe.dialled_at) > since)
+    return tx.exec(recent).one()
+
+
+def count_planned_before(tx: Session, probe_id: int) -> int:
+    return tx.exec(select(func.count()).where(Probe.stage == Stage.PLANNED, Probe.id < probe_id)).one()
 
 
 def next_in_queue(tx: Session, crowd: str) -> Sequence[int]:
@@ -91,5 +121,6 @@ def is_adopted(tx: Session, sid: str) -> bool:
 
 def latest_verdicts(tx: Session) -> dict[str, Verdict | None]:
     """By line."""
-    newest = select(func.max(Probe.id)).where(col(Probe.verdict).is_not(None)).group_by(Probe.line)
+    judged = select(func.max(Probe.id)).where(col(Probe.verdict).is_not(None), _SPEAKS_FOR_THE_LINE)
+    newest = judged.group_by(Probe.line)
     return {probe.line: probe.verdict for probe in tx.exec(select(Probe).where(col(Probe.id).in_(newest)))}

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from urllib.parse import quote
 
 import httpx
 from twilio.base.exceptions import TwilioException
@@ -12,18 +11,23 @@ from twilio.rest import Client
 
 from watchdog.config.settings import TwilioAccount
 from watchdog.core.call import Call, Direction
+from watchdog.core.probe import Alert
 from watchdog.core.route import Handler, Script
 from watchdog.vendors.http import Http
 from watchdog.vendors.source import Delivery, Listing
+from watchdog.vendors.twilio.alerts import read_alerts
 from watchdog.vendors.twilio.calls import PlacedCall, read_callback, read_log_entry, read_placed_call
 from watchdog.vendors.twilio.forms import read_form
 from watchdog.vendors.twilio.numbers import Numbers, is_bin
 from watchdog.vendors.twilio.onward import trace
+from watchdog.vendors.twilio.recordings import Recordings
 from watchdog.vendors.twilio.scripts import NotTwiml, read_twiml
 from watchdog.vendors.twilio.transport import Transport
 
 PAGE_SIZE = 200
 NO_CALL, NOBODY = "CA" + "0" * 32, "+266696687"  # the latter spells "anonymous"
+# Twilio would otherwise trim the very silence that a probe measures.
+_BOTH_SIDES_WHOLE = {"record": True, "recording_channels": "dual", "trim": "do-not-trim"}
 
 
 class Twilio:
@@ -31,10 +35,10 @@ class Twilio:
         token = account.auth_token.get_secret_value()
         self._http = Http("Twilio", "", secret=token)
         self._sdk = Client(account.account_sid, token, http_client=Transport(self._http, account.base_url))
-        self._media = f"{account.base_url or 'https://api.twilio.com'}/2010-04-01"
         self._validator = RequestValidator(token)
         self._anywhere = Http("It", "", secret=token)
         self.id, self.numbers = account.account_sid, Numbers(self._sdk, self._reading)
+        self.recordings = Recordings(self._sdk, self._http, account.base_url, self._reading)
 
     def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
         signature = delivery.headers.get("x-twilio-signature")
@@ -66,7 +70,17 @@ class Twilio:
         with self._reading():
             return read_log_entry(self._sdk.calls(vendor_id).fetch())
 
-    def dial(self, to: str, from_: str, twiml: str, ring_for: timedelta, at_most: timedelta) -> str:
+    def dial(
+        self,
+        to: str,
+        from_: str,
+        twiml: str,
+        ring_for: timedelta,
+        at_most: timedelta,
+        *,
+        digits: str | None = None,
+        record: bool = False,
+    ) -> str:
         """Place a call and return its id. Twilio has no idempotency key, so never repeat this blindly."""
         with self._reading():
             call = self._sdk.calls.create(
@@ -75,6 +89,8 @@ class Twilio:
                 twiml=twiml,
                 timeout=int(ring_for.total_seconds()),
                 time_limit=int(at_most.total_seconds()),
+                send_digits=digits,
+                **(_BOTH_SIDES_WHOLE if record else {}),
             )
             return read_placed_call(call).sid
 
@@ -129,12 +145,13 @@ class Twilio:
             return trace(self._sdk, call, destinations)
 
     def voicemail(self, recording_id: str) -> bytes:
-        url = f"{self._media}/Accounts/{self.id}/Recordings/{quote(recording_id, safe='')}.wav"
-        # It may redirect to signed storage. httpx does not pass the credentials on to another host.
-        _, wav = self._http.send("GET", url, auth=self._sdk.auth, follow_redirects=True)
-        if not wav.startswith(b"RIFF"):
-            raise self._http.garbled()
-        return wav
+        return self.recordings.wav(recording_id)
+
+    def alert_on(self, sid: str, since: datetime) -> Alert | None:
+        """The most telling error logged for a call. There is no filter by call, so one page is read."""
+        with self._reading():
+            alerts = self._sdk.monitor.v1.alerts.page(start_date=since.astimezone(UTC), page_size=PAGE_SIZE)
+            return read_alerts(alert for alert in alerts if alert.resource_sid == sid)
 
     def hang_up(self, sid: str) -> None:
         with self._reading():

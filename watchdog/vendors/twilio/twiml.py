@@ -20,6 +20,13 @@ def scripted(question: str, language: str, *, before: timedelta, after: timedelt
     return str(script)
 
 
+def stay_silent(length: timedelta) -> str:
+    script = VoiceResponse()
+    script.pause(length=ceil(length.total_seconds()))
+    script.hangup()
+    return str(script)
+
+
 def listen(action: str, language: str, *, patience: timedelta, say_first: str | None = None) -> str:
     """Post the next thing that is said, or the lack of it, to `action`."""
     script = VoiceResponse()

@@ -13,6 +13,8 @@ def upgrade() -> None:
     op.add_column(
         "probes", sa.Column("greeting_only", sa.Boolean(), nullable=False, server_default=sa.false())
     )
+    op.add_column("probes", sa.Column("tape", sa.String()))
+    op.add_column("probes", sa.Column("hearing", sa.String()))
     op.create_table(
         "probe_audio",
         sa.Column("probe_id", sa.Integer(), sa.ForeignKey("probes.id", ondelete="CASCADE"), primary_key=True),
