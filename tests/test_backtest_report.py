@@ -52,7 +52,7 @@ def test_text_json_and_html_tell_the_same_story(backtest, tmp_path):
     text, view = backtest(calls).out, View(tmp_path / "out.html")
 
     none, *budgets = report["budgets"]
-    assert [budget["probes_per_day"] for budget in budgets] == [2, 4, 8, 16]
+    assert [budget["probes_per_day"] for budget in budgets] == [2, 4, 8]
     assert (none["monthly_dollars"], none["timer_callers_lost"]) == (0, None)
     losses = [budget["callers_lost"] for budget in report["budgets"]]
     assert losses == sorted(losses, reverse=True)
@@ -99,6 +99,24 @@ def test_the_days_that_a_log_is_said_to_lack_are_enough(backtest):
     lacking = int(flat(backtest(short).out).split("Export at least ")[1].split()[0])
     enough = calls[: 1 + sum((call - short[-1]).days < lacking for call in calls)]
     assert lacking < 7 and backtest(enough, "--json").json()["comparison"]
+
+
+def test_a_sharp_drop_is_listed_and_leaves_the_exit_code_alone(backtest, tmp_path):
+    calls = clinic("2026-04-06", 28, 200)
+    calls = [call for n, call in enumerate(calls) if f"{call:%m-%d}" != "04-28" or n % 5 == 0]
+    result = backtest(calls, "--html", tmp_path / "out.html")
+    [drop] = backtest(calls, "--json").json()["drops"]
+    assert result.code == 0
+    assert drop["paged_at"].startswith("2026-04-28") and drop["paged_at"].endswith("-04:00")
+    for shown in (result.out, View(tmp_path / "out.html").text):
+        assert "1 sharp drop would have been reported" in shown
+        assert f"Tue 2026-04-28 {drop['paged_at'][11:16]}" in shown
+
+
+def test_a_closure_does_not_page(backtest):
+    calls = without(clinic("2026-04-06", 28, 30), "2026-04-28 00:00", "2026-04-30 00:00")
+    assert backtest(calls).code == 1
+    assert backtest(calls, "--closed", "2026-04-28", "--closed", "2026-04-29 to 2026-04-29").code == 0
 
 
 def test_stated_hours_place_the_probes_while_the_week_is_being_learned(backtest, tmp_path):

@@ -15,7 +15,7 @@ from watchdog.volume.losses import Trial
 from watchdog.volume.replay import Drop, Proofs, Replay, Silence, replay
 from watchdog.volume.timer import Timer
 
-USUAL_BUDGETS = (2, 4, 8, 16)
+USUAL_BUDGETS = (2, 4, 8)  # each is a replay of its own
 
 Event = TypeVar("Event", Silence, Drop)
 
