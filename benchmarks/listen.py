@@ -42,6 +42,7 @@ def corpus(folder: Path) -> None:
     """Onsets, sides, kinds and speed on real recordings, listed in the folder's manifest.json."""
     errors, sides, kinds = [], [], Counter[bool]()
     manifest = json.loads((folder / "manifest.json").read_text())
+    _time_a_minute(folder / manifest[0]["file"])  # first, since a child inherits our peak memory
     for entry in manifest:
         data = (folder / entry["file"]).read_bytes()
         hearing = hear(data, transcribe=transcriber())
@@ -57,7 +58,9 @@ def corpus(folder: Path) -> None:
     print(f"onset error: median {np.median(errors):.0f} ms, worst {max(errors):.0f} ms")
     print(f"our channel: {sum(sides)} of {len(sides)}; kind: {kinds[True]} of {kinds.total()}")
 
-    call = soundfile.read(folder / manifest[0]["file"])[0]
+
+def _time_a_minute(file: Path) -> None:
+    call = soundfile.read(file)[0]
     with tempfile.TemporaryDirectory() as scratch:
         minute = Path(scratch, "minute.wav")
         minute.write_bytes(sounds.wav(*np.resize(call, (60 * sounds.RATE, 2)).T))

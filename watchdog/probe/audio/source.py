@@ -60,7 +60,7 @@ def _by_sequence(exchange: Exchange, *, is_agent: bool) -> Source | None:
         return Source(FarEnd.ANNOUNCEMENT, f"The far end played {Signal.FAILURE}, and spoke.")
     if is_agent and (exchange.reply or not exchange.question):
         return None
-    answered = exchange.reply_ms is not None and exchange.reply_ms < SOON_MS
+    answered = exchange.reply_ms is not None and exchange.reply_ms < SOON_MS and not exchange.talked_over
     for tone in far.tones:
         before = [span for span in speech if span.start < tone.span.start]
         after = speech[len(before) :]
@@ -75,7 +75,7 @@ def _by_sequence(exchange: Exchange, *, is_agent: bool) -> Source | None:
             return Source(FarEnd.QUEUE, "The far end spoke, and then rang with no answer.")
         if tone.signal is not Signal.BEEP and not (after or is_agent):
             return Source(FarEnd.ANNOUNCEMENT, f"The far end spoke, and then played {tone.signal}.")
-    if _is_on_hold(exchange):
+    if _is_on_hold(exchange) and not answered:
         return Source(FarEnd.QUEUE, "The far end spoke, and left the call on hold with music.")
     return None
 
@@ -85,6 +85,6 @@ def _is_on_hold(exchange: Exchange) -> bool:
     music = exchange.far.music
     if not music or (exchange.reply and exchange.reply.start < music[0].start):
         return False
-    last_word = exchange.far_speech[-1].end
-    stopped = last_word > music[-1].end and Span(last_word, exchange.length).ms > 1000
-    return not stopped and Span(music[-1].end, last_word).ms < 10_000
+    first, last = exchange.far_speech[0], exchange.far_speech[-1]
+    ends_in_a_notice = first.start < music[0].start and Span(last.end, exchange.length).ms < 1000
+    return music[-1].end > last.end or (ends_in_a_notice and Span(music[-1].end, last.start).ms < SOON_MS)

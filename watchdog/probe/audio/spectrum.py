@@ -46,11 +46,17 @@ def analyse(samples: Floats) -> Spectrum:
     power[changing] = np.abs(np.fft.rfft(windows[changing] * _WINDOW)[:, _BAND]) ** 2
     power /= HOP * (_WINDOW @ _WINDOW)
     level = decibels(power.sum(axis=1))
-    # The median across pitches keeps a tone that never stops from being taken for hiss.
-    quietest = power[np.argsort(level)[: count // 8 + 1]].mean(axis=0)
-    noise = np.median(sliding_window_view(np.pad(quietest, 12, mode="reflect"), 25), axis=1)
+    noise = _hiss(power[np.argsort(level)[: count // 8 + 1]])
     above_hiss = (power / (noise + 1e-13)).mean(axis=1) > 2
     return Spectrum(samples[: count * HOP], power, noise, level, above_hiss & (level > INAUDIBLE_DB))
+
+
+def _hiss(quietest: Floats) -> Floats:
+    """Read from between the peaks, so that a tone or a tune that never stops is not taken for hiss."""
+    some = quietest[:: len(quietest) // 32 + 1]
+    around = sliding_window_view(np.pad(some, ((0, 0), (15, 15)), mode="reflect"), 31, axis=1)
+    troughs = np.median(np.partition(around, 9, axis=2)[..., 9], axis=0)
+    return np.asarray(troughs / 0.37)  # in noise, the tenth lowest of 31 powers is this share of their mean
 
 
 def decibels(power: Floats) -> Floats:

@@ -9,6 +9,7 @@ from watchdog.probe.audio.tones import Signal
 from watchdog.probe.audio.track import Track
 
 TURN_GAP_MS = 2500  # after a longer pause, the same voice starts a new turn
+SENTENCE_GAP_MS = 700
 EAGER_MS = 400  # a reply may begin this long before the question ends
 OVERLAP_MS = 200
 GRUNT_MS = 600  # a cough or an "mm-hm" is no longer
@@ -61,29 +62,26 @@ class Exchange:
         return question
 
     @cached_property
-    def replies_from(self) -> int:
-        """Far speech that starts before this frame belongs to the opening."""
-        return (
-            self.question.end - frames(min(EAGER_MS, self.question.ms / 2)) if self.question else self.length
-        )
-
-    @cached_property
     def opening(self) -> list[Span]:
-        return [span for span in self.far_speech if span.start < self.replies_from]
+        """What the far end said before it could reply, with the rest of a greeting that we talked over."""
+        if not self.question:
+            return self.far_speech
+        replies_from = self.question.end - frames(min(EAGER_MS, self.question.ms / 2))
+        turns = [
+            turn for turn in joined(self.far_speech, gap_ms=SENTENCE_GAP_MS) if turn.start < replies_from
+        ]
+        for span in self.far_speech:
+            if turns and span.start == turns[-1].start > self.question.start and span.ms <= GRUNT_MS:
+                turns[-1] = span  # "mm-hm" as we finish does not make the reply a greeting
+        return [span for span in self.far_speech if turns and span.end <= turns[-1].end]
 
     @property
     def greeting(self) -> Span | None:
         return joined(self.opening, gap_ms=TURN_GAP_MS)[0] if self.opening else None
 
-    @cached_property
+    @property
     def reply(self) -> Span | None:
-        """The first utterance after our question, unless it is only the rest of the greeting."""
-        greeting_goes_on = self.opening[-1].end + frames(700) if self.opening else 0
-        for span in self.far_speech[len(self.opening) :]:
-            if span.start >= greeting_goes_on:
-                return span
-            greeting_goes_on = span.end + frames(700)
-        return None
+        return next(iter(self.far_speech[len(self.opening) :]), None)
 
     @property
     def reply_ms(self) -> int | None:
@@ -122,11 +120,8 @@ class Exchange:
             return False
         if self.question is None:
             return meant_to_ask
-        cut_off = any(
-            t.signal is Signal.BUSY and t.span.start > self.opening[-1].start
-            for t in self.far.tones
-            if self.opening
-        )
+        greeted = self.opening[-1].start if self.opening else self.length
+        cut_off = any(tone.signal is Signal.BUSY and tone.span.start > greeted for tone in self.far.tones)
         return cut_off or Span(self.question.end, self.length).ms < SHORTEST_WAIT_MS
 
     def silences(self) -> tuple[int, int]:

@@ -72,7 +72,7 @@ def is_tune(tones: list[Tone]) -> bool:
     notes = [
         tone.span for tone in tones if tone.signal is not Signal.FAILURE and tone.signal is not Signal.KEY
     ]
-    return len(notes) >= 6 and len(joined(notes, gap_ms=1000)) == 1
+    return len(notes) >= 6 and len(joined(notes, gap_ms=2500)) == 1
 
 
 def _bursts(spectrum: Spectrum, candidates: Mask) -> list[_Burst]:
@@ -134,7 +134,7 @@ def _is_failure_signal(*trio: _Burst) -> bool:
 
 def _is_beep(burst: _Burst) -> bool:
     """Under noise, all that is left of a vowel may be one low pitch."""
-    return burst.wander < 6 and (burst.low > 680 or burst.span.ms > 350)
+    return burst.wander < (6 if burst.low > 680 or burst.span.ms > 350 else 1)
 
 
 def _handshake(spectrum: Spectrum, answer: Span) -> list[Span]:

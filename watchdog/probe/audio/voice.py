@@ -34,13 +34,17 @@ def find_speech(spectrum: Spectrum, candidates: Mask) -> tuple[list[Span], list[
         chance[stretch.frames] = _chances(for_model(spectrum, stretch))
     if not (chance > LIKELY).any():
         return [], []
-    loudest = np.percentile(spectrum.level[chance > LIKELY], 98)
-    close = candidates & (spectrum.level > loudest - BACKGROUND_DB - 4)  # a word starts softly
+    loudest = float(np.percentile(spectrum.level[chance > LIKELY], 98))
+    # A word may start very softly, and that counts unless something as loud goes on all the time.
+    close = candidates & (
+        spectrum.level > min(loudest - BACKGROUND_DB - 4, float(np.median(spectrum.level)) + 15)
+    )
     heard = [span for run in runs(chance > POSSIBLE) for span in _sounding(run, close)]
     spans = [span for span in joined(heard, gap_ms=BREATH_MS) if span.ms >= SHORTEST_MS]
     spans = [span for span in spans if spectrum.loudness(span) > max(FAINTEST_DB, loudest - BACKGROUND_DB)]
     sure = [span for span in spans if (chance[span.frames] > SURE).sum() >= 3]
-    return sure, [span for span in spans if span not in sure and chance[span.frames].max() > LIKELY]
+    rest = [span for span in spans if span not in sure]
+    return sure, [s for s in rest if chance[s.frames].max() > LIKELY or s.widened(600).overlap_ms(sure)]
 
 
 def for_model(spectrum: Spectrum, span: Span) -> Floats:
