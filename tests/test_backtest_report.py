@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 from collections import Counter
+from datetime import timedelta
 from html.parser import HTMLParser
 
 import numpy as np
@@ -13,7 +14,7 @@ import pytest
 
 from tests.support import SHARED, cli, needs_shared
 from tests.test_backtest import PLACE, without
-from tests.test_volume import ZONE, clinic
+from tests.test_volume import ZONE, clinic, local
 from watchdog.cli import progress
 from watchdog.volume.losses import DAY, WEEK, Trial
 from watchdog.volume.timer import Timer
@@ -102,8 +103,8 @@ def test_the_days_that_a_log_is_said_to_lack_are_enough(backtest):
 
 
 def test_a_sharp_drop_is_listed_and_leaves_the_exit_code_alone(backtest, tmp_path):
-    calls = clinic("2026-04-06", 28, 200)
-    calls = [call for n, call in enumerate(calls) if f"{call:%m-%d}" != "04-28" or n % 5 == 0]
+    trickle = [local("2026-04-28 08:00") + timedelta(minutes=10 * n) for n in range(54)]
+    calls = sorted(without(clinic("2026-04-06", 25, 200), "2026-04-28 00:00", "2026-04-29 00:00") + trickle)
     result = backtest(calls, "--html", tmp_path / "out.html")
     [drop] = backtest(calls, "--json").json()["drops"]
     assert result.code == 0
