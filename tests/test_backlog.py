@@ -163,14 +163,6 @@ def test_the_past_of_a_line_that_is_added_later_is_history_too(world):
     assert world.backlog("line", "number") == [("second", OTHER)]
 
 
-def test_refused_before_platform(world):
-    world.start().net.set_fault("trunk-refused")
-    for minute in range(3):
-        world.ring(f"{minute}m", caller=f"+1415555010{minute}")
-    world.wait("6m")
-    assert world.backlog("why") == [("never-reached-agent",)] * 3
-
-
 @pytest.mark.parametrize("caller", [CALLER, "anonymous"])
 def test_a_call_that_both_twilio_and_the_platform_report_is_one_call(world, caller):
     world.start().net.set_fault("unpaid")

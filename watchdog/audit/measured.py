@@ -12,15 +12,19 @@ from watchdog.audit.review import Expectations
 from watchdog.audit.rules import RULES
 from watchdog.config.settings import Line, Settings
 from watchdog.core.agent import Agent
+from watchdog.core.call import Call
 from watchdog.store import calls
 
 RECENT = timedelta(weeks=4)
 MOST_CALLS = 2000
 
 
+def measured_calls(tx: Session, line: str, now: datetime) -> list[Call]:
+    return calls.latest_of_customers(tx, line, since=now - RECENT, limit=MOST_CALLS)
+
+
 def measured_latencies(tx: Session, line: str, now: datetime) -> dict[str, Latency]:
-    recent = calls.latest_of_customers(tx, line, since=now - RECENT, limit=MOST_CALLS)
-    return measure(run for call in recent for run in call.tools)
+    return measure(run for call in measured_calls(tx, line, now) for run in call.tools)
 
 
 def line_expectations(

@@ -1,11 +1,9 @@
-"""What only Twilio can add to a call: where it went on to, and the voicemail's audio."""
+"""Our copy of a voicemail, whose audio only Twilio has."""
 
-from dataclasses import replace
 from datetime import datetime
 
 from sqlmodel import Session
 
-from watchdog.core.call import Onward, merge
 from watchdog.core.errors import OutsideError
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
@@ -13,24 +11,6 @@ from watchdog.jobs.queue import enqueue
 from watchdog.store import voicemails
 from watchdog.store.calls import StoredCall
 from watchdog.store.voicemails import Audio, Voicemail
-
-
-def trace_call(context: Context, call_id: str) -> None:
-    with context.db.read() as tx:
-        leg = tx.get_one(StoredCall, int(call_id))
-        transfers = tx.get_one(StoredCall, leg.part_of).facts.transfers if leg.part_of else ()
-    if (twilio := context.vendors.twilios.get(leg.account)) is None:
-        return
-    try:
-        traced = twilio.trace(leg.facts, {transfer.destination for transfer in transfers})
-    except OutsideError as error:
-        if error.status != 404:
-            raise
-        traced = replace(leg.facts, onward=Onward.NOWHERE)
-    with context.db.write() as tx:
-        leg = tx.get_one(StoredCall, leg.id)
-        leg.facts, leg.triage_at = merge(leg.facts, traced), (now := context.clock.now())
-        enqueue(tx, Kind.TRIAGE, leg.line, now)
 
 
 def keep_voicemail(tx: Session, leg: StoredCall, now: datetime) -> int | None:

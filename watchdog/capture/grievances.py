@@ -17,9 +17,9 @@ from watchdog.core.call import (
     TransferOutcome,
 )
 from watchdog.core.prose.claims import claims_booking, may_book, promises_call_back, surely_books
+from watchdog.core.vitals import TOO_SHORT_TO_BE_SERVED
 from watchdog.core.words import printable
 
-TOO_SHORT_TO_BE_SERVED = timedelta(seconds=30)
 _FAILURES = {
     ToolOutcome.FAILED: "failed",
     ToolOutcome.REPORTED_FAILURE: "reported a failure",

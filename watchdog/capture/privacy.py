@@ -20,6 +20,7 @@ class Held:
     entries: int
     events: int
     undelivered_events: int
+    errors: int  # whose text gives the number
     mentioned_by: list[str]  # other callers, whose calls are theirs to keep
 
 
@@ -39,6 +40,7 @@ def erase(db: Database, settings: Settings, number: str, *, for_real: bool) -> H
         }
         found = [row for row in naming if (row.part_of or row.id) not in others]
         call_ids, event_ids = [row.id for row in found], forgetting.events_about(tx, number, found)
+        error_ids = forgetting.errors_naming(tx, number)
     with db.write() as tx:
         rows = [tx.get_one(StoredCall, call_id) for call_id in call_ids]
         held = Held(
@@ -50,10 +52,12 @@ def erase(db: Database, settings: Settings, number: str, *, for_real: bool) -> H
                 for row in rows
                 for parcel in parcels.of_call(tx, row.account, row.vendor_id)
             ),
+            errors=len(error_ids),
             mentioned_by=sorted(set(filter(None, others.values()))),
         )
         if for_real:
             forgetting.erase(tx, rows, event_ids)
+            forgetting.erase_errors(tx, error_ids)
     if for_real:
         db.flush_log()
     return held

@@ -223,9 +223,10 @@ class Call:
     def ended_in_dead_air(self, patience: timedelta) -> bool:
         """The caller gave up, or was cut off, after waiting that long for a word from the agent."""
         patience_ms = patience.total_seconds() * 1000
-        if (self.left_waiting_ms or 0) >= patience_ms:
-            return True
         spoke = next((turn for turn in self.turns or () if turn.speaker is Speaker.CALLER), None)
+        # One who has never had an answer gives up sooner.
+        if (self.left_waiting_ms or 0) >= (patience_ms / 2 if spoke and not self.conversed else patience_ms):
+            return True
         asked_ms = (spoke.end_ms or spoke.start_ms) if spoke else None
         if asked_ms is None or self.conversed or self.transfers or self.tools:
             return False

@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlmodel import Session
 
 from watchdog.audit.watch import audit_line
-from watchdog.capture.at_twilio import fetch_voicemail, trace_call
+from watchdog.capture.at_twilio import fetch_voicemail
 from watchdog.capture.notices import send_notice, tell_owner
 from watchdog.capture.privacy import expire
 from watchdog.capture.relay import rebuild_events, watch_relay
@@ -22,6 +22,7 @@ from watchdog.incidents.retire import retire_checks
 from watchdog.incidents.status_pages import ask_status_page
 from watchdog.intake import polling
 from watchdog.intake.details import fetch_call, rematch
+from watchdog.intake.tracing import trace_call
 from watchdog.intake.webhooks import read_events
 from watchdog.jobs.context import Context, Handler
 from watchdog.jobs.kinds import Kind

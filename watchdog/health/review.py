@@ -6,10 +6,13 @@ from datetime import datetime, timedelta
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
+from watchdog.core.call import PUSHED
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Cause, Check, Observation, failed, passed
 from watchdog.core.words import clock_time
 from watchdog.health.fallback import check_fallback
+from watchdog.health.past import Past
+from watchdog.health.traffic import judge_traffic
 from watchdog.health.webhooks import check_webhooks
 from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context, per_line
@@ -23,12 +26,11 @@ def review_calls(context: Context, line: Line) -> datetime | None:
     with context.db.write() as tx:
         if fallen := check_fallback(tx, line):
             observe(tx, context, line, fallen)
-        if not (account := line.agent.account):
-            return None
-        webhooks, look_again_at = check_webhooks(tx, context, line, account)
-        for seen in filter(None, (_latest_word(tx, line, account, context.clock.now()), webhooks)):
+        now, account = context.clock.now(), line.agent.account
+        webhooks, look_again_at = check_webhooks(tx, context, line, account) if account else (None, None)
+        for seen in filter(None, (_latest_word(tx, line, account or PUSHED, now), webhooks)):
             observe(tx, context, line, seen)
-    return look_again_at
+        return min(filter(None, (look_again_at, judge_traffic(context, Past(tx, line, now)))), default=None)
 
 
 def _latest_word(tx: Session, line: Line, account: str, now: datetime) -> Observation | None:

@@ -1,12 +1,13 @@
-"""Forget what was found by checks that the config no longer makes, since they can never pass again."""
+"""Forget what was found by a check that can never pass again, as when the config no longer makes it."""
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
 from watchdog.core.observation import Check, Observation
-from watchdog.incidents.observe import close, revise
+from watchdog.incidents.observe import Symptoms, close, revise
 from watchdog.jobs.context import Context
 from watchdog.store import checks, incidents
+from watchdog.store.incidents import Incident
 
 
 def checks_on(context: Context, line: Line) -> set[Check]:
@@ -17,7 +18,7 @@ def checks_on(context: Context, line: Line) -> set[Check]:
         Check.PROBE_EFFECTS: prober and platform,
         Check.PUBLIC_URL: prober and context.settings.public_url,
         Check.WEBHOOKS: platform and agent.webhooks is not False,
-        Check.CALLS: platform,
+        Check.CALLS: True,
         Check.PLATFORM_LOG: platform,
         Check.TWILIO_LOG: line.telephony,
         Check.CALL_DETAILS: line.call_log,
@@ -58,8 +59,21 @@ def retire_checks(tx: Session, context: Context) -> None:
             and _is_made(symptom, line, made[line.id])
             and (not symptom.by_ear or context.settings.public_url or line.probe.record)
         )
-        if not left:
-            gone = "check that found this" if incident.line in made else "line"
-            close(tx, incident, f"The {gone} is no longer in the config.", context.clock.now(), proven=False)
-        elif left != incident.symptoms:
-            revise(tx, context, incident, left)
+        gone = "check that found this" if line else "line"
+        _keep_only(tx, context, incident, left, f"The {gone} is no longer in the config.")
+
+
+def lapse(tx: Session, context: Context, incident: Incident, check: Check, why: str) -> None:
+    """Drop what a check found, since no proof of its end can be had."""
+    if standing := checks.standing(tx, incident.line, check, incident.subject):
+        tx.delete(standing)
+    _keep_only(
+        tx, context, incident, tuple(each for each in incident.symptoms if each.check is not check), why
+    )
+
+
+def _keep_only(tx: Session, context: Context, incident: Incident, left: Symptoms, why: str) -> None:
+    if not left:
+        close(tx, incident, why, context.clock.now(), proven=False)
+    elif left != incident.symptoms:
+        revise(tx, context, incident, left)

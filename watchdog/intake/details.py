@@ -14,7 +14,7 @@ from watchdog.intake.record import interpret, record_calls
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
-from watchdog.store import backlog, calls, parcels, polls
+from watchdog.store import backlog, calls, errors, parcels, polls
 from watchdog.store.calls import StoredCall
 from watchdog.store.polls import Poll
 
@@ -78,6 +78,7 @@ def _adopt(tx: Session, settings: Settings, rows: Iterable[StoredCall], now: dat
     for old, new in renamed.items():
         backlog.follow_rename(tx, old, new)
         parcels.follow_rename(tx, old, new)
+        errors.follow_rename(tx, old, new)
         enqueue(tx, Kind.TELL_OWNER, new, now)
 
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
-from watchdog.core.call import AnsweredBy, Direction
+from watchdog.core.call import PUSHED, AnsweredBy, Direction
 from watchdog.store import callers, calls
 from watchdog.store.calls import StoredCall
 
@@ -21,10 +21,12 @@ def pair(tx: Session, line: Line, start: datetime, end: datetime) -> list[Stored
 
     Returns the legs whose partner has changed.
     """
-    legs = calls.between(tx, line.id, start - 2 * LONGEST_HOLD, end + 2 * LONGEST_HOLD, line.telephony)
-    if not legs:
+    records = calls.between(
+        tx, line.id, start - LONGEST_HOLD, end + LONGEST_HOLD, line.agent.account or PUSHED
+    )
+    if not records:
         return []
-    records = calls.between(tx, line.id, start - LONGEST_HOLD, end + LONGEST_HOLD, line.agent.account)
+    legs = calls.between(tx, line.id, start - 2 * LONGEST_HOLD, end + 2 * LONGEST_HOLD, line.telephony)
     unpaired = {
         row.id for row in records if row.facts.direction is not Direction.OUTBOUND and not row.facts.on_web
     }

@@ -10,6 +10,7 @@ from sqlmodel import Session
 from watchdog.config.settings import Line, Settings
 from watchdog.core.call import AnsweredBy, Call, Caller, Direction, Ending, Origin, merge
 from watchdog.intake import pairing, recognition
+from watchdog.intake.vitals import take_vitals
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue_each
 from watchdog.store import callers, calls, probes
@@ -87,6 +88,7 @@ def interpret(
     for row in touched.values():
         _derive(row, is_probe=bool(row.probe_id) or numbers.get(row.id) in settings.probers.values())
         row.triage_at = now if row.line and not row.backfilled else None
+    take_vitals(tx, settings, touched.values(), numbers)
 
     # The details of thousands of old calls rarely change what those calls meant.
     news = [row for row in changed if not row.backfilled or _meaning(row) != meant[row.id]]
@@ -94,9 +96,18 @@ def interpret(
     enqueue_each(tx, Kind.REVIEW_CALLS, lines, look_at)
     enqueue_each(tx, Kind.JUDGE_SILENCE, lines, look_at)
     enqueue_each(tx, Kind.TRIAGE, {row.line for row in touched.values() if row.triage_at}, now)
+    enqueue_each(tx, Kind.PLAN_PROBE, {row.line for row in news if _is_suspicious(settings, row)}, now)
     for line_id, account in {(row.line, row.account) for row in news if row.account_blocked}:
         concerned = [line_id] if line_id else [line.id for line in settings.lines_on(account)]
         enqueue_each(tx, Kind.REVIEW_CALLS, concerned, now)
+
+
+def _is_suspicious(settings: Settings, row: StoredCall) -> bool:
+    """Whether a probe may be wanted sooner for its sake."""
+    line, call = settings.lines.get(row.line or ""), row.facts
+    if not (line and call.finished and row.origin is Origin.CUSTOMER) or row.backfilled:
+        return False
+    return row.proves_life is False or call.ended_in_dead_air(line.caller_patience)
 
 
 def _meaning(row: StoredCall) -> tuple[object, ...]:
@@ -117,7 +128,7 @@ def _periods(rows: Sequence[StoredCall]) -> Iterator[tuple[datetime, datetime]]:
 
 def _relate(tx: Session, line: Line, start: datetime, end: datetime) -> Sequence[StoredCall]:
     """Tie the calls of a period to Twilio's log and to our probes. Returns those that this may change."""
-    repaired = pairing.pair(tx, line, start, end) if line.telephony and line.agent.account else []
+    repaired = pairing.pair(tx, line, start, end) if line.telephony else []
     reach = recognition.LATEST
     dialled = probes.dialled_between(tx, line.id, start - reach, end + reach)
     return [*repaired, *(recognition.recognise(tx, line, dialled) if dialled else ())]

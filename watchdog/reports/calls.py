@@ -42,6 +42,10 @@ class CallReport:
     tools: tuple[ToolRun, ...]
     transfers: tuple[Transfer, ...]
     turns: tuple[Turn, ...] | None
+    model_ms: int | None
+    voice_ms: int | None
+    longest_wait_ms: int | None
+    left_waiting_ms: int | None
 
 
 def latest_calls(tx: Session, *, line: str | None, unmatched: bool, limit: int) -> list[CallReport]:
@@ -71,6 +75,10 @@ def _describe(row: StoredCall, leg: StoredCall | None) -> CallReport:
         tools=call.tools,
         transfers=tuple(_confirmed(each, leg.facts.onward if leg else None) for each in call.transfers),
         turns=call.turns,
+        model_ms=call.model_ms,
+        voice_ms=call.voice_ms,
+        longest_wait_ms=call.longest_wait_ms,
+        left_waiting_ms=call.left_waiting_ms,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import String, cast, delete, exists, func, update
+from sqlalchemy import ColumnElement, String, cast, delete, exists, func, update
 from sqlmodel import Session, col, select
 
 from watchdog.core.phones import pattern_of
@@ -11,11 +11,14 @@ from watchdog.store import backlog, voicemails
 from watchdog.store.backlog import Entry, Miss, Notice
 from watchdog.store.callers import StoredCaller
 from watchdog.store.calls import StoredCall
+from watchdog.store.errors import LoggedError
 from watchdog.store.events import RawEvent
 from watchdog.store.parcels import UNDELIVERED, Parcel
+from watchdog.store.probe_audio import ProbeAudio
 from watchdog.store.voicemails import Voicemail
 
 BATCH = 500
+_HAS_TEXT = col(LoggedError.text).is_not(None)
 
 
 def expire(tx: Session, before: datetime) -> bool:
@@ -24,6 +27,7 @@ def expire(tx: Session, before: datetime) -> bool:
     tx.exec(update(StoredCall).where(col(StoredCall.id).in_(dealt_with)).values(is_listable=False))
     tx.exec(delete(Entry).where(col(Entry.closed_at) < before))
     tx.exec(delete(Notice).where(col(Notice.sent_at) < before))
+    tx.exec(delete(ProbeAudio).where(col(ProbeAudio.at) < before))
 
     is_owed = exists().where(col(Parcel.event_id) == RawEvent.id, col(Parcel.state).in_(UNDELIVERED))
     old = select(RawEvent.id).where(RawEvent.received_at < before, col(RawEvent.read), ~is_owed)
@@ -37,7 +41,12 @@ def expire(tx: Session, before: datetime) -> bool:
     holders = select(StoredCall.id).where(holds, is_old, unlisted, col(StoredCall.triage_at).is_(None))
     call_ids = list(tx.exec(holders.limit(BATCH)))
     _drop_details(tx, call_ids)
-    return BATCH in (len(event_ids), len(call_ids))
+
+    error_ids = tx.exec(
+        select(LoggedError.id).where(_HAS_TEXT, LoggedError.seen_at < before).limit(BATCH)
+    ).all()
+    tx.exec(update(LoggedError).where(col(LoggedError.id).in_(error_ids)).values(text=None))
+    return BATCH in (len(event_ids), len(call_ids), len(error_ids))
 
 
 def calls_naming(tx: Session, number: str) -> list[StoredCall]:
@@ -64,11 +73,30 @@ def events_about(tx: Session, number: str, rows: Sequence[StoredCall]) -> list[i
     ]
 
 
+def errors_naming(tx: Session, number: str) -> list[int]:
+    written = pattern_of(number)
+    every = tx.exec(
+        select(LoggedError.id, LoggedError.text).where(_HAS_TEXT).execution_options(yield_per=500)
+    )
+    return [error_id for error_id, text in every if written.search(text or "")]
+
+
+def erase_errors(tx: Session, error_ids: Sequence[int]) -> None:
+    _blank_errors(tx, col(LoggedError.id).in_(error_ids))
+
+
+def _blank_errors(tx: Session, which: ColumnElement[bool]) -> None:
+    """A fingerprint goes too, since it would confirm a guess at the text."""
+    blank = {"text": None, "fingerprint": cast(LoggedError.id, String)}
+    tx.exec(update(LoggedError).where(which).values(blank))
+
+
 def erase(tx: Session, rows: Sequence[StoredCall], event_ids: Sequence[int]) -> None:
     call_ids = [row.id for row in rows]
     backlog.withdraw(tx, call_ids)
     tx.exec(delete(RawEvent).where(col(RawEvent.id).in_(event_ids)))
     _drop_details(tx, call_ids)
+    _blank_errors(tx, col(LoggedError.vendor_id).in_([row.vendor_id for row in rows]))
     for row in rows:
         row.erased = True
         tx.exec(

@@ -42,7 +42,7 @@ def listen_on(host: str, port: int) -> socket.socket:
 def application(daemon: Daemon, scribe: Scribe) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(hooks(daemon.context, scribe))
-    app.include_router(events(daemon.context, scribe))
+    app.include_router(events(daemon.context))
     app.include_router(voicemail(daemon.context))
     app.include_router(fallback(daemon.context, scribe))
     app.include_router(pages(daemon.context))

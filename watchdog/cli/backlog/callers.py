@@ -125,11 +125,12 @@ def erase(
         )
     with opened_database(settings) as db:
         held = privacy.erase(db, settings, number, for_real=False)
-        if found := bool(held.calls or held.events):
+        if found := bool(held.calls or held.events or held.errors):
             doomed = [
                 f"the details, transcripts and voicemails of {count(held.calls, 'call')}",
                 f"{held.entries} in the backlog",
                 f"{count(held.events, 'stored event')}, {held.undelivered_events} of them not relayed yet",
+                f"the text of those calls' errors, and of {held.errors} that give the number",
             ]
             agreed(f"Erase, for {number}", doomed, ["This cannot be undone."], yes=yes, aside=as_json)
             held = privacy.erase(db, settings, number, for_real=True)

@@ -1,0 +1,137 @@
+"""Errors, successes and calls that workflows push. A push is stored whole or not at all."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from hashlib import sha256
+
+from sqlmodel import Session
+
+from watchdog.config.settings import Line, Settings
+from watchdog.core.call import PUSHED
+from watchdog.core.error_log import Path
+from watchdog.core.prose.wording import name_words
+from watchdog.core.words import printable
+from watchdog.intake.details import STILL_NEWS
+from watchdog.intake.record import GATHER_FOR, record_calls
+from watchdog.jobs.context import Context
+from watchdog.jobs.kinds import Kind
+from watchdog.jobs.queue import enqueue_each
+from watchdog.store import calls, errors
+from watchdog.store.errors import LoggedError
+from watchdog.vendors.events import read_push
+from watchdog.vendors.pushed import Pushed, Reported
+from watchdog.vendors.source import Delivery
+
+RESENT_WITHIN = timedelta(minutes=1)  # for an error that has no id, no time and no call
+
+
+class WrongLine(Exception):
+    """An event belongs to no line, or to one that cannot take it."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    events: int
+    new_errors: int
+    lines: list[str]
+
+
+def push(context: Context, delivery: Delivery, line_id: str | None) -> Receipt:
+    """When this returns, the events are on disk. Raises MalformedEvent or WrongLine."""
+    settings = context.settings
+    events = [(_line_for(settings, event, line_id), event) for event in read_push(delivery.body)]
+    with context.db.write() as tx:
+        now = context.clock.now()
+        # Two lines' platforms may number their calls alike.
+        made = [
+            replace(
+                event.call, vendor_id=_call_key(line, event.call.vendor_id), business_number=line.agent_number
+            )
+            for line, event in events
+            if event.call
+        ]
+        if made:
+            record_calls(tx, settings, PUSHED, made, now, history_before=now - STILL_NEWS, by_webhook=True)
+        told = [(line, event, each) for line, event in events for each in event.errors]
+        sent_as = delivery.headers.get("idempotency-key")
+        new = sum(
+            _log(tx, line, event, replace(each, key=each.key or (sent_as and f"sent {sent_as} {place}")), now)
+            for place, (line, event, each) in enumerate(told)
+        )
+        mended = {line.id for line, event in events if _note_successes(tx, line, event, now)}
+        troubled = {line.id for line, event in events if event.errors}
+        enqueue_each(tx, Kind.REVIEW_ERRORS, troubled | mended, now + GATHER_FOR)
+    return Receipt(len(events), new, sorted({line.id for line, _ in events}))
+
+
+def _line_for(settings: Settings, event: Pushed, asked: str | None) -> Line:
+    lines = settings.lines
+    if named := event.line or asked:
+        if (line := lines.get(named)) is None:
+            raise WrongLine(f"The config has no line named {printable(named, 60)!r}.")
+    elif (
+        line := next(iter(lines.values())) if len(lines) == 1 else _named_in(settings, event.workflow)
+    ) is None:
+        raise WrongLine(
+            "The event does not say which line it is about. Add ?line=KEY to the address or `line` to the"
+            " event, or put the line's key or name in the workflow's name."
+        )
+    if event.call and line.agent.account:
+        raise WrongLine(
+            f"The calls of {line.id} are read from account {line.agent.account}, and would count twice."
+        )
+    return line
+
+
+def _named_in(settings: Settings, workflow: tuple[str, ...]) -> Line | None:
+    """Where one name holds another, as "clinic north" holds "clinic", the longer is meant."""
+    titles = [_spaced(each[:200]) for each in workflow]
+    found = [
+        (name, line)
+        for line in (settings.lines.values() if titles else ())
+        for name in {_spaced(line.id), _spaced(line.name), _spaced(line.agent.id or "")}
+        if name.strip() and any(name in title for title in titles)
+    ]
+    meant = {
+        line.id for name, line in found if not any(name != other and name in other for other, _ in found)
+    }
+    return settings.lines[meant.pop()] if len(meant) == 1 else None
+
+
+def _spaced(name: str) -> str:
+    return f" {' '.join(name_words(name))} "
+
+
+def _call_key(line: Line, call_id: str) -> str:
+    return call_id if line.agent.account else f"{line.agent_number} {call_id}"
+
+
+def _log(tx: Session, line: Line, event: Pushed, reported: Reported, now: datetime) -> bool:
+    """Returns whether it is new."""
+    mishap = reported.mishap
+    marks = reported.key or ascii((mishap.step, mishap.text, event.call_id, event.at))
+    key = sha256(marks.encode(errors="replace")).hexdigest()[:32]
+    known = errors.with_key(tx, line.id, key)
+    if known and (reported.key or event.call_id or event.at or now - known.seen_at < RESENT_WITHIN):
+        # Later news of what followed wins, but a late copy of the first report does not undo it.
+        known.path = min(known.path, mishap.path, key=list(Path).index)
+        return False
+    error = LoggedError.of(mishap, line.id, min(event.at or now, now), now)
+    error.key, error.vendor_id = key, event.call_id and _call_key(line, printable(event.call_id))
+    tx.add(error)
+    if error.vendor_id:
+        rows = calls.by_vendor_id(tx, line.agent.account or PUSHED, [error.vendor_id]).values()
+        error.text = None if any(row.erased for row in rows) else error.text
+        errors.drop_echoes(tx, [error.vendor_id])
+    return True
+
+
+def _note_successes(tx: Session, line: Line, event: Pushed, now: datetime) -> bool:
+    """Returns whether any step has worked for the first time since it last failed."""
+    at, mended = min(event.at or now, now), False
+    failing = set(errors.pushed_steps(tx, line.id, now - STILL_NEWS)) if event.worked else set()
+    for step in failing.intersection(event.worked):
+        [error] = errors.last_pushed(tx, line.id, step, since=now - STILL_NEWS)
+        if error.at <= at and not error.worked_at:
+            error.worked_at, mended = at, True
+    return mended
