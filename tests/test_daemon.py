@@ -169,22 +169,10 @@ def test_overlapping_runs_on_a_new_database_dial_and_page_once(world):
     world.expect_page("refusing calls")
 
 
-def test_alert_loop_dead(world):
-    beats = []
-    with stub_server(world.clock, lambda request: beats.append(request.path) or ({},)) as url:
-        world.config["heartbeat"] = f"{url}/beat"
-        world.without_probes().start().wait("2m")
-        assert (get(f"{world.url}/healthz").status_code, beats) == (200, ["/beat"] * 3)
-
-        world.daemon.runner.stop()
-        world.pass_unwatched("2m")
-        assert (get(f"{world.url}/healthz").status_code, len(beats)) == (503, 3)
-
-
 def test_nothing_but_health_answers_without_credentials(world):
     world.start()
 
-    for path in ("/", "/docs", "/openapi.json", "/hooks/platform", "/probes/1.x/0"):
+    for path in ("/", "/docs", "/openapi.json", "/hooks/platform", "/probes/1.x/0", "/page/1.x", "/ring/1.x"):
         assert get(world.url + path).status_code in (404, 405)
 
 

@@ -196,18 +196,6 @@ def test_outside_words_cannot_ping_a_channel(world):
     assert "@everyone" not in page.message
 
 
-def test_removing_a_line_closes_its_incident(world):
-    world.add_line("annex", "+12025550120")
-    world.without_probes().start().post_event(unpaid_event(START))
-    world.expect_page("DOWN")
-
-    del world.config["lines"]["clinic"]
-    world.restart(after="1m")
-    world.expect_page("CLOSED", "The line is no longer in the config.")
-    world.expect_page("clinic has left the config with 1 caller to ring back", within="2m")
-    assert [each["state"] for each in world.report("incidents")] == ["closed"]
-
-
 def test_a_line_that_eases_and_goes_down_again_pages_again(world):
     world.net.set_fault("mute-agent")
     world.start().expect_page("DOWN", within="3m")

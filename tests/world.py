@@ -3,6 +3,7 @@
 import hmac
 import json
 import random
+import re
 import socket
 import sqlite3
 from contextlib import closing
@@ -210,6 +211,25 @@ class World(Simulation):
             assert saying in (text := f"{page.title}\n{page.message}"), f"{saying!r} is not in: {text!r}"
         return page
 
+    def pages_during(self, length):
+        """Claim every page of that time, as (minutes since the start, to whom, title)."""
+        self.wait(length)
+        self._claimed += (pages := self.unclaimed)
+        return sorted(((page.at - START) / timedelta(minutes=1), page.to, page.title) for page in pages)
+
+    def break_account(self, **fields):
+        """The quickest way to an outage: one call that the platform refuses for want of payment."""
+        now = self.clock.now()
+        self.post_event(unpaid_event(now, call_id=f"refused{now:%d%H%M%S}{fields}", **fields))
+        return self
+
+    def mend_account(self, **fields):
+        self.wait("1s")
+        now = self.clock.now()
+        self.post_event(retell_event(now, call_id=f"served{now:%d%H%M%S}{fields}", **fields))
+        self.wait("3s")
+        return self
+
     def expect_no_page(self, during="0s"):
         self.wait(during)
         assert self.unclaimed == []
@@ -273,6 +293,10 @@ class World(Simulation):
         monkeypatch.setattr(
             "watchdog.cli.setup.stop_on_signal", lambda: SimpleNamespace(wait=wait, is_set=self.interrupted)
         )
+
+
+def link_in(page):
+    return re.search(r"http://\S+/page/\S+", page.message)[0]
 
 
 _client = httpx.Client(trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))

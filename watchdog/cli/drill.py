@@ -28,9 +28,12 @@ def test_page(
             raise UserError(
                 f"The config has no person named {name!r}.", fix=did_you_mean(name, settings.people)
             )
+    from watchdog.daemon.drill import try_destinations
+
     with setup.opened_daemon(settings, serving=False) as daemon:
-        tried, last_run = daemon.test_pages(dict.fromkeys(people or settings.people), setup.glancing(stopped))
-        idle_for = daemon.context.started_at - last_run.seen_at if last_run else None
+        tried, idle_for = try_destinations(
+            daemon, dict.fromkeys(people or settings.people), setup.glancing(stopped)
+        )
     if not tried:
         raise UserError(
             "There is nowhere to send a page.", fix="Give a person a notify address in the config."

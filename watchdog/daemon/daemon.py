@@ -1,7 +1,7 @@
 """The running watchdog: for good, for one round, or for one probe."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, timedelta
 
@@ -22,13 +22,11 @@ from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import key
 from watchdog.jobs.runner import Runner
-from watchdog.outbox.drill import Tried, owe_tests, results
 from watchdog.probe.start import start_probe
 from watchdog.probe.target import number_to_dial
-from watchdog.store import bypasses, jobs, pages, probes, runs
+from watchdog.store import bypasses, jobs, probes
 from watchdog.store.database import Database
 from watchdog.store.probes import Probe
-from watchdog.store.runs import Run
 from watchdog.vendors.accounts import Vendors
 
 log = logging.getLogger(__name__)
@@ -36,7 +34,6 @@ log = logging.getLogger(__name__)
 TICK_SECONDS, PULSE_SECONDS = 0.5, 15
 STALLED_AFTER = timedelta(seconds=30)
 LONGEST_ROUND = timedelta(minutes=10)
-LONGEST_TEST = timedelta(minutes=2)
 STALE_PROBE = timedelta(minutes=2)
 # How many retries one round stays for, before it leaves a job to the next round.
 _RETRIES: dict[str, int] = {
@@ -85,7 +82,7 @@ class Daemon:
         with self.context.db.write() as tx:
             run_id = begin_run(tx, self.context)
             ask_for_first_jobs(tx, self.context, self.context.settings.lines.values())
-        with self._running(only=None) as ticker:
+        with self.running(only=None) as ticker:
             ticker.add_job(self._pulse, "interval", [run_id], seconds=PULSE_SECONDS, misfire_grace_time=None)
             yield
             self._pulse(run_id, stopping=True)
@@ -133,7 +130,7 @@ class Daemon:
             probe = start_probe(tx, context, line, Purpose.MANUAL)
             # Those that a stopped daemon left in flight would otherwise keep this one waiting for ever.
             steps = [key(Kind.STEP_PROBE, each) for each in (probe.id, *probes.in_flight(tx, probe.crowd))]
-        with self._running(only=[*steps, *_WITH_A_PROBE]):
+        with self.running(only=[*steps, *_WITH_A_PROBE]):
             current: Probe | None = probe
             while current and not current.done_at:
                 if not wait():
@@ -146,31 +143,14 @@ class Daemon:
             return verdict
         return self.probe_now(line, wait)  # the adopted one was dropped, tested less, or is old news
 
-    def test_pages(self, people: Iterable[str], wait: Wait) -> tuple[list[Tried], Run | None]:
-        """Each destination's result, and the last run. A daemon that is running must send them itself."""
-        context, began_at = self.context, self.context.clock.now()
-        with context.db.write() as tx:
-            last = next(iter(runs.latest(tx, 1)), None)
-            tests = owe_tests(tx, context.settings, people, began_at)
-        is_running = (
-            last and last.is_daemon and not last.has_stopped and began_at - last.seen_at < 2 * STALLED_AFTER
-        )
-        ours = [] if is_running else [*(key(Kind.SEND_PAGE, page.batch) for page in tests), Kind.FOLLOW_RING]
-        with self._running(only=ours):
-            while True:
-                with context.db.read() as tx:
-                    tried = results(context.settings, tests, pages.by_id(tx, [page.id for page in tests]))
-                is_over = all(each.delivered is not None for each in tried)
-                if is_over or context.clock.now() - began_at > LONGEST_TEST or not wait():
-                    return tried, last
-
     def _pulse(self, run_id: int, *, stopping: bool = False) -> None:
         if self.is_dispatching:
             with suppress(DBAPIError):  # the runner reports that
                 mark_seen(self.context, run_id, stopping=stopping)
 
     @contextmanager
-    def _running(self, only: Collection[str] | None) -> Iterator[BackgroundScheduler]:
+    def running(self, only: Collection[str] | None) -> Iterator[BackgroundScheduler]:
+        """With `only`, just the jobs of those kinds or keys."""
         self.runner = Runner(self.context, HANDLERS, only)
         ticker = BackgroundScheduler(timezone=UTC)
         ticker.add_job(self.runner.wake, "interval", seconds=TICK_SECONDS, misfire_grace_time=None)

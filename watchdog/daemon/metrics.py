@@ -10,6 +10,7 @@ from watchdog.core.incident import Severity
 from watchdog.daemon.vitals import stalls
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import POLICIES, POOLS, Kind
+from watchdog.probe.cost import dollars_each
 from watchdog.reports.status import State, status
 from watchdog.store import jobs, pages, spending
 
@@ -27,6 +28,11 @@ def collect(context: Context) -> Iterator[Metric]:
     ongoing = Counter(
         (each.severity, bool(each.acknowledged_by)) for line in report.lines for each in line.incidents
     )
+    spent = sum(
+        each.calls
+        * dollars_each(settings.prices, greeting_only=each.greeting_only, taking_turns=not each.scripted)
+        for each in placed
+    )
     ages = dict.fromkeys(POOLS, 0.0)
     for kind, since in waiting.items():
         pool = POLICIES[Kind(kind)].pool.name
@@ -42,6 +48,7 @@ def collect(context: Context) -> Iterator[Metric]:
         "callers_to_ring_back", "Open backlog entries.", {(): sum(each.to_ring_back for each in report.lines)}
     )
     yield CounterMetricFamily("watchdog_probes", "Test calls placed.", sum(each.calls for each in placed))
+    yield CounterMetricFamily("watchdog_probe_spend_dollars", "Their estimated cost.", spent)
     yield _gauge(
         "probe_budget_dollars", "What routine probes should cost a month.", {(): report.monthly_probe_cost}
     )
