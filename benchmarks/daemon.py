@@ -22,7 +22,17 @@ from watchdog.sandbox.server import Request, Response, Server
 
 WATCHDOG = str(Path(sys.executable).with_name("watchdog"))
 KEY, CONNECTIONS, EVENTS, PAGES = "key", 16, 3000, 40
-RECURRING = ("poll", "prove-route", "audit", "expire", "tell-owner", "fetch-call")
+RECURRING = (
+    "poll",
+    "prove-route",
+    "audit",
+    "expire",
+    "tell-owner",
+    "fetch-call",
+    "escalate",
+    "digest",
+    "tidy-up",
+)
 call_ids = itertools.count()
 pages: queue.Queue[float] = queue.Queue()
 
@@ -43,9 +53,15 @@ def write_config(folder: Path, lines: int, port: int, outside: int) -> Path:
         "accounts": {
             "retell": {"provider": "retell", "api_key": KEY, "base_url": f"http://127.0.0.1:{outside}"}
         },
-        "people": {"engineer": {"notify": f"json://127.0.0.1:{outside}/page"}},
+        # A person for each outage, since one person's pages would be summed up.
+        "people": {f"person{n}": {"notify": f"json://127.0.0.1:{outside}/page"} for n in range(PAGES)},
+        "on_call": {f"policy{n}": [{"notify": f"person{n}"}] for n in range(PAGES)},
+        "public_url": "https://watch.example.com",
         "defaults": {"timezone": "America/New_York", "country": "US", "agent": {"account": "retell"}},
-        "lines": {f"line{line}": {"public_number": number(line)} for line in range(lines)},
+        "lines": {
+            f"line{line}": {"public_number": number(line), "on_call": f"policy{line % PAGES}"}
+            for line in range(lines)
+        },
     }
     (path := folder / "watchdog.yaml").write_text(json.dumps(config, indent=1))
     return path

@@ -65,7 +65,7 @@ def test_one_broken_address_or_account_is_not_our_failure_but_every_log_is(world
 
 def test_a_sender_that_hangs_for_good_is_noticed(world, beats, monkeypatch):
     hanging, release = threading.Event(), threading.Event()
-    monkeypatch.setitem(HANDLERS, Kind.SEND_PAGE, lambda *_: hanging.set() or release.wait(30) and None)
+    monkeypatch.setitem(HANDLERS, Kind.SEND_PAGE, lambda *_: (hanging.set(), release.wait(30))[0])
     runner = world.start().daemon.runner
     monkeypatch.setattr(runner, "settle", lambda: None)
     world.break_account()
