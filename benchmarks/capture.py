@@ -51,7 +51,6 @@ def config_for(folder: Path, port: int, outside: str, *, relay: bool) -> Path:
     config = json.loads(path.read_text())
     config["accounts"]["twilio"] = TWILIO | {"base_url": f"http://{outside}"}
     config["people"]["desk"] = {"notify": f"json://{outside}/desk"}
-    config["on_call"] = {"default": [{"notify": "engineer"}]}
     config["defaults"] |= {"backlog_owner": "desk"} | ({"relay_to": f"http://{outside}/crm"} if relay else {})
     path.write_text(json.dumps(config))
     return path
