@@ -183,6 +183,16 @@ def test_long_dead_air_is_a_slow_agent_and_not_a_dead_one(world, turns, model, t
     assert (open_incidents(world), len(world.net.placed)) == ([("slow-agent", layer)], 2)
 
 
+@pytest.mark.parametrize("record", [True, False])
+def test_let_me_check_and_then_nothing_is_dead_air_even_with_the_expected_word_in_it(world, record):
+    world.line["probe"].update(expect="check", record=record)
+    world.phone.tool_on_question = TOOL
+    world.net.set_fault("tool-slow")
+    report = world.report("probe", "clinic")
+
+    assert (report["cause"], report["longest_silence_ms"] > 15_000) == ("slow-agent", True)
+
+
 def test_a_patient_line_puts_up_with_a_stall(world):
     world.line["caller_patience"], world.phone.tool_on_question = "15s", TOOL
     world.net.set_fault("stall-after-tool")

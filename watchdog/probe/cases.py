@@ -96,7 +96,7 @@ _UNHEARD = Case(lambda c: not c.greeted and not c.replied and c.lost_on_the_way,
 GREETING = (
     _DROPPED,
     _UNHEARD,
-    Case(lambda c: c.greeted and c.record,
+    Case(lambda c: c.greeted and c.greeting_is_vouched_for,
          "was greeted by the agent, and hung up without asking anything.",
          PASS),
     Case(lambda c: c.by_ear and not c.greeted,

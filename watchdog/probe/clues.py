@@ -1,6 +1,7 @@
 """The questions that the table of cases asks of a probe's evidence, each answered from the best source."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
 from watchdog.config.settings import Line
@@ -12,7 +13,7 @@ from watchdog.core.probe import Pickup
 from watchdog.core.words import printable, seconds
 from watchdog.probe import transcript
 from watchdog.probe.audio.phrases import is_nudge, promises_more, speaker
-from watchdog.probe.evidence import Evidence
+from watchdog.probe.evidence import GREETING_DROPPED_WITHIN_SECONDS, Evidence
 from watchdog.probe.replies import is_expected
 
 Words = tuple[str, ...]  # the greeting, then each reply
@@ -175,6 +176,14 @@ class Clues(Evidence):
         return bool(self.gathered or (self.sound and self.sound.is_agent))
 
     @property
+    def greeting_is_vouched_for(self) -> bool:
+        """A transcript may leave out a greeting that we cut short, if the agent was there to the end."""
+        if self.record is None or any(self.transcribed or ()):
+            return self.record is not None
+        stayed = self.record.duration >= timedelta(seconds=GREETING_DROPPED_WITHIN_SECONDS)
+        return stayed and self.sound is not None and self.sound.far_end is FarEnd.SPEECH
+
+    @property
     def is_content(self) -> bool:
         """The question got all that it was to get, so it cannot have been lost in the greeting."""
         was_heard = self._has_the_words or any((self.transcribed or ())[1:])
@@ -209,24 +218,26 @@ class Clues(Evidence):
     # How long it took.
 
     @cached_property
-    def timings(self) -> tuple[int | None, int | None, int | None, int | None]:
-        """To the greeting, to the reply, the longest wait for the agent, and to the greeting's end."""
+    def timings(self) -> transcript.Timings:
+        by_platform = transcript.timings(self.record)
         if (sound := self.sound) is None:
-            return transcript.timings(self.record, ended_waiting=self.left_waiting)
+            return by_platform
         # Sound alone cannot tell a pause after "let me check" from an agent that is waiting for us.
-        longest = (
-            sound.longest_silence_ms if any(map(promises_more, self._replies)) else sound.sure_silence_ms
+        longest = max(
+            sound.sure_silence_ms,
+            sound.longest_silence_ms * any(map(promises_more, self._replies)),
+            sound.final_silence_ms * self.left_waiting,
+            min(max(sound.longest_silence_ms, sound.final_silence_ms), by_platform.longest_silence_ms or 0),
         )
-        longest = max(longest, sound.final_silence_ms) if self.left_waiting else longest
-        return sound.greeting_ms, sound.reply_ms, longest, sound.greeting_ended_ms
+        return transcript.Timings(sound.greeting_ms, sound.reply_ms, longest, sound.greeting_ended_ms)
 
     @property
     def reply_ms(self) -> int | None:
-        return self.timings[1]
+        return self.timings.reply_ms
 
     @property
     def longest_silence_ms(self) -> int:
-        return self.timings[2] or 0
+        return self.timings.longest_silence_ms or 0
 
     @property
     def longest_silence(self) -> str:
@@ -239,7 +250,7 @@ class Clues(Evidence):
     @property
     def left_waiting(self) -> bool:
         """Its last words were "let me check"."""
-        return bool(self._replies) and promises_more(self._replies[-1]) and not self._has_the_words
+        return bool(self._replies) and promises_more(self._replies[-1])
 
     # Its tool.
 

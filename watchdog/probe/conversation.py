@@ -35,10 +35,8 @@ def opening(tx: Session, context: Context, line: Line, probe: Probe) -> str:
         return twiml.listen(_action(context.settings, token, 0), language, patience=GREETING_WAIT)
     # A script cannot hear the greeting, so it goes by when the last whole one began and ended.
     last = previous.verdict if (previous := probes.latest_thorough(tx, line.id)) else None
-    began, ended = (
-        timedelta(milliseconds=ms or 0)
-        for ms in ((last.greeting_ms, last.greeting_ended_ms) if last else (0, 0))
-    )
+    began = timedelta(milliseconds=(last and last.greeting_ms) or 0)
+    ended = timedelta(milliseconds=(last and last.greeting_ended_ms) or 0)
     if probe.greeting_only:
         return twiml.stay_silent(min(max(SHORTEST_STAY, began + ENOUGH_OF_A_GREETING), LONGEST_GREETING_WAIT))
     # One that we talked over may have broken off, so how long it really is cannot be known.
@@ -93,7 +91,9 @@ def _has_heard_enough(line: Line, replies: tuple[str, ...]) -> bool:
         return True
     if not replies[-1]:
         return len(replies) > 1 and not promises_more(replies[-2])
-    return is_expected(replies, line.probe) and not promises_more(replies[-1])
+    if promises_more(replies[-1]) or (line.probe.tool and not line.probe.expect):
+        return False  # hanging up now could cut a tool short
+    return is_expected(replies, line.probe)
 
 
 def _can_take_turns(tx: Session, context: Context, line: Line) -> bool:

@@ -93,7 +93,8 @@ def _of_answering(
     if seen.cause is Cause.CANNOT_BE_REACHED:
         start_probe(tx, context, line, probe.purpose, follows=probe).scripted = True
     elif verdict.spoilt and (probe.greeting_only or not any(each.spoilt for each in earlier[:1])):
-        start_probe(tx, context, line, Purpose.CONFIRMATION, follows=probe)
+        # Taking turns would take the same pause in the greeting for its end.
+        start_probe(tx, context, line, Purpose.CONFIRMATION, follows=probe).scripted = not probe.greeting_only
     elif seen.outcome is not Outcome.FAIL:
         if failed_first and seen.cause is Cause.CANNOT_PROBE:
             yield replace(
