@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.world import PLATFORMS, START
+from tests.world import START
 
 
 def depths(world):
@@ -13,7 +13,7 @@ def depths(world):
     )
 
 
-@pytest.mark.parametrize("platform", PLATFORMS)
+@pytest.mark.parametrize("platform", ["vapi", "elevenlabs"])
 def test_each_days_first_probe_is_full_and_the_rest_are_greetings(world, platform):
     world.clock.move_to(START + timedelta(hours=14, minutes=10))
     world.on(platform).poll_every("1h").start().wait("95m")

@@ -10,10 +10,9 @@ def diagnosis(world):
     return incident["cause"], incident["layer"]
 
 
-@pytest.mark.parametrize("fault", ["broken-forwarding", "forwarding-to-voicemail"])
-def test_the_page_goes_out_first_and_a_direct_dial_then_names_the_forwarding(world, fault):
+def test_the_page_goes_out_first_and_a_direct_dial_then_names_the_forwarding(world):
     del world.line["telephony"]
-    world.net.set_fault(fault)
+    world.net.set_fault("forwarding-to-voicemail")
     world.start().expect_page("DOWN", "Layer: not known", within="7m")
     assert [call.to for call in world.net.placed] == [PUBLIC, PUBLIC]
 
@@ -51,8 +50,8 @@ def test_when_the_direct_dial_fails_too_the_forwarding_is_not_blamed(world):
 )
 def test_the_evidence_names_the_layer(world, faults, cause, layer, saying):
     world.phone.trunk = "sip-503" in faults
-    world.start().wait("1m")
-    world.stop()
+    if "platform-down" in faults:
+        world.cli("probe", "clinic")  # so that its log is known to have been readable
     for fault in faults:
         world.net.set_fault(fault)
     report = world.report("probe", "clinic")

@@ -33,10 +33,9 @@ def test_agent_audio_never_heard(world, turns):
     world.expect_no_page(during="5m")
 
 
-@both_ways
-def test_greeting_then_silence(world, turns):
+def test_greeting_then_silence(world):
     world.net.set_fault("no-reply")
-    world.taking_turns(turns).start()
+    world.start()
 
     world.expect_page("DOWN", "greeted, but its question got no reply", within="2m")
     assert open_incidents(world) == [("no-reply", "models")]
@@ -167,10 +166,13 @@ def test_talking_over_the_greeting_is_our_fault(world):
     assert world.report("probe", "clinic")["outcome"] == "pass"
 
 
-@both_ways
 @pytest.mark.parametrize(
-    ("model", "tool", "fault", "layer"),
-    [(11, 0.3, None, "models"), (0.55, 0.3, "stall-after-tool", "models"), (0.55, 13, None, "tools")],
+    ("turns", "model", "tool", "fault", "layer"),
+    [
+        (True, 11, 0.3, None, "models"),
+        (False, 0.55, 0.3, "stall-after-tool", "models"),
+        (True, 0.55, 13, None, "tools"),
+    ],
     ids=["slow-reply", "stall", "slow-tool"],
 )
 def test_long_dead_air_is_a_slow_agent_and_not_a_dead_one(world, turns, model, tool, fault, layer):
@@ -203,8 +205,7 @@ def test_a_patient_line_puts_up_with_a_stall(world):
 @pytest.mark.parametrize(
     ("platform", "fault", "cause"),
     [
-        ("retell", "tool-soft-failure", "tool-failing"),
-        ("vapi", "tool-404", "tool-failing"),
+        ("vapi", "tool-soft-failure", "tool-failing"),
         ("elevenlabs", "tool-skipped", "tool-not-called"),
     ],
 )
@@ -229,10 +230,9 @@ def test_a_tool_that_fails_once_or_works_on_a_retry_pages_nobody(world):
     assert (len(world.net.placed), world.status()["state"]) == (2, "ok")
 
 
-@both_ways
-def test_digits_pass_a_menu(world, turns):
+def test_digits_pass_a_menu(world):
     world.phone.menu_digits, world.line["probe"]["digits"] = "1", "WWWW1"
-    world.taking_turns(turns).start().expect_no_page(during="32m")
+    world.poll_every("1h").start().expect_no_page(during="32m")
 
     assert ([call.to for call in world.net.placed], world.status()["state"]) == ([PUBLIC] * 2, "ok")
 

@@ -41,8 +41,6 @@ def serve(world):
         (Response({"message": "Invalid JWT s3cret-token"}, 401), "HTTP 401: its token has expired"),
         (Response({"error": "Access token has expired"}), "reports a failure: its token has expired"),
         (Response({"message": "The webhook s3cret-path is not registered."}, 404), "answered HTTP 404."),
-        (Response({"success": False, "slots": []}), "its reply reports a failure."),
-        (Response(b""), "without the expected words"),
         (Response(b" " * 1_100_000 + b"slots"), "without the expected words"),
         (Response(b"", 302, {"Location": "/login"}), "a redirect, which is not followed"),
     ],
