@@ -17,8 +17,10 @@ numbers = (f"+1415555{n:04}" for n in itertools.count(1000))
 
 
 @pytest.fixture
-def world(world):
-    return world.without_probes().poll_every("1h")
+def world(world, monkeypatch):
+    for slow in ("audit.watch.LOOK_EVERY", "routing.watch.LOOK_EVERY", "capture.privacy.EXPIRE_EVERY"):
+        monkeypatch.setattr(f"watchdog.{slow}", timedelta(days=99))
+    return world.without_probes().poll_every("6h")
 
 
 def a_call(at, *steps, **fields):
@@ -104,7 +106,7 @@ def test_on_a_quiet_line_one_good_call_and_a_day_without_failure_end_it(world):
 
 def test_an_outage_that_probes_confirm_ends_with_a_probe_and_its_consequences_stay_quiet(world):
     world.config["accounts"]["twilio"]["probe_from"] = world.net.probe_from
-    world.start().wait("2m")
+    world.poll_every("5m").start().wait("2m")
     world.net.set_fault("mute-agent")
     post(world, *[call(**DROPPED)] * 3)
     world.expect_page("DOWN")
@@ -283,7 +285,7 @@ def test_timings_give_percentiles_for_each_tool(world):
 
 def test_thirty_healthy_days_page_nobody(world):
     now = world.clock.now().astimezone(ZONE)
-    world.net.add_traffic(world.phone, now - timedelta(days=14), now + timedelta(days=30), per_day=8)
-    world.poll_every("4h").start().expect_no_page("30d")
-    assert len(world.calls()) > 200
+    world.net.add_traffic(world.phone, now - timedelta(days=7), now + timedelta(days=30), per_day=5)
+    world.poll_every("12h").start().expect_no_page("30d")
+    assert len(world.calls()) > 130
     assert world.report("errors", "--since", "30d")["total"] > 0

@@ -16,7 +16,8 @@ TOKEN, CALLER = "a-token-for-workflows", "+14155550123"
 
 
 @pytest.fixture
-def world(world):
+def world(world, monkeypatch):
+    monkeypatch.setattr("watchdog.audit.watch.LOOK_EVERY", timedelta(days=99))
     world.config["api_token"] = TOKEN
     return world.without_probes().poll_every("6h")
 
@@ -75,8 +76,8 @@ def test_errors_of_earlier_days_neither_count_nor_let_a_usual_number_page(world)
     push(world, [error(id=f"{day} {n}", at=day.isoformat()) for day in days for n in range(4)])
     push(world, [error(id=n) for n in range(6)])
     world.expect_no_page()
-    push(world, [error(id=n) for n in range(20)])
-    world.expect_page("came 20 times")
+    push(world, [error(id=n) for n in range(30)])
+    world.expect_page("came 30 times")
 
 
 def test_an_error_without_an_id_is_a_repeat_only_for_a_minute_or_under_the_same_key(world):
@@ -101,11 +102,19 @@ def test_pauses_and_retries_that_worked_wake_nobody_and_failed_runs_are_logged(w
     ]
     push(world, {"data": {"workflowRuns": runs}})
     world.expect_no_page()
-    assert logged(world, "step", "kind", "path")[11:] == [
+    assert logged(world, "step", "kind", "path")[13:] == [
         ("calendar", "external", "retried"),
         ("workflow", "broken-output", "ended"),
         ("loop", "external", "carried-on"),
     ]
+
+
+def test_a_fallback_in_a_paused_run_is_told_once_the_run_has_ended(world):
+    push(world.start(), run("AWAITING_INPUT", ("crm", "FAILED_HANDLED")))
+    world.expect_no_page()
+    push(world, run("COMPLETED", ("crm", "FAILED_HANDLED"), ("reply", "COMPLETED")))
+    world.expect_page("a fallback fired at crm")
+    assert logged(world, "path") == [("fallback",)]
 
 
 def test_a_fallback_that_fired_pages_at_once_and_ends_when_the_step_works(world):

@@ -28,6 +28,10 @@ class Path(StrEnum):
     HANDED_OVER = "handed-over"  # the agent took a message, or transferred the caller
     CARRIED_ON = "carried-on"
     ENDED = "ended"  # the call or the run
+    PAUSED = "paused"  # nothing yet: the run is waiting for the caller, or they interrupted it
+
+
+UNTOLD = (Path.RETRIED, Path.PAUSED)  # logged, but never paged or counted towards a page
 
 
 @dataclass(frozen=True)

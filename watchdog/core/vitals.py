@@ -100,7 +100,7 @@ def of_lone_leg(leg: Call, *, backfilled: bool) -> Iterator[Vital]:
 
 
 def of_traced_transfer(leg: Call) -> Iterator[Vital]:
-    """From Twilio's side of a call that the platform knows too: that is traced only for a transfer."""
+    """From Twilio's side of a call that the agent handed on."""
     if leg.onward:
         yield Vital(Topic.TRANSFER, Mark.GOOD if leg.onward.connects_a_transfer else Mark.FAILED)
 

@@ -147,7 +147,7 @@ class Series:
         )
 
     def _at_the_same_hours(self, bad: Sequence[Reading], zone: ZoneInfo) -> list[list[bool]]:
-        """On earlier days: at all of the stretch's hours, and at its middle one, in case it began at closing."""
+        """On earlier days: at all of these hours, and at the middle one, in case they span closing time."""
         until, hours = bad[0].at - timedelta(hours=12), [_hour(each.at, zone) for each in bad]
         earlier = [
             (_hour(each.at, zone), shown)

@@ -72,7 +72,7 @@ class _Look:
         sign = next(each for each in SIGNS[Topic(topic)] if each.name == name)
         series = self._series(sign, self._history((sign.topic, tool), incident), incident)
         if self.check is Check.PACE and self.past.now - incident.opened_at >= USUAL_AFTER:
-            self._lapse(incident, f"It has gone on for {span(USUAL_AFTER)}, and is now taken as usual.")
+            self._lapse(incident, f"The old pace has not been seen for {span(USUAL_AFTER)}. This one is taken as usual.")
         elif proof := self._proof(series):
             is_other_trouble = found and found.sign != symptom.sign and found.at > symptom.at
             self._observe(found if is_other_trouble else replace(proof, subject=self.subject))
@@ -108,11 +108,7 @@ class _Look:
 
     def _of_episode(self, found: Episode, tool: str) -> Observation:
         line, at = self.past.line, found.bad[-1].at
-        if (
-            found.running
-            and self.check is Check.FAILURES
-            and self._probe_passed_after(found.bad[-CALLERS].at)
-        ):
+        if found.running and self._probe_passed_after(found.bad[-CALLERS].at):
             found = replace(found, running=False)
         error = errors.last_of_tool(self.past.tx, line.id, tool, since=at) if tool else None
         cause, layer, evidence = wording.of_episode(line, found, tool, error)
@@ -141,7 +137,7 @@ class _Look:
         is_quiet = bool(series.sign.marks) and now - bad_at >= DAY
         if good and (series.is_over or is_quiet):
             return passed(self.check, now, wording.of_proof(self.past.line, series))
-        if is_quiet and self.check is Check.FAILURES and self._probe_passed_after(bad_at):
+        if is_quiet and self._probe_passed_after(bad_at):
             return passed(self.check, now, "No call has failed for a day, and a test call has passed.")
         return None
 
@@ -159,6 +155,8 @@ class _Look:
         return f"None of the last {since} calls used the tool. It may have been renamed or removed."
 
     def _probe_passed_after(self, moment: datetime) -> bool:
+        if self.check is not Check.FAILURES:
+            return False  # it shows only that calls get through
         probe = probes.latest(self.past.tx, self.past.line.id, done=True)
         return bool(probe and probe.passed and probe.dialled_at and probe.dialled_at > moment)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 from hashlib import sha256
 
 from sqlmodel import Session
@@ -98,6 +99,7 @@ def _named_in(settings: Settings, workflow: tuple[str, ...]) -> Line | None:
     return settings.lines[meant.pop()] if len(meant) == 1 else None
 
 
+@lru_cache(maxsize=2**15)
 def _spaced(name: str) -> str:
     return f" {' '.join(name_words(name))} "
 

@@ -8,7 +8,7 @@ from sqlmodel import Session
 from watchdog.config.settings import Line, Settings
 from watchdog.core import vitals
 from watchdog.core.call import Caller, Direction, Origin
-from watchdog.core.vitals import Vital
+from watchdog.core.vitals import Topic, Vital
 from watchdog.store import callers, errors, readings
 from watchdog.store.calls import StoredCall
 from watchdog.store.errors import LoggedError
@@ -20,9 +20,9 @@ def take_vitals(
     found, troubled = [], []
     for row in rows:
         line = settings.lines.get(row.line or "")
-        rang_in = row.origin is Origin.CUSTOMER and row.facts.direction is not Direction.OUTBOUND
-        if line and rang_in and row.is_at_its_vendor and numbers.get(row.id) not in line.ignore_callers:
-            found.append((row, shown := list(_vitals(line, row))))
+        is_a_customers = row.origin is Origin.CUSTOMER and row.is_at_its_vendor
+        if line and is_a_customers and numbers.get(row.id) not in line.ignore_callers:
+            found.append((row, shown := _vitals(tx, line, row)))
             if vitals.has_mishaps(row.facts, shown, line.caller_patience):
                 troubled.append((line, row, shown))
     readings.replace(tx, ids := [row.id for row in rows], found)
@@ -34,12 +34,17 @@ def take_vitals(
         errors.drop_echoes(tx, [row.vendor_id for _, row, _ in troubled])
 
 
-def _vitals(line: Line, row: StoredCall) -> Iterator[Vital]:
+def _vitals(tx: Session, line: Line, row: StoredCall) -> list[Vital]:
+    call = row.facts
     if row.part_of:
-        return vitals.of_traced_transfer(row.facts)
+        was_traced_transfer = call.onward and tx.get_one(StoredCall, row.part_of).facts.transfers
+        return list(vitals.of_traced_transfer(call)) if was_traced_transfer else []
     if line.agent.account and row.account == line.telephony:
-        return vitals.of_lone_leg(row.facts, backfilled=row.backfilled)
-    return vitals.of_record(row.facts, proves_life=row.proves_life, patience=line.caller_patience)
+        shown = vitals.of_lone_leg(call, backfilled=row.backfilled)
+    else:
+        shown = vitals.of_record(call, proves_life=row.proves_life, patience=line.caller_patience)
+    # How a call that the agent placed went depends on who was rung, but its tools are the same.
+    return [each for each in shown if call.direction is not Direction.OUTBOUND or each.topic is Topic.TOOL]
 
 
 def _errors(line: Line, row: StoredCall, caller: Caller | None, shown: list[Vital]) -> Iterator[LoggedError]:

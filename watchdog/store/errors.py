@@ -8,7 +8,7 @@ from sqlalchemy import select as select_columns
 from sqlalchemy.orm import aliased
 from sqlmodel import Field, Session, col, select
 
-from watchdog.core.error_log import ErrorKind, Mishap, Path
+from watchdog.core.error_log import UNTOLD, ErrorKind, Mishap, Path
 from watchdog.core.vitals import Topic
 from watchdog.store.columns import partial_index, word_column
 from watchdog.store.row import Row
@@ -63,7 +63,7 @@ _ROW = LoggedError
 _PUSHED = col(_ROW.topic).is_(None)
 _NEWEST_FIRST = select(_ROW).order_by(col(_ROW.at).desc(), col(_ROW.id).desc())
 _CLEAR = delete(_ROW).where(col(_ROW.call_id).in_(bindparam("ids", expanding=True)))
-_NOT_RETRIED = col(_ROW.path) != Path.RETRIED
+_COUNTS = col(_ROW.path).not_in(UNTOLD)
 # An agent that tries a tool five times has failed one caller.
 _TIMES = func.count(func.distinct(func.coalesce(_ROW.call_id, -col(_ROW.id))))
 
@@ -89,7 +89,7 @@ def with_key(tx: Session, line: str, key: str) -> LoggedError | None:
 def last_pushed(
     tx: Session, line: str, step: str, *, since: datetime, limit: int = 1
 ) -> Sequence[LoggedError]:
-    """Newest first, without those that a retry put right."""
+    """Newest first, of those that count towards a page."""
     return tx.exec(_NEWEST_FIRST.where(*_of_step(line, None, step, since)).limit(limit)).all()
 
 
@@ -98,7 +98,7 @@ def last_of_tool(tx: Session, line: str, tool: str, *, since: datetime) -> Logge
 
 
 def pushed_steps(tx: Session, line: str, since: datetime) -> Sequence[str]:
-    query = select(_ROW.step).where(_ROW.line == line, _ROW.at >= since, _PUSHED, _NOT_RETRIED)
+    query = select(_ROW.step).where(_ROW.line == line, _ROW.at >= since, _PUSHED, _COUNTS)
     return tx.exec(query.distinct()).all()
 
 
@@ -127,9 +127,7 @@ def kinds_since(
     tx: Session, lines: Collection[str], start: datetime
 ) -> Iterator[tuple[str, datetime, ErrorKind]]:
     query = select_columns(col(_ROW.line), col(_ROW.at), col(_ROW.kind))
-    return iter(
-        tx.connection().execute(query.where(col(_ROW.line).in_(lines), col(_ROW.at) >= start)).tuples()
-    )
+    return iter(tx.connection().execute(query.where(col(_ROW.line).in_(lines), col(_ROW.at) >= start)))
 
 
 def latest(tx: Session, lines: Collection[str], since: datetime, limit: int) -> Sequence[LoggedError]:
@@ -141,5 +139,5 @@ def follow_rename(tx: Session, old: str, new: str) -> None:
 
 
 def _of_step(line: str, topic: Topic | None, step: str | None, since: datetime) -> list[ColumnElement[bool]]:
-    terms = [col(_ROW.line) == line, col(_ROW.at) >= since, col(_ROW.topic) == topic, _NOT_RETRIED]
+    terms = [col(_ROW.line) == line, col(_ROW.at) >= since, col(_ROW.topic) == topic, _COUNTS]
     return [*terms, col(_ROW.step) == step] if step else terms

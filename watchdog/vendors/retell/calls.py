@@ -128,11 +128,11 @@ def _extent(words: list[Json]) -> tuple[int | None, int | None]:
 
 def _split_at_pauses(words: list[Json]) -> list[Speech]:
     """One entry may hold both "let me check" and the answer. Empty if the agent did not pause."""
-    cuts = [
-        place
-        for place, (before, after) in enumerate(pairwise(words), start=1)
-        if (payloads.elapsed(number(before, "end"), number(after, "start"), 1000) or 0) >= BREATH_MS
-    ]
+    try:  # without the usual care, since a long call has thousands of words
+        gaps = [after["start"] - before["end"] for before, after in pairwise(words)]
+    except (KeyError, TypeError, OverflowError):
+        return []
+    cuts = [place for place, gap in enumerate(gaps, start=1) if gap >= BREATH_MS / 1000]
     parts = (words[start:end] for start, end in pairwise([0, *cuts, len(words)])) if cuts else ()
     return [
         Speech(Speaker.AGENT, " ".join(text(word, "word") or "" for word in part), *_extent(part))

@@ -1,6 +1,7 @@
 """A workflow's run record. Wetel publishes no schema, so several spellings of each field are read."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from watchdog.core.error_log import Mishap, Path, step_name
 from watchdog.vendors import payloads
@@ -28,7 +29,9 @@ def read_run(run: Json) -> Pushed:
     ]
     whole, run_id = step_name(names[1] or names[0] or "workflow"), _first(run, "id", "runId")
     steps = [step_name(_first(each, "nodeId", "nodeName", "node", "name", "id") or whole) for each in trace]
-    found = [] if status in _PAUSED else list(_mishaps(run, steps, whole))
+    found = list(_mishaps(run, steps, whole))
+    if status in _PAUSED:
+        found = [(place, replace(mishap, path=Path.PAUSED)) for place, mishap in found]
     last = {step: _status(entry) for step, entry in zip(steps, trace, strict=True)} | {whole: status}
     failed = {mishap.step for _, mishap in found if mishap.path is not Path.RETRIED}
     return Pushed(
