@@ -221,6 +221,12 @@ def test_an_agent_may_play_music_while_it_checks():
     assert hear(wav(conversation((13, say("filler")), (16, music)), asking())).far_end == "speech"
 
 
+def test_a_long_greeting_is_neither_a_song_nor_a_beep():
+    backing = sounds.melody(20, np.random.default_rng(6)) / 10
+    for line in ("clean", "noisy"):
+        assert hear(over_a_line(timeline(20, (1, say("long-greeting"))) + backing, line)).far_end == "speech"
+
+
 def test_a_voice_in_the_background_does_not_fill_dead_air():
     room = np.resize(say("long-greeting"), 30 * sounds.RATE) / 30
     heard = hear(wav(conversation((20, say("reply"))) + room, asking()))
@@ -239,6 +245,7 @@ def test_a_voice_in_the_background_does_not_fill_dead_air():
         ("Our office is closed. Where is the leak?", "", "speech"),
         ("You are number two in the queue.", "Oak Dental, how may I help you?", "speech"),
         ("This call may be recorded.", "", None),
+        ("Oak Dental, calls answered day and night.", "That time is not available.", None),
         ("Good morning, Oak Dental.", "We're closed on Sunday, so please call again later.", None),
         ("How can I help?", "We are sorry, an application error has occurred.", "announcement"),
         ("The number you have dialled has not been recognised.", "", "announcement"),

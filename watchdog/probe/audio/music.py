@@ -7,6 +7,7 @@ from watchdog.probe.audio.spans import Mask, Span, frames, joined, runs
 from watchdog.probe.audio.spectrum import Spectrum, decibels
 
 SHORTEST_MS = 2000
+SHORTEST_SONG_MS = 8000
 FAINTEST_DB = -56
 HELD_MS = 96  # far enough apart that two frames share no samples
 HELD = 0.16
@@ -19,11 +20,19 @@ def find_music(spectrum: Spectrum, candidates: Mask) -> list[Span]:
         for span in stretches
         if candidates[span.frames].mean() > 0.4
         and spectrum.loudness(span) > FAINTEST_DB
-        and holding(spectrum, span, candidates) > HELD
+        and _holding(spectrum, span, candidates) > HELD
     ]
 
 
-def holding(spectrum: Spectrum, span: Span, candidates: Mask) -> float:
+def is_sung(spectrum: Spectrum, voice: Span) -> bool:
+    """Talk falls away between words. Behind a singer, the band plays on."""
+    if voice.ms < SHORTEST_SONG_MS or spectrum.audible[voice.frames].mean() < 0.93:
+        return False
+    low, high = np.percentile(spectrum.level[voice.frames], [5, 95])
+    return bool(high - low < 19 and _holding(spectrum, voice, spectrum.audible) > HELD * 0.8)
+
+
+def _holding(spectrum: Spectrum, span: Span, candidates: Mask) -> float:
     """How much more a frame's peaks are like those of a moment later than like those of any other time."""
     peaks = _peaks(spectrum.power[span.frames] + spectrum.noise / 4)
     wanted = candidates[span.frames]

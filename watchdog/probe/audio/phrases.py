@@ -150,8 +150,10 @@ _TELLING = {
         closed|unavailable|not available|temporarily|no longer|at this time|we are sorry|good ?bye
     """),
 }
-_NOTICE = _any_of(r"((this|your|all) )?calls? (may|is|are|will|might) ~ (recorded|monitored)")
-_INTRODUCES = _any_of(r"(this is|my name is|speaking (with|to)|you have got) \w+|\w+ speaking|go ahead")
+_NOTICE = _any_of("((this|your|all) )?calls? ~ (recorded|monitored)")
+_INTRODUCES = _any_of(
+    r"(this is|my name is|speaking (with|to)|you have got) \w+|\w+ speaking|go ahead|tell me"
+)
 
 _RHETORICAL = _any_of("did you know|why not|tired of")
 _FILLER = _any_of(r"""
@@ -188,8 +190,8 @@ def speaker(opening: str, replies: str) -> FarEnd | None:
     first, later = plain(opening), plain(replies)
     if typical := _likeliest(_TYPICAL, first or later):
         return typical
-    answered = later and not _likeliest(_TYPICAL, later) and not _likeliest(_TELLING, later)
-    return None if answered or _INTRODUCES.search(first) else _likeliest(_TELLING, _NOTICE.sub("", first))
+    # These are only hints, and being spoken to, or answered, outweighs them.
+    return None if later or _INTRODUCES.search(first) else _likeliest(_TELLING, _NOTICE.sub("", first))
 
 
 def _likeliest(kinds: dict[FarEnd, re.Pattern[str]], words: str) -> FarEnd | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from watchdog.probe.audio.echo import echoes
-from watchdog.probe.audio.music import find_music
+from watchdog.probe.audio.music import find_music, is_sung
 from watchdog.probe.audio.spans import Floats, Mask, Span, joined, mask_of
 from watchdog.probe.audio.spectrum import Spectrum, analyse
 from watchdog.probe.audio.tones import Signal, Tone, find_tones, is_tune
@@ -45,6 +45,8 @@ def _track(spectrum: Spectrum, own: Mask) -> Track:
     not_tones = own & ~mask_of((burst.widened(64) for tone in tones for burst in tone.bursts), length)
     speech, doubtful = find_speech(spectrum, not_tones)
     music = find_music(spectrum, not_tones & ~mask_of(speech, length))
+    songs = [span for span in speech if is_sung(spectrum, span)]
+    speech, music = [span for span in speech if span not in songs], sorted(music + songs)
     # An instrument can pass for a syllable, but not for a sentence.
     if all(span.ms < PAUSE_MS and span.widened(300).overlap_ms(music) > 500 for span in speech):
         speech = []
