@@ -22,7 +22,7 @@ from watchdog.store.readings import Reading
 
 ZONE = ZoneInfo("America/New_York")
 START = datetime(2027, 1, 4, tzinfo=ZONE)
-YEARS = {5: 60, 50: 20, 500: 4}  # by calls a day
+YEARS = {5: 40, 50: 12, 500: 3}  # by calls a day
 BY_HOUR = [0.2] * 7 + [1, 6, 10, 10, 9, 7, 8, 8, 7, 6, 2, 1, 0.5, 0.3, 0.2, 0.2, 0.2]
 BY_DAY = [1.6, 1.35, 1.3, 1.25, 1.2, 0.2, 0.1]
 RINGS_BACK = 0.3  # after a failure, and meets it again half the time

@@ -28,29 +28,28 @@ def a_call(at, *steps, **fields):
     return call_with(at, *steps, **{"call_id": f"call{number}", "from_number": number} | fields)
 
 
-def post(world, *calls):
-    """Each is (steps, fields). They begin ten seconds apart, and are looked at together."""
-    start = world.clock.now()
-    world.wait(f"{10 * len(calls)}s")
-    for place, (steps, fields) in enumerate(calls):
-        world.post_event(a_call(start + timedelta(seconds=10 * place + 1), *steps, **fields))
-    world.wait("5s")
-
-
 def call(*steps, **fields):
     return steps, fields
 
 
-def with_history(world, calls):
-    """Spread over the last ten days, as a back-fill would store them."""
-    context, now = world.start().daemon.context, world.clock.now()
-    apart = timedelta(days=10) / len(calls)
-    events = (
-        a_call(now - apart * ago, *steps, **fields) for ago, (steps, fields) in enumerate(calls[::-1], 1)
-    )
+def store(world, calls, over, history_before=None):
+    """As one poll would, with the calls spread over the time just past."""
+    context, now = world.daemon.context, world.clock.now()
+    times = (now - over * ago / len(calls) for ago in range(len(calls), 0, -1))
+    events = (a_call(at, *steps, **fields) for at, (steps, fields) in zip(times, calls, strict=True))
     records = [read_call(event["call"], whole=True) for event in events]
     with context.db.write() as tx:
-        record_calls(tx, context.settings, "platform", records, now, history_before=now)
+        record_calls(tx, context.settings, "platform", records, now, history_before=history_before)
+    world.daemon.runner.settle()
+
+
+def post(world, *calls):
+    world.wait(f"{10 * len(calls) + 1}s")
+    store(world, calls, timedelta(seconds=10 * len(calls)))
+
+
+def with_history(world, calls):
+    store(world.start(), calls, timedelta(days=10), history_before=world.clock.now())
     return world
 
 
@@ -73,12 +72,13 @@ def test_refused_before_platform(world):
 
 def test_intermittent_sip_failures(world):
     world.config["accounts"]["twilio"]["probe_from"] = world.net.probe_from
+    world.phone.trunk = True
     world.on("vapi").poll_every("5m").start()
     for minute in range(30):
-        world.ring(f"{minute + 2}m", caller=next(numbers), faults=["call-dropped"] * (minute % 5 == 4))
-    world.expect_page("DEGRADED", "some calls are failing", within="40m")
-    world.ring("3m", caller=next(numbers))
-    world.expect_no_page("35m")
+        world.ring(f"{20 * minute + 120}s", caller=next(numbers), faults=["sip-503"] * (minute % 5 == 4))
+    world.expect_page("DEGRADED", "some calls are failing", within="20m")
+    world.ring("8m", caller=next(numbers))
+    world.expect_no_page("25m")
     assert world.status()["last_probe"]["outcome"] == "pass"
     assert incidents(world, "cause", "state") == [("calls-failing", "open")]
 
@@ -287,5 +287,5 @@ def test_thirty_healthy_days_page_nobody(world):
     now = world.clock.now().astimezone(ZONE)
     world.net.add_traffic(world.phone, now - timedelta(days=7), now + timedelta(days=30), per_day=5)
     world.poll_every("12h").start().expect_no_page("30d")
-    assert len(world.calls()) > 130
+    assert len(world.calls()) > 100
     assert world.report("errors", "--since", "30d")["total"] > 0

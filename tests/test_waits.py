@@ -40,7 +40,7 @@ OPENING = [says("agent", "Hello.", 1, 2), says("user", "Are you open?", 3, 4), s
         ([says("agent", "Let me check that.", 9, 10)], 20, True),
         ([says("agent", "One moment.|We are open.", 6, 7, 19, 20)], 12, False),
         ([says("agent", "Let me check. We are open.", 9, 10)], 1, False),
-        ([says("agent", "Take a moment to find it.", 9, 10), says("agent", "Still there?", 25, 26)], 1, False),
+        ([says("agent", "Take a moment.", 9, 10), says("agent", "Still there?", 25, 26)], 1, False),
         ([runs("look_up", 7), says("agent", "Found it.", 17, 18)], 11, False),
         ([says("agent", "Please hold.", 6, 7), runs("transfer_call", 7)], 1, False),
     ],

@@ -72,7 +72,7 @@ class _Look:
         sign = next(each for each in SIGNS[Topic(topic)] if each.name == name)
         series = self._series(sign, self._history((sign.topic, tool), incident), incident)
         if self.check is Check.PACE and self.past.now - incident.opened_at >= USUAL_AFTER:
-            self._lapse(incident, f"The old pace has not been seen for {span(USUAL_AFTER)}. This one is taken as usual.")
+            self._lapse(incident, f"After {span(USUAL_AFTER)} with no return, this pace is taken as usual.")
         elif proof := self._proof(series):
             is_other_trouble = found and found.sign != symptom.sign and found.at > symptom.at
             self._observe(found if is_other_trouble else replace(proof, subject=self.subject))
