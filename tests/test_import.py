@@ -94,3 +94,12 @@ def test_an_ambiguous_date_stores_nothing_until_its_order_is_given(world):
     report = load(world, calls, "--day-first", "--json", form="%d/%m/%Y %H:%M:%S").json()
     assert datetime.fromisoformat(report["last_call_at"]) == calls[-1].astimezone(UTC)
     assert world.sql("SELECT count(*) FROM imported_calls") == [(report["calls"],)]
+
+
+def test_a_drop_is_noticed_against_imported_history(world):
+    load(world, [call for call in clinic("2027-02-01", 30, 100) if call < START])
+    world.without_probes().start()
+    for minutes in range(1, 480, 25):
+        world.ring(after=f"{minutes}m")
+
+    world.expect_page("DEGRADED", "far fewer calls", within="6h")

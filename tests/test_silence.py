@@ -131,8 +131,10 @@ def test_calls_that_are_listed_but_cannot_be_fetched_are_not_silence(world):
     world.expect_no_page(during="6h")
     assert datetime.fromisoformat(world.status()["silence_page_at"]) < world.clock.now()
     world.refuse("get-call", None)
-    world.expect_page("RECOVERED", "watched in full", within="15m")
-    world.expect_no_page(during="15m")
+    world.wait("30m")
+    told = sorted(page.title for page in world.unclaimed)  # so few calls are a drop, once they can be read
+    assert len(told) == 2 and "far fewer calls" in told[0] and "watched in full" in told[1]
+    world.expect_page(), world.expect_page()
 
 
 def ring_every(world, minutes, *, hours):
@@ -159,7 +161,7 @@ def test_a_sharp_drop_is_degraded_until_the_calls_are_back(world):
 
 def test_a_closure_is_not_silence_and_probes_go_on(world):
     world.line["closed"] = ["2027-03-01 16:00 to 2027-03-02 16:00"]
-    world.start().expect_no_page(during="8h")
+    world.poll_every("3h").start().expect_no_page(during="6h")
 
     assert len(world.net.placed) >= 2
     assert world.status()["silence_page_at"] > "2027-03-03"

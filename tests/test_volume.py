@@ -48,7 +48,7 @@ def past_of(calls, calendar=CALENDAR, blind_spots=()):
 
 
 def page_after(call, past):
-    return moment(page_deadline(learn(past, CALENDAR.day_of(call)), call.timestamp()))
+    return moment(page_deadline(learn(past, CALENDAR.day_of(call)), call.timestamp(), 1))
 
 
 def probes_of(calls, budget, calendar=CALENDAR):
@@ -86,7 +86,7 @@ def test_expected_calls_follow_the_hours_and_growth():
 @pytest.mark.parametrize(("hours", "opens", "closes"), [(None, 8, 18), ("Mo-Su 17:00-23:00", 17, 23)])
 def test_a_new_line_is_probed_over_its_hours_and_silence_never_pages(days, hours, opens, closes):
     past, monday = past_of(clinic("2026-04-06", days), Calendar(ZONE, "US", hours=hours)), date(2026, 4, 13)
-    assert page_deadline(learn(past, monday), local("2026-04-13 00:00").timestamp()) == math.inf
+    assert page_deadline(learn(past, monday), local("2026-04-13 00:00").timestamp(), 1) == math.inf
 
     plan, probes = ProbePlanner(past, monday).plan(4, []), [local("2026-04-13 00:00").timestamp()]
     while probes[-1] < local("2026-04-20 00:00").timestamp():
@@ -189,3 +189,28 @@ def test_a_slow_day_is_not_a_drop():
     calls = thinned(clinic("2026-04-06", 19, 150), "2026-04-21 00:00", "2026-04-22 00:00", 0.7)
     result = replay(calls, CALENDAR, 0)
     assert result.silences == result.drops == []
+
+
+def test_an_outage_that_nobody_recorded_teaches_nothing_but_a_change_of_hours_is_learnt():
+    def wait_on_the_next_tuesday(silent_tuesdays):
+        calls, morning = clinic("2026-03-02", 57), local("2026-04-28 08:00")
+        for day in (date(2026, 4, 21) - timedelta(weeks=ago) for ago in range(silent_tuesdays)):
+            calls = thinned(calls, f"{day} 00:00", f"{day} 23:00", 0)
+        return page_after(morning, past_of(calls)) - morning
+
+    assert abs(wait_on_the_next_tuesday(1) - wait_on_the_next_tuesday(0)) < HOUR / 6
+    assert wait_on_the_next_tuesday(7) > 12 * HOUR
+
+
+def test_silence_waits_longer_on_a_day_that_is_already_slow():
+    def expected_by_the_page(share):
+        calls = thinned(clinic("2026-04-06", 17, 100), "2026-04-21 00:00", "2026-04-21 13:00", share)
+        [silence] = replay(thinned(calls, "2026-04-21 13:00", "2026-04-22 12:00", 0), CALENDAR, 0).silences
+        return silence.calls_expected
+
+    assert 1.15 < expected_by_the_page(0.5) / expected_by_the_page(1) < 2.5
+
+
+def test_the_friday_after_thanksgiving_may_be_taken_off():
+    calls = thinned(clinic("2026-11-02", 30), "2026-11-26 00:00", "2026-11-28 00:00", 0)
+    assert replay(calls, CALENDAR, 4).silences == []

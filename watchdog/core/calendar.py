@@ -67,6 +67,9 @@ class Calendar:
         dated = _exceptions(self.hours, self.zone, self.country, day.year).get(day, []) if self.hours else []
         return [(self._utc(each.start), self._utc(each.end)) for each in (*stated, *dated)]
 
+    def is_in_closure(self, moment: datetime) -> bool:
+        return any(start <= moment < end for start, end in self.closures_on(self.day_of(moment)))
+
     def _open_spans(self, start: datetime, end: datetime) -> Iterator[Span]:
         closures = sorted((self._utc(each.start), self._utc(each.end)) for each in self.closures)
         for opens, closes in _stated_hours(self.hours or "24/7", self.zone, self.country, start, end):

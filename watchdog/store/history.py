@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Index, delete, insert
+from sqlalchemy import Index, delete, func, insert
 from sqlmodel import Field, Session, col, select
 
 from watchdog.core.call import HISTORY
-from watchdog.store.calls import StoredCall
+from watchdog.store.calls import StoredCall, count_proofs
 from watchdog.store.row import Row
 
 SAME_CALL = timedelta(seconds=90)  # logs drop the seconds, and each vendor starts its clock at its own moment
@@ -21,6 +21,7 @@ class Import(Row, table=True):
     line: str = Field(index=True)
     first_at: datetime
     last_at: datetime
+    calls: int
     imported_at: datetime
 
 
@@ -38,11 +39,29 @@ def add(tx: Session, line: str, times: Sequence[datetime], now: datetime) -> Non
     outdated = at.between(times[0] - SAME_CALL, times[-1] + SAME_CALL) | (at < now - 2 * HISTORY)
     tx.exec(delete(ImportedCall).where(col(ImportedCall.line) == line, outdated))
     tx.exec(insert(ImportedCall), params=[{"line": line, "at": time} for time in times])
-    tx.add(Import(line=line, first_at=times[0], last_at=times[-1], imported_at=now))
+    tx.add(Import(line=line, first_at=times[0], last_at=times[-1], calls=len(times), imported_at=now))
 
 
 def imports(tx: Session, line: str) -> Sequence[Import]:
     return tx.exec(select(Import).where(Import.line == line).order_by(col(Import.first_at))).all()
+
+
+def next_call_at(tx: Session, line: str, account: str, after: datetime) -> datetime | None:
+    """Imported or polled."""
+    imported = select(func.min(ImportedCall.at)).where(ImportedCall.line == line, ImportedCall.at > after)
+    polled = select(func.min(StoredCall.at)).where(
+        StoredCall.line == line,
+        StoredCall.account == account,
+        col(StoredCall.proves_life).is_(True),
+        StoredCall.at > after + SAME_CALL,
+    )
+    return min(filter(None, (tx.exec(imported).one(), tx.exec(polled).one())), default=None)
+
+
+def count_calls(tx: Session, line: str, account: str, start: datetime, end: datetime) -> int:
+    """By whichever of the imports and the account's log has more."""
+    imported = select(func.count()).where(ImportedCall.line == line, col(ImportedCall.at).between(start, end))
+    return max(tx.exec(imported).one(), count_proofs(tx, line, account, start, end))
 
 
 def unpolled(tx: Session, line: str, account: str, start: datetime, end: datetime) -> list[datetime]:

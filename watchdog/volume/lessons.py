@@ -1,7 +1,7 @@
 """What the store has to teach about a line: its calls, polled or imported, and when it was not itself."""
 
 from collections.abc import Callable, Iterator
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import wraps
 from typing import TypeVar
 
@@ -13,7 +13,6 @@ from watchdog.core.call import HISTORY
 from watchdog.core.incident import Severity
 from watchdog.core.probe import Purpose
 from watchdog.store import bypasses, calls, history, incidents, mutes, polls, probes
-from watchdog.volume.curve import Floats
 from watchdog.volume.model import Model, learn
 from watchdog.volume.past import Past
 from watchdog.volume.probes import ProbePlan, ProbePlanner
@@ -27,7 +26,7 @@ def past_of(tx: Session, line: Line, start: datetime, end: datetime) -> Past:
     times = np.sort(
         [call.timestamp() for call in (*calls.proof_times(tx, *period), *history.unpolled(tx, *period))]
     )
-    blind_spots = [*_interruptions(tx, line, start, end), *_after_imports(tx, line, times, end)]
+    blind_spots = [*_interruptions(tx, line, start, end), *_after_imports(tx, line, start, end)]
     return Past(line.calendar, times, blind_spots)
 
 
@@ -104,15 +103,16 @@ def _interruptions(tx: Session, line: Line, start: datetime, end: datetime) -> l
     return [(began.timestamp(), min(over or end, end).timestamp()) for began, over in spans if began < end]
 
 
-def _after_imports(tx: Session, line: Line, times: Floats, end: datetime) -> Iterator[tuple[float, float]]:
+def _after_imports(tx: Session, line: Line, start: datetime, end: datetime) -> Iterator[tuple[float, float]]:
     """Nothing is known from a log's last row until calls are seen again."""
+    account = line.call_log or ""
     for log in history.imports(tx, line.id):
-        first, last = log.first_at.timestamp(), log.last_at.timestamp()
-        later = times[times > last]
-        resumed = float(later.min(initial=end.timestamp()))
+        if log.imported_at < start - HISTORY:
+            continue
+        resumed = history.next_call_at(tx, line.id, account, log.last_at) or end
         # A few test calls to an agent that was being set up do not show that the line was in use.
-        began = (polls.watching_since(tx, line.call_log or "") or end).timestamp()
-        usual = np.count_nonzero((times >= first) & (times <= last)) / max(last - first, 1) * (began - last)
-        if np.count_nonzero(later < began) < usual / 2:
+        began = polls.watching_since(tx, account) or end
+        usual = log.calls * (began - log.last_at) / max(log.last_at - log.first_at, timedelta(days=1))
+        if history.count_calls(tx, line.id, account, log.last_at, began) < usual / 2:
             resumed = max(resumed, began)
-        yield last, resumed
+        yield log.last_at.timestamp(), resumed.timestamp()

@@ -8,8 +8,9 @@ import numpy as np
 
 from watchdog.volume.curve import Curve, Floats
 from watchdog.volume.past import DAYS_AHEAD, TODAY, Lesson, Past
-from watchdog.volume.pattern import fit
-from watchdog.volume.surprise import rate_and_surprise, surprise_limit
+from watchdog.volume.pattern import SLOTS_PER_WEEK, fit
+from watchdog.volume.surprise import separate_calls, surprise_limit, surprise_per_slot
+from watchdog.volume.timeline import Flags
 
 FEWEST_DAYS, FEWEST_CALLS = 9, 20  # before the line's own week is believed
 DAYS_BEHIND = 28  # that a model can speak of
@@ -38,15 +39,18 @@ def learn(past: Past, day: date) -> Model:
     """The model in force on that local day, from the calls before its midnight."""
     lesson = past.before(day)
     timeline, watched = lesson.timeline, lesson.watched
-    counts = timeline.count(lesson.calls)
+    counts, separate = timeline.count(lesson.calls), separate_calls(timeline, lesson.calls)
+    surprise = surprise_per_slot(timeline, separate, watched)
+    limit = surprise_limit(len(lesson.gaps) / lesson.days) if is_enough(lesson) else math.inf
+    if (outages := _unrecorded_outages(lesson, surprise, limit)).any():
+        watched = watched & ~outages
+        surprise = surprise_per_slot(timeline, separate, watched)
+
     week, trend = fit(timeline, counts, watched)
     expected = week[timeline.of_week] * trend
-    _, surprise = rate_and_surprise(timeline, lesson.calls, watched)
-
-    limit = telling = math.inf
-    if is_enough(lesson):
-        limit = surprise_limit(len(lesson.gaps) / lesson.days)
-        telling = _telling_calls(counts * watched, expected * watched, lesson.days)
+    telling = (
+        _telling_calls(counts * watched, expected * watched, lesson.days) if is_enough(lesson) else math.inf
+    )
     kept = timeline.days(TODAY - DAYS_BEHIND, TODAY + DAYS_AHEAD)
     start, reliance = float(timeline.starts[kept][0]), timeline.reliance[kept]
     return Model(
@@ -60,6 +64,18 @@ def learn(past: Past, day: date) -> Model:
 
 def is_enough(lesson: Lesson) -> bool:
     return lesson.days >= FEWEST_DAYS and len(lesson.gaps) >= FEWEST_CALLS
+
+
+def _unrecorded_outages(lesson: Lesson, surprise: Floats, limit: float) -> Flags:
+    """Silences long enough to page. Two at the same time of the week are a change of hours, to be learnt."""
+    timeline = lesson.timeline
+    totals = Curve.summing(timeline.starts[0], surprise * lesson.watched).at_each(lesson.gaps)
+    silent, times = np.zeros(len(surprise), bool), np.zeros(SLOTS_PER_WEEK, int)
+    for start, end in lesson.gaps[totals[:, 1] - totals[:, 0] > limit].tolist():
+        silent |= (slots := timeline.touching(start, end))
+        times[timeline.of_week[slots]] += 1
+    silent &= times[timeline.of_week] == 1
+    return silent
 
 
 def _telling_calls(counts: Floats, expected: Floats, days: float) -> float:

@@ -13,8 +13,8 @@ from watchdog.volume.timeline import Flags, Timeline
 SLOTS_PER_WEEK = 7 * SLOTS_PER_DAY
 
 # Each step corrects the estimate before it: (how many slots it reaches, how many calls convince it).
-DAILY_STEPS = ((16, 1), (6, 3), (2, 10), (1, 10))
-WEEKDAY_STEPS = ((192, 1), (8, 5), (2, 10), (1, 20))
+DAILY_STEPS = ((16, 0.3), (6, 1), (2, 3), (1, 10))
+WEEKDAY_STEPS = ((192, 0.3), (16, 1), (8, 8), (2, 30))
 TREND_STEP = (14, 20)  # reaches over days
 
 DAYTIME = range(8, 18)
@@ -34,8 +34,8 @@ def fit(timeline: Timeline, counts: Floats, watched: Flags) -> tuple[Floats, Flo
     # A time of the week that was never watched may be one when nobody rings.
     week = (rate * (times > 0)).ravel()
 
-    by_day = (np.bincount(timeline.day, values) for values in (counts, week[timeline.of_week] * watched))
-    trend = _correction(next(by_day), next(by_day), *TREND_STEP)
+    due = week[timeline.of_week] * watched
+    trend = _correction(np.bincount(timeline.day, counts), np.bincount(timeline.day, due), *TREND_STEP)
     return week, trend[np.minimum(timeline.day, timeline.day[watched].max(initial=0))]
 
 

@@ -18,7 +18,7 @@ from watchdog.volume.curve import DAY, SLOT, SLOTS_PER_DAY, Floats
 from watchdog.volume.model import is_enough
 from watchdog.volume.past import TODAY, Past
 from watchdog.volume.pattern import fit, open_week
-from watchdog.volume.surprise import CELL, separate_calls
+from watchdog.volume.surprise import rate_behind, separate_calls
 from watchdog.volume.timeline import Indices
 from watchdog.volume.waits import solver
 
@@ -30,7 +30,7 @@ RATE_UNTIL_KNOWN = 0.3  # calls in an open slot
 REPAID_IN_DAYS = 14
 LEAST_SHARE, MOST_SHARE = 0.7, 1.1  # of the budget, while making up for earlier weeks
 EARLY = 3 * 3600  # a probe this shortly before the day's calls begin is that day's
-BEGUN = 0.02
+BEGUN = 0.02  # of them
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,10 @@ class ProbePlan:
     most_a_day: int
 
     def wanted_after(self, proof_at: float) -> float:
-        slot, into = divmod(proof_at - self.start, SLOT)
-        first, last = self.deadlines[int(slot)], self.deadlines[int(slot) + 1]
+        slot = int(position := (proof_at - self.start) / SLOT)
+        first, last = self.deadlines[slot], self.deadlines[slot + 1]
         # A leap from tonight to tomorrow morning has no sensible middle.
-        wanted = first + (last - first) * into // SLOT if last - first < 4 * SLOT else first
+        wanted = first + (last - first) * (position - slot) // 1 if last - first < 4 * SLOT else first
         return wanted if wanted > proof_at + SHORTEST_WAIT else proof_at + SHORTEST_WAIT
 
     def limits_after(self, probes: Sequence[float]) -> tuple[float, float]:
@@ -67,7 +67,7 @@ class ProbePlanner:
         timeline, gaps = lesson.timeline, lesson.gaps
         if is_enough(lesson):
             week, trend = fit(timeline, separate_calls(timeline, lesson.calls), lesson.watched)
-            rate = -SLOT / CELL * np.log1p(-np.minimum(week * trend[-1] * CELL / SLOT, 0.95))
+            rate = rate_behind(week * trend[-1])
         else:
             rate, gaps = RATE_UNTIL_KNOWN * open_week(past.calendar, monday), gaps[:0]
         self._waits = solver(rate)
@@ -87,7 +87,7 @@ class ProbePlanner:
 
     def plan(self, per_day: float, probes: Sequence[float]) -> ProbePlan:
         """`probes` are the routine ones so far. What they took over or under the budget is made up for."""
-        earlier = [probe for probe in probes if 0 < self._monday - probe <= TODAY * DAY]
+        earlier = probes[bisect_left(probes, self._monday - TODAY * DAY) : bisect_left(probes, self._monday)]
         unspent = per_day * (self._monday - earlier[0]) / DAY - len(earlier) if earlier else 0
         allowed = min(max(per_day + unspent / REPAID_IN_DAYS, LEAST_SHARE * per_day), MOST_SHARE * per_day)
         # One short of twice the budget, which leaves room for the probe that silence brings forward.

@@ -10,8 +10,9 @@ import numpy as np
 from watchdog.core.calendar import Calendar
 from watchdog.volume.curve import SLOTS_PER_DAY, Floats
 from watchdog.volume.deadlines import moment, page_deadline, probe_deadline
-from watchdog.volume.drop import drop_at, recovery_at, suspects
+from watchdog.volume.drop import drop_at, recovery_at
 from watchdog.volume.model import Model, learn
+from watchdog.volume.pace import paces
 from watchdog.volume.past import Past
 from watchdog.volume.probes import ProbePlan, ProbePlanner, monday_of
 from watchdog.volume.timeline import Flags
@@ -64,7 +65,7 @@ def replay(
     The silences are those under the first budget. `progress` is told of each day that is done.
     """
     past = Past(calendar, np.array([call.timestamp() for call in calls]))
-    runs = {budget: _Run(budget) for budget in budgets}
+    runs = {budget: _Run(past, budget) for budget in budgets}
     drops: list[Drop] = []
     learned_at, week = None, np.zeros(7 * SLOTS_PER_DAY)
     for done, day in enumerate(days := _days(calls, calendar), 1):
@@ -74,10 +75,11 @@ def replay(
                 run.plan = planner.plan(run.budget, run.probes) if run.budget else None
         midnight, end = (calendar.start_of(each).timestamp() for each in (day, day + timedelta(1)))
         model, today = learn(past, day), past.calls[slice(*past.calls.searchsorted((midnight, end)))]
-        paging = [(call, page_deadline(model, call)) for call in today.tolist()]
+        paced = list(zip(today.tolist(), paces(model, past, today).tolist(), strict=True))
+        paging = [(call, page_deadline(model, call, pace)) for call, pace in paced]
         for run in runs.values():
-            run.live_through(model, paging, min(end, past.calls[-1]))
-        _note_drops(drops, model, past, today)
+            run.live_through(model, paging, min(end, float(past.calls[-1])))
+        _note_drops(drops, model, past, paced)
         if not (learned_at or model.learning):
             learned_at = moment(midnight)
         week = model.week
@@ -90,6 +92,7 @@ def replay(
 class _Run:
     """The line's life under one budget."""
 
+    past: Past
     budget: float
     plan: ProbePlan | None = None
     probes: list[float] = field(default_factory=list)
@@ -105,12 +108,12 @@ class _Run:
         plan = self.plan
         limits = plan.limits_after(self.probes) if plan else (0, 0)
         if self.page_at == math.inf and self.rows:  # a long closure runs past what an earlier model could see
-            self.page_at, self.paged_by = page_deadline(model, self.call_at), model
+            self._reconsider(model, -math.inf)
         for at, page_at in [*calls, (end, None)]:
             while plan and self.due_at < at:
                 self.probes.append(probe_at := self.due_at)
-                if self.page_at > probe_at:  # else it has paged already
-                    self.page_at, self.paged_by = max(page_deadline(model, self.call_at), probe_at), model
+                if self.paged_by is not model and self.page_at > probe_at:
+                    self._reconsider(model, probe_at)
                 limits = plan.limits_after(self.probes)
                 self.due_at = probe_deadline(plan, probe_at, limits, self.page_at)
                 self.rows += probe_at, False, self.due_at, self.page_at
@@ -127,18 +130,22 @@ class _Run:
         at, is_call, next_probe_at, silence_page_at = np.array(self.rows).reshape(-1, 4).T
         return Proofs(at, is_call == 1, next_probe_at, silence_page_at)
 
+    def _reconsider(self, model: Model, now: float) -> None:
+        [pace] = paces(model, self.past, np.array([self.call_at]))
+        self.page_at, self.paged_by = max(page_deadline(model, self.call_at, pace), now), model
+
     def _note_silence(self, until: float) -> None:
         assert self.paged_by
         expected = round(self.paged_by.expected(self.call_at, self.page_at), 1)
         self.silences.append(Silence(moment(self.call_at), moment(self.page_at), moment(until), expected))
 
 
-def _note_drops(drops: list[Drop], model: Model, past: Past, calls: Floats) -> None:
-    for at, is_suspect in zip(calls.tolist(), suspects(model, past, calls).tolist(), strict=True):
+def _note_drops(drops: list[Drop], model: Model, past: Past, paced: list[tuple[float, float]]) -> None:
+    for at, pace in paced:
         if drops and not drops[-1].recovered_at:
             if recovery_at(model, past, at):
                 drops[-1] = replace(drops[-1], recovered_at=moment(at))
-        elif is_suspect and (drop := drop_at(model, past, at)):
+        elif drop := drop_at(model, past, at, pace):
             drops.append(Drop(moment(drop.since), moment(at), drop.seen, round(drop.expected, 1)))
 
 

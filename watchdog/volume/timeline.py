@@ -15,6 +15,7 @@ Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 ON_OBSERVANCE = 0.25
+BRIDGES = {0: 1, 4: -1}  # many take off the Monday before a holiday, and the Friday after one
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,16 @@ class Timeline:
     @classmethod
     def of(cls, calendar: Calendar, first: date, days: int) -> Self:
         facts, closures = zip(*(_day(calendar, first + timedelta(n)) for n in range(days + 1)), strict=True)
-        midnights, noons, holiday, observance = np.array(facts).T
+        midnights, noons, holiday, bridge, observance = np.array(facts).T
         starts = np.arange(midnights[0], midnights[-1], SLOT)
         day = np.repeat(np.arange(days), np.diff(np.searchsorted(starts, midnights)))
         # Clocks change at night, so counting from noon gives the wall time of every waking hour.
         since_noon = starts - noons[day]
         of_day = ((since_noon + DAY / 2) / SLOT).astype(np.intp).clip(0, SLOTS_PER_DAY - 1)
         of_week = ((np.arange(days) + first.weekday()) % 7 * SLOTS_PER_DAY)[day] + of_day
-        festive = holiday[day] + holiday[day + 1] * (since_noon >= 0)  # many close early on the eve
+        festive = (holiday + bridge)[day] + holiday[day + 1] * (
+            since_noon >= 0
+        )  # many close early on the eve
         closed = np.zeros(len(starts), bool)
         for start, end in set().union(*closures):
             closed[slice(*np.searchsorted(starts, (start - SLOT + 1, end)))] = True
@@ -57,12 +60,15 @@ class Timeline:
 
 
 @lru_cache(maxsize=4096)
-def _day(calendar: Calendar, day: date) -> tuple[tuple[float, float, bool, bool], list[tuple[float, float]]]:
+def _day(
+    calendar: Calendar, day: date
+) -> tuple[tuple[float, float, bool, bool, bool], list[tuple[float, float]]]:
     noon = datetime.combine(day, time(12), calendar.zone)
     facts = (
         calendar.start_of(day).timestamp(),
         noon.timestamp(),
         calendar.is_holiday(day),
+        day.weekday() in BRIDGES and calendar.is_holiday(day + timedelta(BRIDGES[day.weekday()])),
         calendar.is_observance(day),
     )
     return facts, [(start.timestamp(), end.timestamp()) for start, end in calendar.closures_on(day)]

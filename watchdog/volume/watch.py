@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+import numpy as np
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
@@ -18,9 +19,10 @@ from watchdog.store import calls, incidents, polls, probes
 from watchdog.store import deadlines as stored_deadlines
 from watchdog.store.deadlines import LineDeadlines
 from watchdog.volume.deadlines import moment, page_deadline, probe_deadline
-from watchdog.volume.drop import drop_at, recovery_at, stretch_start
+from watchdog.volume.drop import drop_at, recovery_at
 from watchdog.volume.lessons import model_of, past_of, plan_of, quiet_since, routine_probes
 from watchdog.volume.model import Model
+from watchdog.volume.pace import paces, stretch_start
 from watchdog.volume.probes import monday_of
 
 SOON = timedelta(minutes=1)
@@ -41,17 +43,28 @@ class LastProof:
         return max(filter(None, (self.call_at, self.probe_at)))
 
 
+@dataclass(frozen=True)
+class Outlook:
+    """What the model makes of the time since the last call."""
+
+    model: Model
+    page: float = math.inf
+    volume: Observation | None = None  # if that call shows that a drop has begun or ended
+    counted_since: datetime | None = None  # for a drop that has begun
+
+
 @per_line
 def judge_silence(context: Context, line: Line) -> datetime | None:
-    can_probe, calendar = context.settings.prober_for(line) is not None, line.calendar
+    can_probe = context.settings.prober_for(line) is not None
     with context.db.read() as tx:
         if (proof := _last_proof(tx, line)) is None:
             return None
-        model, page = _page(tx, line, proof, context.clock.now())
-        probe_at = _next_probe(tx, line, proof, page) if can_probe and not line.probe.every else None
-        rang_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
-        volume = _volume(tx, line, model, rang_at) if rang_at and rang_at == proof.call_at else None
-    page_at = moment(page) if page < math.inf else None
+        outlook = _outlook(tx, line, proof.call_at, proof.at)
+        if is_far_off := outlook.page == math.inf and not outlook.model.learning:
+            # A long closure runs past what the model of the proof's day can see.
+            outlook = _outlook(tx, line, proof.call_at, context.clock.now())
+        probe_at = _next_probe(tx, line, proof, outlook.page) if can_probe and not line.probe.every else None
+    page_at = moment(outlook.page) if outlook.page < math.inf else None
 
     with context.db.write() as tx:
         now, stored = context.clock.now(), stored_deadlines.of_line(tx, line.id)
@@ -60,27 +73,18 @@ def judge_silence(context: Context, line: Line) -> datetime | None:
         if stored.next_probe_at != probe_at:
             stored.next_probe_at, stored.probe_held = probe_at, False
             enqueue(tx, Kind.PLAN_PROBE, line.id, now)
-        stored.silence_page_at, stored.learning = page_at, model.learning
+        stored.silence_page_at, stored.learning = page_at, outlook.model.learning
         if not (line.call_log and proof.call_at):
             return None
         if page_at is None or now < page_at:
-            if rang_at:
-                evidence = f"A caller got through at {clock_time(rang_at, line.timezone)}."
-                observe(tx, context, line, passed(Check.SILENCE, rang_at, evidence))
-            if volume:
-                since, seen = volume
-                if seen.outcome is Outcome.FAIL and not _is_caught_up(
-                    tx, line, line.call_log, since, seen.at, now
-                ):
-                    return now + SOON
-                observe(tx, context, line, seen)
-            return page_at or (
-                None if model.learning else calendar.start_of(calendar.day_of(now) + timedelta(1))
-            )
+            if not _report_calls(tx, context, line, line.call_log, outlook):
+                return now + SOON
+            tomorrow = line.calendar.start_of(line.calendar.day_of(now) + timedelta(1))
+            return page_at or (tomorrow if is_far_off else None)
         caught_up = _is_caught_up(tx, line, line.call_log, proof.call_at, page_at, now)
         if not caught_up or (can_probe and _probe_is_coming(tx, stored, now)):
             return now + SOON
-        observe(tx, context, line, _silence(tx, line, model, proof.call_at, now, can_probe=can_probe))
+        observe(tx, context, line, _silence(tx, line, outlook.model, proof.call_at, now, can_probe=can_probe))
     return None
 
 
@@ -89,14 +93,25 @@ def _last_proof(tx: Session, line: Line) -> LastProof | None:
     return LastProof(call_at, probe.done_at if probe else None) if call_at or probe else None
 
 
-def _page(tx: Session, line: Line, proof: LastProof, now: datetime) -> tuple[Model, float]:
-    """By the model of the proof's day, or by today's if a long closure runs past what that one can see."""
-    for at in (proof.at, now):
-        model = model_of(tx, line, line.calendar.day_of(at))
-        page = page_deadline(model, proof.call_at.timestamp()) if proof.call_at else math.inf
-        if page < math.inf or model.learning:
-            break
-    return model, page
+def _outlook(tx: Session, line: Line, call_at: datetime | None, as_of: datetime) -> Outlook:
+    model = model_of(tx, line, line.calendar.day_of(as_of))
+    incident = incidents.open_on(tx, line.id).get(Concern.ANSWERING)
+    was_low = incident is not None and any(each.check is Check.VOLUME for each in incident.symptoms)
+    if call_at is None or (model.learning and not was_low):
+        return Outlook(model)
+    at = call_at.timestamp()
+    past = past_of(tx, line, moment(stretch_start(model, at, 2)), call_at + INSTANT)
+    [pace] = paces(model, past, np.array([at]))
+    page = page_deadline(model, at, pace)
+    if not (tally := recovery_at(model, past, at) if was_low else drop_at(model, past, at, pace)):
+        return Outlook(model, page)
+
+    began = local_time(moment(tally.since), line.timezone, now=call_at)
+    numbers = f"{count(tally.seen, 'answered call')} since {began}; {tally.expected:.0f} expected by now."
+    if was_low:
+        return Outlook(model, page, passed(Check.VOLUME, call_at, numbers))
+    drop = failed(Check.VOLUME, call_at, f"Only {numbers}", Cause.FEWER_CALLS)
+    return Outlook(model, page, drop, moment(tally.since))
 
 
 def _next_probe(tx: Session, line: Line, proof: LastProof, page: float) -> datetime:
@@ -108,21 +123,18 @@ def _next_probe(tx: Session, line: Line, proof: LastProof, page: float) -> datet
     return moment(probe_deadline(plan, proof.at.timestamp(), plan.limits_after(placed), page))
 
 
-def _volume(tx: Session, line: Line, model: Model, rang_at: datetime) -> tuple[datetime, Observation] | None:
-    """Whether the latest call shows that a drop has begun or ended, and since when calls were counted."""
-    incident, at = incidents.open_on(tx, line.id).get(Concern.ANSWERING), rang_at.timestamp()
-    was_low = incident is not None and any(each.check is Check.VOLUME for each in incident.symptoms)
-    if model.learning and not was_low:
-        return None
-    past = past_of(tx, line, moment(stretch_start(model, at)), rang_at + INSTANT)
-    if not (tally := (recovery_at if was_low else drop_at)(model, past, at)):
-        return None
-    since = moment(tally.since)
-    began = local_time(since, line.timezone, now=rang_at)
-    numbers = f"{count(tally.seen, 'answered call')} since {began}; {tally.expected:.0f} expected by now."
-    if was_low:
-        return since, passed(Check.VOLUME, rang_at, numbers)
-    return since, failed(Check.VOLUME, rang_at, f"Only {numbers}", Cause.FEWER_CALLS)
+def _report_calls(tx: Session, context: Context, line: Line, account: str, outlook: Outlook) -> bool:
+    """Say what the last real call shows. False if that must wait for the log to catch up."""
+    if (rang_at := calls.last_proof_at(tx, line.id, account)) is None:
+        return True
+    evidence = f"A caller got through at {clock_time(rang_at, line.timezone)}."
+    observe(tx, context, line, passed(Check.SILENCE, rang_at, evidence))
+    if outlook.volume and outlook.volume.at == rang_at:
+        since = outlook.counted_since
+        if since and not _is_caught_up(tx, line, account, since, rang_at, context.clock.now()):
+            return False
+        observe(tx, context, line, outlook.volume)
+    return True
 
 
 def _is_caught_up(
