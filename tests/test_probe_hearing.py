@@ -27,7 +27,7 @@ def with_speech_model(monkeypatch, transcribe):
 def test_agent_audio_never_heard(world, turns):
     world.net.set_fault("one-way-audio")
     world.taking_turns(turns).start()
-    world.expect_page("says nothing", "transcript shows the agent speaking", "layer: models", within="3m")
+    world.expect_page("says nothing", "transcript shows the agent speaking", "Layer: models", within="3m")
 
     world.ring(number=AGENT)  # its transcript looks like a conversation, and proves nothing
     world.expect_no_page(during="5m")

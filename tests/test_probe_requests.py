@@ -51,7 +51,7 @@ def test_a_failing_service_is_named_without_its_secrets_and_seen_to_recover(
     service = serve()
     service.reply = reply
 
-    world.start().expect_page("DEGRADED", "request calendar", saying, "layer: tools", within="2m")
+    world.start().expect_page("DEGRADED", "request calendar", saying, "Layer: tools", within="2m")
     assert len(service.asked) == 3
     assert "s3cret" not in caplog.text + world.cli("incidents", "--json").out + world.cli("status").out
     service.reply = SLOTS
