@@ -156,6 +156,9 @@ def test_with_no_platform_to_agree_only_the_words_can_pass_speech(world, monkeyp
     report = world.report("probe", "clinic")
 
     assert (report["outcome"], report["layer"], saying in report["reason"]) == (outcome, None, True)
+    assert world.sql("SELECT json_extract(hearing, '$.words') FROM probes WHERE hearing IS NOT NULL") == [
+        (None,)
+    ]
 
 
 def test_talking_over_the_greeting_is_our_fault(world):

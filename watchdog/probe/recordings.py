@@ -1,6 +1,7 @@
 """A probe's recording: fetched, heard and deleted at Twilio. No trouble with it counts against the agent."""
 
 import logging
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sqlmodel import Session
@@ -59,8 +60,9 @@ def hear_probe(context: Context, probe_id: str) -> datetime | None:
     hearing = _hear(context, probe, audio.wav) if audio and is_first_try else None
     with context.db.write() as tx:
         probe = tx.get_one(Probe, probe.id)
-        probe.tape, probe.hearing = Tape.DONE, hearing
-        enqueue(tx, Kind.STEP_PROBE, probe.id, context.clock.now(), peer=probe.account or "")
+        if not probe.done_at:
+            probe.tape, probe.hearing = Tape.DONE, hearing
+            enqueue(tx, Kind.STEP_PROBE, probe.id, context.clock.now(), peer=probe.account or "")
     return None
 
 
@@ -93,6 +95,8 @@ def _hear(context: Context, probe: Probe, wav: bytes) -> Hearing | None:
 
 def put_away(tx: Session, probe: Probe, now: datetime, *, keep_a_copy: bool) -> None:
     """Every probe ends here, in the transaction that closes it."""
+    if probe.hearing:  # a person may have picked up, and their words must not outlive the audio
+        probe.hearing = replace(probe.hearing, words=None)
     if not keep_a_copy:
         probe_audio.remove(tx, probe.id)
     if probe.tape and probe.dialled_at and probe.pickup in (None, Pickup.ANSWERED):
