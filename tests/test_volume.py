@@ -214,3 +214,10 @@ def test_silence_waits_longer_on_a_day_that_is_already_slow():
 def test_the_friday_after_thanksgiving_may_be_taken_off():
     calls = thinned(clinic("2026-11-02", 30), "2026-11-26 00:00", "2026-11-28 00:00", 0)
     assert replay(calls, CALENDAR, 4).silences == []
+
+
+@pytest.mark.parametrize("hours", ["Mo-Fr 08:00-17:00", "Su 01:30-02:30", "24/7"])
+@pytest.mark.parametrize("first", ["2026-03-02", "2026-10-26"], ids=["spring", "autumn"])
+def test_a_new_line_is_probed_through_the_week_in_which_the_clocks_change(first, hours):
+    probes = probes_of(clinic(first, 9, 5), 4, Calendar(ZONE, "US", hours=hours))
+    assert len({probe.date() for probe in probes}) == 9

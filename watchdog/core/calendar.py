@@ -72,7 +72,10 @@ class Calendar:
 
     def _open_spans(self, start: datetime, end: datetime) -> Iterator[Span]:
         closures = sorted((self._utc(each.start), self._utc(each.end)) for each in self.closures)
-        for opens, closes in _stated_hours(self.hours or "24/7", self.zone, self.country, start, end):
+        stated = (
+            _stated_hours(self.hours, self.zone, self.country, start, end) if self.hours else [(start, end)]
+        )
+        for opens, closes in stated:
             since = opens
             for shut, over in closures:
                 if since < shut < closes:
@@ -155,7 +158,9 @@ def _exceptions(hours: str, zone: ZoneInfo, country: str, year: int) -> dict[dat
 
 
 def _stated_hours(hours: str, zone: ZoneInfo, country: str, start: datetime, end: datetime) -> Iterator[Span]:
-    intervals = _opening_hours(hours, zone, country).intervals(start.astimezone(zone), end.astimezone(zone))
+    # By way of UTC, which mends a wall time that the clocks skip.
+    start, end = (each.astimezone(UTC).astimezone(zone) for each in (start, end))
+    intervals = _opening_hours(hours, zone, country).intervals(start, end)
     for is_closed, alike in groupby(intervals, lambda interval: interval[2] is State.CLOSED):
         if not is_closed:
             run = list(alike)
