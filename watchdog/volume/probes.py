@@ -25,7 +25,8 @@ from watchdog.volume.waits import solver
 WEEK = 7 * DAY
 SHORTEST_WAIT = 300
 REHEARSED_DAYS = 28
-LOG_PRICES = np.arange(-6, 18, 1.5).tolist()  # from a probe every few minutes to one a day
+LOWEST_LOG_PRICE, USUAL_LOG_PRICE, HIGHEST_LOG_PRICE = -6.0, 3.0, 16.5  # every few minutes, to once a day
+PRICE_STEP = 1.5
 RATE_UNTIL_KNOWN = 0.3  # calls in an open slot
 REPAID_IN_DAYS = 14
 LEAST_SHARE, MOST_SHARE = 0.7, 1.1  # of the budget, while making up for earlier weeks
@@ -96,8 +97,13 @@ class ProbePlanner:
         def spend(log_price: float) -> float:
             return float(np.minimum(self._rehearsal(log_price), most_a_day).sum()) / self._rehearsed_days
 
-        step = bisect_left(LOG_PRICES, -allowed, 1, len(LOG_PRICES) - 1, key=lambda each: -spend(each))
-        around = [LOG_PRICES[step], LOG_PRICES[step - 1]]
+        # Step by step from a common price, since a very cheap one is slow to rehearse.
+        cheap = USUAL_LOG_PRICE
+        while cheap > LOWEST_LOG_PRICE and spend(cheap) <= allowed:
+            cheap -= PRICE_STEP
+        while cheap + PRICE_STEP < HIGHEST_LOG_PRICE and spend(cheap + PRICE_STEP) > allowed:
+            cheap += PRICE_STEP
+        around = [cheap + PRICE_STEP, cheap]
         log_price = np.interp(math.log(allowed), np.log([spend(each) for each in around]), around)
         plan, rehearsed = (
             self._priced(float(log_price), most_a_day),

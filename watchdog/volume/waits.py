@@ -5,6 +5,7 @@ in such losses, the best deadline is a stopping problem, solved by improving a f
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -20,11 +21,11 @@ def solver(rate: Floats) -> Callable[[float], Floats]:
     rate = (rate + 1e-5).astype(np.float32)
     slots = np.arange(len(rate))
     calls_due = np.append(0, np.tile(rate, 2).cumsum(dtype=float))
-    # A row for each slot in which a proof may come, and a column for each slot of the day that follows.
+    # A column for each slot in which a proof may come, and a row for each slot of the day that follows.
     ahead = _ahead(rate)
-    quiet = np.exp(np.maximum(ahead - ahead.cumsum(axis=1), -40))  # the chance of no call yet
+    quiet = np.exp(np.maximum(ahead - _running(ahead.copy()), -40))  # the chance of no call yet
     quiet *= _ahead(-np.expm1(-rate) / rate)  # on average over the slot
-    exposure = ahead * (quiet.cumsum(axis=1) - quiet / 2)
+    exposure = ahead * (_running(quiet.copy()) - quiet / 2)
 
     def waits(price: float) -> Floats:
         at_stake = np.arcsinh(np.sqrt(2 * price * rate))  # calls that the next deadline would let go by
@@ -41,15 +42,22 @@ def solver(rate: Floats) -> Callable[[float], Floats]:
 
 
 def _ahead(week: Floats) -> Floats:
-    return sliding_window_view(np.append(week, week[: SLOTS_PER_DAY - 1]), SLOTS_PER_DAY)
+    return sliding_window_view(np.append(week, week[: SLOTS_PER_DAY - 1]), len(week))
+
+
+def _running(rows: Floats) -> Floats:
+    """Totals down each column, in place: several times quicker than `cumsum`."""
+    for above, row in pairwise(rows):
+        np.add(above, row, out=row)
+    return rows
 
 
 def _cheapest(cost: Floats) -> Floats:
-    """Where each row's running total is lowest, to a fraction of a slot."""
+    """Where each column's running total is lowest, to a fraction of a slot."""
     # Summed from the far end, or a dear probe's first terms would round the rest away.
-    spared = cost[:, ::-1].cumsum(axis=1)
-    rows, back = np.arange(len(cost)), spared[:, :-1].argmax(axis=1)
+    spared = _running(cost[:0:-1].copy())
+    columns, back = np.arange(cost.shape[1]), spared.argmax(axis=0)
     last = SLOTS_PER_DAY - 2 - back
-    before, after = cost[rows, last], cost[rows, last + 1]
+    before, after = cost[last, columns], cost[last + 1, columns]
     fraction = (before / np.minimum(before - after, -1e-30)).clip(0, 1)
-    return np.where(spared[rows, back] > 0, last + 0.5 + fraction, NEVER)
+    return np.where(spared[back, columns] > 0, last + 0.5 + fraction, NEVER)
