@@ -197,6 +197,13 @@ def test_the_same_error_five_times_is_the_tools_incident_and_can_get_worse(world
     assert len(incidents(world)) == 1
 
 
+def test_five_errors_far_apart_are_told_and_not_ended_by_the_next_success(world):
+    post(world.start(), *[*[call(WORKED)] * 31, call(BROKEN)] * 5, call(WORKED))
+    world.expect_page("HTTP 404 error came 5 times")
+    post(world, call(WORKED))
+    world.expect_no_page()
+
+
 def test_a_tool_that_is_renamed_closes_its_incident_without_claiming_recovery(world):
     world.start()
     post(world, *[call(BROKEN)] * 3)

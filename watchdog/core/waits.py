@@ -5,7 +5,8 @@ Vendors time the model and the tools. Neither shows an agent that says "one mome
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from watchdog.core.call import Call, Direction, Speaker, ToolRun, TransferOutcome
 from watchdog.core.prose.wording import Wording, flatten
@@ -28,16 +29,14 @@ _FAREWELL = Wording(r"""
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 
 
-@dataclass(frozen=True)
-class Speech:
+class Speech(NamedTuple):
     speaker: Speaker
     text: str
     start_ms: int | None
     end_ms: int | None = None
 
 
-@dataclass(frozen=True)
-class _Stretch:
+class _Stretch(NamedTuple):
     """One party's words up to a silence."""
 
     speaker: Speaker
@@ -65,10 +64,9 @@ def with_waits(call: Call, speech: Sequence[Speech]) -> Call:
         unanswered_ms += length_ms if answered or length_ms >= BREATH_MS else 0
         if answered:
             waits.append(unanswered_ms)
-    was_over = any(each.outcome is not TransferOutcome.FAILED for each in call.transfers) or any(
-        _FAREWELL.search(_last_sentence(each.text)) for each in said[-2:]
-    )
-    left_ms = 0 if was_over else unanswered_ms
+    was_handed_on = any(each.outcome is not TransferOutcome.FAILED for each in call.transfers)
+    farewells = (_FAREWELL.search(_last_sentence(each.text)) for each in said[-2:])
+    left_ms = 0 if not unanswered_ms or was_handed_on or any(farewells) else unanswered_ms
     return replace(call, longest_wait_ms=max([left_ms, *waits]), left_waiting_ms=left_ms)
 
 

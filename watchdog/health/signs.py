@@ -102,7 +102,8 @@ class Series:
             return sum(self.shown[-LATEST:]) <= LATEST // 5 and not self.shown[-1]
         window = self.shown[max(0, last + 1 - WINDOW) : last + 1]
         run = next((length for length, shown in enumerate(reversed(window)) if not shown), len(window))
-        return len(self.good_since) >= (self.sign.proof if 2 * run > sum(window) else SCATTERED_PROOF)
+        was_unbroken = run >= CALLERS and 2 * run > sum(window)
+        return len(self.good_since) >= (self.sign.proof if was_unbroken else SCATTERED_PROOF)
 
     def candidates(self, since: datetime) -> Iterator[tuple[int, Episode]]:
         """The stretches of live readings that hold enough bad ones, longest first, each with its start."""
