@@ -1,11 +1,14 @@
 """From the first page to somebody owning the outage, as timelines."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
-from tests.world import START, get, link_in, post
+from tests.world import START, ZONE, get, link_in, post, titles
+from watchdog.core.layer import Layer
+from watchdog.core.observation import Cause, Check
 
+BOSS = {"after": "10m", "notify": ["boss"]}
 PHONE = "+12025550150"
 DOWN = "DOWN: Example Dental: the voice platform is refusing calls"
 STILL = f"STILL {DOWN}"
@@ -252,3 +255,62 @@ def test_check_warns_when_only_twilio_can_reach_anyone(world):
     world.config["people"]["engineer"]["notify"] = []
     assert "Twilio is the only way" in warnings()
     assert "warning  Twilio is the only way" in world.cli("check").out
+
+
+def test_an_old_recovery_does_not_arrive_after_the_next_outage_s_page(world):
+    world.start().break_account().expect_page("DOWN")
+    world.net.set_fault("inbox-down")
+    world.mend_account().wait("35m10s")
+    world.net.clear_fault("inbox-down")
+    pages = world.break_account().pages_during("2m")
+    assert pages[-1][2].startswith("DOWN")
+
+
+def test_flapping_between_degraded_and_down_escalates_and_is_not_paged_each_time(world):
+    world.with_people({"notify": ["engineer"]}, BOSS).start()
+    world.wait("3m")
+    world.see("clinic", Check.FAILURES, Cause.CALLS_FAILING, Layer.PLATFORM)
+    for _ in range(10):
+        world.see("clinic", Check.PROBE, Cause.MUTE_AGENT, Layer.MODELS)
+        world.wait("5m")
+        world.see("clinic", Check.PROBE)
+        world.wait("1m")
+    pages = world.pages_during("0s")
+    assert titles(pages, "boss") and len(titles(pages, "engineer")) <= 4
+
+
+def test_friday_s_acknowledgement_does_not_cover_monday_s_outage(world):
+    world.with_people({"notify": ["engineer"]}, BOSS).line["wake"] = "open-hours"
+    world.clock.move_to(datetime(2027, 3, 5, 16, 50, tzinfo=ZONE))
+    world.start().break_account().cli("ack", 1, "--by", "engineer")
+    world.wait("15m")
+    world.mend_account().pages_during("61h")
+    world.see("clinic", Check.PROBE, Cause.MUTE_AGENT, Layer.MODELS)
+    pages = world.pages_during("2h")
+    assert titles(pages, "boss")
+
+
+def test_a_removed_owner_who_was_never_paged_loses_the_incident(world):
+    world.with_people({"notify": ["engineer"]}, BOSS).start().break_account()
+    world.cli("ack", 1, "--by", "boss")
+    del world.config["people"]["boss"]
+    world.with_people({"notify": ["engineer"]}, {"after": "10m", "notify": ["successor"]}).reconfigure()
+    pages = world.pages_during("3h")
+    assert titles(pages, "successor")
+
+
+def test_an_outage_that_no_call_could_tell_of_fails_healthz(world):
+    world.net.add_phone(PHONE, "busy")
+    world.net.set_fault("twilio-outbound-blocked")
+    world.with_people({"call": ["engineer"]}, engineer={"phone": PHONE, "notify": []})
+    world.start().break_account().wait("20m")
+    assert get(f"{world.url}/healthz").status_code == 503
+
+
+def test_an_acknowledged_outage_with_one_bad_address_passes_healthz(world):
+    nowhere = world.net.url.replace("http", "json") + "/nowhere"
+    world.with_people({"notify": ["engineer"]}, BOSS, boss={"notify": nowhere})
+    world.start().break_account().pages_during("11m")
+    world.cli("ack", 1, "--by", "engineer")
+    world.pages_during("10m")
+    assert get(f"{world.url}/healthz").json()["why"] == []

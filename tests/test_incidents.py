@@ -201,11 +201,11 @@ def test_a_line_that_eases_and_goes_down_again_pages_again(world):
     world.start().expect_page("DOWN", within="3m")
     world.net.clear_fault("mute-agent")
     world.net.set_fault("wrong-reply")
-    world.expect_no_page(during="10m")
+    world.expect_no_page(during="40m")
     assert world.status()["state"] == "degraded"
 
     world.net.set_fault("broken-forwarding")
-    world.expect_page("DOWN", "not being forwarded", "Incident 1", within="20m")
+    world.expect_page("DOWN", "not being forwarded", "Incident 1", within="35m")
 
 
 def test_a_small_blind_spot_does_not_hide_a_large_one(world):

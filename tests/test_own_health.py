@@ -147,3 +147,18 @@ def test_a_status_page_is_context_and_never_the_verdict(world, monkeypatch, path
         assert "status page" not in world.break_account().expect_page("DOWN").message
         reminder = world.expect_page("STILL DOWN", "Layer: platform", within="15m")
     assert ('Retell\'s status page reports "Inbound calls failing".' in reminder.message) == is_told
+
+
+def test_cron_stops_the_heartbeat_when_no_log_can_be_read(world):
+    beats = []
+    with stub_server(world.clock, lambda request: beats.append(request.at) or ({},)) as url:
+        world.config["heartbeat"] = f"{url}/beat"
+        del world.line["agent"]["id"]
+        world.without_probes().cli("run", "--once")
+        world.net.set_fault("platform-api-down")
+        world.net.set_fault("twilio-api-down")
+        for _ in range(6):
+            world.pass_unwatched("10m")
+            world.cli("run", "--once")
+    world.expect_page("cannot read the call log")
+    assert len(beats) <= 3

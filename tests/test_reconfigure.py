@@ -1,8 +1,12 @@
 """Changing the config of a running watchdog."""
 
+import sqlite3
+
 import pytest
+from sqlalchemy.exc import OperationalError
 
 from tests.test_daemon import real_process
+from watchdog.daemon import daemon
 from watchdog.daemon.config_file import ConfigFile
 
 ANNEX = "+12025550120"
@@ -97,7 +101,8 @@ def test_a_removed_line_orphans_neither_its_incident_nor_its_callers_nor_its_byp
     del world.config["lines"]["clinic"]
     world.reconfigure()
     world.expect_page("CLOSED", "The line is no longer in the config.")
-    world.expect_page("1 caller to ring back", "`watchdog restore clinic`", within="3m")
+    assert "clinic" not in world.expect_page("unfinished business", within="3m").message
+    assert "`watchdog restore clinic`" in world.cli("status").out
     assert (len(world.report("status")["leftovers"]), len(world.backlog())) == (2, 1)
 
     assert "clinic is restored" in world.cli("restore", "clinic", "--yes").out
@@ -105,3 +110,21 @@ def test_a_removed_line_orphans_neither_its_incident_nor_its_callers_nor_its_byp
     world.restart()
     world.expect_no_page(during="5m")
     assert world.report("status")["leftovers"] == []
+
+
+def test_a_line_added_while_the_database_is_busy_is_probed(world, monkeypatch):
+    world.start().wait("2m")
+    genuine = daemon.ask_for_first_jobs
+
+    def busy_once(*_):
+        monkeypatch.setattr(daemon, "ask_for_first_jobs", genuine)
+        raise OperationalError("", (), sqlite3.OperationalError("database is locked"))
+
+    monkeypatch.setattr(daemon, "ask_for_first_jobs", busy_once)
+    file = ConfigFile(world.config_file)
+    world.add_line("annex", "+12025550120")
+    world.save()
+    for _ in range(3):
+        file.follow(world.daemon)
+    world.pages_during("20m")
+    assert len(world.net.placed) == 2

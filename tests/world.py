@@ -18,9 +18,11 @@ import yaml
 from tests.support import cli
 from watchdog.core.clock import SystemClock
 from watchdog.core.durations import parse_duration
+from watchdog.core.observation import Observation, Outcome
 from watchdog.daemon.config_file import ConfigFile
 from watchdog.daemon.handlers import HANDLERS
 from watchdog.demo.simulation import Simulation
+from watchdog.incidents.observe import observe
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.runner import Runner
 from watchdog.routing.watch import LOOK_EVERY as PROOF_EVERY
@@ -223,6 +225,18 @@ class World(Simulation):
         self.post_event(unpaid_event(now, call_id=f"refused{now:%d%H%M%S}{fields}", **fields))
         return self
 
+    def see(self, line, check, cause=None, layer=None):
+        """Skip the call that would show it. Without a cause, the check passes."""
+        context, outcome = self.daemon.context, Outcome.FAIL if cause else Outcome.PASS
+        with context.db.write() as tx:
+            observe(
+                tx,
+                context,
+                context.settings.lines[line],
+                Observation(check, outcome, self.clock.now(), "Seen.", cause, layer),
+            )
+        self.wait("1s")
+
     def mend_account(self, **fields):
         self.wait("1s")
         now = self.clock.now()
@@ -293,6 +307,10 @@ class World(Simulation):
         monkeypatch.setattr(
             "watchdog.cli.setup.stop_on_signal", lambda: SimpleNamespace(wait=wait, is_set=self.interrupted)
         )
+
+
+def titles(pages, to):
+    return [title for _, person, title in pages if person == to]
 
 
 def link_in(page):

@@ -68,7 +68,7 @@ def ack(
 ) -> None:
     """Take an incident on: its escalation stops, and the others are told who has it."""
     settings, now = settings_from(config), SystemClock().now()
-    from watchdog.incidents.acknowledge import acknowledge
+    from watchdog.incidents.acknowledge import acknowledge, on_call_among
     from watchdog.reports.incidents import describe
     from watchdog.store.incidents import Incident, open_in_storm
 
@@ -77,7 +77,11 @@ def ack(
         if (incident := tx.get(Incident, number)) is None:
             raise _no_such(number)
         storm = open_in_storm(tx, incident.storm)
-        taken = storm if whole_storm and storm else [incident]
+        storm = on_call_among(settings, owner, storm) if owner in settings.people else storm
+        taken = [
+            incident,
+            *(each for each in storm if whole_storm and each != incident and not each.acked_by),
+        ]
         for each in taken:
             acknowledge(tx, settings, each, owner, "at the command line", now)
         shown, others = [describe(tx, each) for each in taken], sum(not each.acked_by for each in storm)

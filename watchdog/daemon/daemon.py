@@ -22,6 +22,7 @@ from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import key
 from watchdog.jobs.runner import Runner
+from watchdog.outbox.storms import LULL
 from watchdog.probe.start import start_probe
 from watchdog.probe.target import number_to_dial
 from watchdog.store import bypasses, jobs, probes
@@ -93,18 +94,24 @@ class Daemon:
         for fixed in ("database", "listen"):
             if getattr(settings, fixed) != getattr(old, fixed):
                 raise UserError(f"`{fixed}` has changed, which needs a restart.")
-        settings, vendors = with_api_token(settings), context.vendors
-        if settings.accounts != old.accounts:
-            if self._outdated:
-                self._outdated.close()
-            vendors, self._outdated = Vendors(settings), vendors
+        settings = with_api_token(settings)
+        vendors = context.vendors if settings.accounts == old.accounts else Vendors(settings)
         same_world = (settings.accounts, settings.public_url) == (old.accounts, old.public_url)
         changed = [
             line for key, line in settings.lines.items() if not same_world or line != old.lines.get(key)
         ]
-        with context.db.write() as tx:
-            vars(context).update(settings=settings, vendors=vendors)  # both at once
-            ask_for_first_jobs(tx, context, changed)
+        before = vars(context).copy()
+        try:
+            with context.db.write() as tx:
+                vars(context).update(settings=settings, vendors=vendors)  # both at once
+                ask_for_first_jobs(tx, context, changed)
+        except DBAPIError:
+            vars(context).update(before)  # or the next try would find nothing changed
+            raise
+        if vendors is not before["vendors"]:
+            if self._outdated:
+                self._outdated.close()
+            self._outdated = before["vendors"]
         log.info("The changed config is in use, with %s.", count(len(settings.lines), "line"))
         _warn_of_gaps(settings)
 
@@ -166,7 +173,9 @@ class Daemon:
         if self.context.clock.now() - self.context.started_at > LONGEST_ROUND:
             return True
         with self.context.db.read() as tx:
-            return not jobs.any_under_way(tx, self.context.clock.now(), [Kind.STEP_PROBE], _RETRIES)
+            now = self.context.clock.now()
+            sums_up_soon = jobs.any_of(tx, Kind.SEND_PAGE, first_due_by=now + LULL)
+            return not (sums_up_soon or jobs.any_under_way(tx, now, [Kind.STEP_PROBE], _RETRIES))
 
 
 def _warn_of_gaps(settings: Settings) -> None:

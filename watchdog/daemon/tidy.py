@@ -19,6 +19,8 @@ def tidy_up(context: Context, _: str) -> datetime | None:
         retire_checks(tx, context)  # again, for jobs that were still running on the old config
         left = leftovers(tx, settings)
         if set(left) - told.exchange(tx, "leftovers", set(left)):
-            bulletin = Bulletin("WATCHDOG: a removed line has unfinished business", "\n".join(left.values()))
+            # No line is named, since the operators may be several clients' people.
+            body = "It still has callers to ring back, or is still bypassed. `watchdog status` says which."
+            bulletin = Bulletin("WATCHDOG: a removed line has unfinished business", body)
             announce(tx, settings, settings.operators, bulletin, context.clock.now())
     return None

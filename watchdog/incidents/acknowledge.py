@@ -1,12 +1,14 @@
 """A named person takes an incident on, which stops its escalation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Settings
-from watchdog.incidents.paging import page_people, tell_who_has_it
+from watchdog.incidents.paging import tell_who_has_it
+from watchdog.jobs.kinds import Kind
+from watchdog.jobs.queue import enqueue
 from watchdog.outbox.storms import storm_thread
 from watchdog.store import incidents, links, pages
 from watchdog.store.incidents import Incident
@@ -19,10 +21,25 @@ def acknowledge(
     """`how` continues "Acknowledged by NAME". Somebody else may take it over."""
     if incident.closed_at or incident.acked_by == by:
         return
-    incident.acked_by, incident.paged_at, incident.repeats = by, now, 0
+    incident.acked_by, incident.owner_is_listed = by, by in settings.people
+    incident.paged_at, incident.repeats = now, 0
     incidents.note(tx, incident.id, now, f"Acknowledged by {settings.name_of(by)} {how}.")
     tell_who_has_it(tx, settings, incident, now)
-    page_people(tx, settings, incident, now)
+    enqueue(tx, Kind.ESCALATE, incident.id, now)
+
+
+def up_for_taking(about: Sequence[Incident], by: str) -> list[Incident]:
+    """One incident can be taken over. Of several, those that somebody has are left with them."""
+    return [
+        each
+        for each in about
+        if not each.closed_at and each.acked_by != by and not (each.acked_by and about[1:])
+    ]
+
+
+def on_call_among(settings: Settings, person: str, about: Iterable[Incident]) -> list[Incident]:
+    lines = settings.lines
+    return [each for each in about if each.line in lines and person in settings.on_call_for(lines[each.line])]
 
 
 def opened_by(
@@ -37,8 +54,5 @@ def opened_by(
     about = [first]
     if page.thread == storm_thread(tx, first):
         about = list(incidents.by_id(tx, pages.incidents_in(tx, page.batch, open_only=True))) or about
-    lines = settings.lines
-    theirs = [
-        each for each in about if each.line in lines and page.person in settings.on_call_for(lines[each.line])
-    ]
+    theirs = on_call_among(settings, page.person, about)
     return (page.person, theirs) if theirs else None

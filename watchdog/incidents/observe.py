@@ -53,8 +53,13 @@ def revise(tx: Session, context: Context, incident: Incident, symptoms: Symptoms
     before, now = incident.diagnosis, context.clock.now()
     diagnosis = replace(diagnose(symptoms), changes=before.changes)
     known = {(each.check, each.cause) for each in incident.symptoms}
-    if worse := is_worse(incident.symptoms, symptoms) or _outlasts_the_remedy(tx, incident, symptoms):
+    # Whoever was told of an outage still takes it for one, so its return soon after is no news.
+    only_flapped = incident.eased_at is not None and now - incident.eased_at < FLAPS_WITHIN
+    got_worse = is_worse(incident.symptoms, symptoms) and not only_flapped
+    if worse := got_worse or _outlasts_the_remedy(tx, incident, symptoms):
         _begin_round(incident, diagnosis.severity, now)
+    has_eased = (incident.round_severity, diagnosis.severity) == (Severity.DOWN, Severity.DEGRADED)
+    incident.eased_at = incident.eased_at or now if has_eased else None
     incident.symptoms, incident.diagnosis = symptoms, diagnosis
     if worse or (before.cause, before.layer) != (diagnosis.cause, diagnosis.layer):
         _announce(tx, context, incident)
@@ -116,8 +121,8 @@ def _open(
         request_proof(tx, line, now)  # for a change that has yet to be seen
     subject = symptoms[0].subject
     incident = incidents.last_closed(tx, line.id, concern, subject)
-    if incident and _has_come_back(incident, now):
-        _reopen(tx, incident, symptoms, diagnosis, now)
+    if incident and _has_come_back(tx, incident, now):
+        _reopen(tx, incident, symptoms, diagnosis, since, now)
     else:
         incident = Incident(
             line=line.id,
@@ -132,23 +137,33 @@ def _open(
         )
         join_storm(tx, context.settings, line, incident)
         if owner := owner_of_storm(tx, context.settings, incident):
-            incident.acked_by = owner
+            incident.acked_by, incident.owner_is_listed = owner, True
             taken = f"{context.settings.name_of(owner)} has this, with the lines that failed before it."
             incidents.note(tx, incident.id, now, taken)
     _announce(tx, context, incident)
 
 
-def _has_come_back(last: Incident, now: datetime) -> bool:
-    """Flapping is one incident. So is an outage whose end nobody has heard of."""
-    return last.is_proven and (last.is_held or now - (last.closed_at or now) < FLAPS_WITHIN)
+def _has_come_back(tx: Session, last: Incident, now: datetime) -> bool:
+    """Flapping is one incident. So is an outage whose end somebody has yet to hear of."""
+    is_unheard = last.is_held or any(not page.sent_at for page in pages.of_incident(tx, last.id))
+    return last.is_proven and (is_unheard or now - (last.closed_at or now) < FLAPS_WITHIN)
 
 
-def _reopen(tx: Session, incident: Incident, symptoms: Symptoms, diagnosis: Diagnosis, now: datetime) -> None:
-    told_of_end = any(
-        page.news.is_end and page.round == incident.round for page in pages.of_incident(tx, incident.id)
-    )
-    if told_of_end or (incident.round_severity, diagnosis.severity) == (Severity.DEGRADED, Severity.DOWN):
+def _reopen(
+    tx: Session, incident: Incident, symptoms: Symptoms, diagnosis: Diagnosis, since: datetime, now: datetime
+) -> None:
+    ends = [
+        each
+        for each in pages.of_incident(tx, incident.id)
+        if each.news.is_end and each.round == incident.round
+    ]
+    for page in (untried := [each for each in ends if not each.thread]):
+        tx.delete(page)
+    if ends != untried or (incident.round_severity, diagnosis.severity) == (Severity.DEGRADED, Severity.DOWN):
         _begin_round(incident, diagnosis.severity, now)
+    if now - (incident.closed_at or now) >= FLAPS_WITHIN:  # whoever had it may well have seen it end
+        incident.since, incident.acked_by, incident.repeats = since, None, 0
+        incident.steps_taken = min(incident.steps_taken, 1)
     incident.comebacks += 1
     incident.symptoms, incident.diagnosis, incident.closed_at, incident.proof = (
         symptoms,

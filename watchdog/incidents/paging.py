@@ -74,6 +74,8 @@ class _Pager:
         while incident.steps_taken < len(steps) and self.is_due(self.next_step_at(steps)):
             self.take(steps[incident.steps_taken])
         if incident.acked_by:
+            if was_held:  # a first page may have been dropped
+                self.write_to_the_untold(steps[: min(incident.steps_taken, 1)])
             self.repeat(self.owner_or(steps[0]), FIRST_REMINDER)
             return
         if incident.steps_taken >= len(steps):
@@ -99,7 +101,7 @@ class _Pager:
         self.incident.steps_taken, self.incident.paged_at = self.incident.steps_taken + 1, self.now
         if self.alert is News.DOWN and not self.incident.acked_by:
             self.remind(step)
-        self.write_to_the_untold([step])
+        self.write_to_the_untold([step, self.owner_or(step)])
 
     def repeat(self, step: Step, first_wait: timedelta) -> None:
         incident = self.incident
@@ -154,7 +156,7 @@ class _Pager:
 
     def forget_a_departed_owner(self) -> None:
         owner = self.incident.acked_by
-        if owner not in self.settings.people and any(page.person == owner for page in self.pages):
+        if owner and self.incident.owner_is_listed and owner not in self.settings.people:
             self.incident.acked_by, self.incident.repeats = None, 0
             self.note(f"{owner} has left the config, so nobody has this now.")
 

@@ -5,17 +5,20 @@ from datetime import datetime, timedelta
 from sqlmodel import Session
 
 from watchdog.config.settings import Line, Settings
-from watchdog.core.incident import STORM_OF, Concern, Severity
+from watchdog.core.incident import STORM_OF, Severity
 from watchdog.core.layer import Layer
+from watchdog.core.observation import Cause, Observation
+from watchdog.incidents.causes import CASES
 from watchdog.store import incidents
 from watchdog.store.incidents import Incident
 
 JOINS_WITHIN = timedelta(minutes=30)  # of the last to open
+_OF_ONE_ACCOUNT = (Cause.ACCOUNT_BLOCKED, Cause.ACCOUNT_SUSPENDED)
 
 
 def join_storm(tx: Session, settings: Settings, line: Line, incident: Incident) -> None:
     """Store a new incident, in the storm that is going on or in one of its own."""
-    incident.suspect = _suspect(settings, line, incident.concern, incident.diagnosis.layer)
+    incident.suspect = _suspect(settings, line, incident.diagnosis.cause, incident.diagnosis.layer)
     last = incidents.last_suspecting(tx, incident.suspect, incident.opened_at - JOINS_WITHIN)
     incident.insert(tx)
     incident.storm = last.storm if last else incident.id
@@ -32,11 +35,10 @@ def owner_of_storm(tx: Session, settings: Settings, incident: Incident) -> str |
     return owner if len(earliest) == STORM_OF and alike and is_theirs and not others else None
 
 
-def is_raging(tx: Session, settings: Settings, line: Line, layer: Layer | None, now: datetime) -> bool:
-    """Whether enough of this line's vendor's other lines are known to be down that one failure will do."""
-    last = incidents.last_suspecting(
-        tx, _suspect(settings, line, Concern.ANSWERING, layer), now - JOINS_WITHIN
-    )
+def is_raging(tx: Session, settings: Settings, line: Line, seen: Observation, now: datetime) -> bool:
+    """Whether enough other lines are known to be down in this way that one failure will do."""
+    assert seen.cause
+    last = incidents.last_suspecting(tx, _suspect(settings, line, seen.cause, seen.layer), now - JOINS_WITHIN)
     return last is not None and len(_sample(tx, last)) == STORM_OF
 
 
@@ -51,7 +53,13 @@ def _sample(tx: Session, incident: Incident) -> list[Incident]:
     return [each for each in earliest if each.is_fault and each.diagnosis.severity is Severity.DOWN]
 
 
-def _suspect(settings: Settings, line: Line, concern: Concern, layer: Layer | None) -> str:
-    """By provider, since each client may have an account of its own."""
+def _suspect(settings: Settings, line: Line, cause: Cause, layer: Layer | None) -> str:
+    """Narrow enough that an outage of its own is never taken for part of another."""
+    if cause in _OF_ONE_ACCOUNT:
+        return f"{cause}/{line.telephony if cause is Cause.ACCOUNT_SUSPENDED else line.call_log}"
+    # By provider, since each client may have an account of its own.
     account = settings.accounts.get(line.call_log or "")
-    return f"{concern}/{account.provider if account and layer is not Layer.CARRIER else Layer.CARRIER}"
+    vendor = account.provider if account and layer is not Layer.CARRIER else Layer.CARRIER
+    # How a vendor's outage shows depends on the way that each number is wired to it.
+    is_unreached = CASES[cause].unanswered or cause is Cause.ON_FALLBACK
+    return f"{'unreached' if is_unreached else cause}/{vendor}"

@@ -63,6 +63,8 @@ def _why_not(settings: Settings, page: Page, incident: Incident | None) -> str |
         )
     ):
         return "that destination has left the config"
+    if incident and incident.is_held and page.news.is_alert:
+        return "the line's pages were held back"
     only_nags = page.is_reminder or page.destination == PHONE
     if incident and incident.closed_at and (only_nags or page.news is News.ACKNOWLEDGED):
         return "the incident was over"
@@ -122,3 +124,5 @@ def _write(context: Context, bundle: Bundle, message: Message) -> None:
         with context.db.write() as tx:
             where = f"at their {service} address" + ", in a summary" * bundle.is_summary
             delivered(tx, pages.by_id(tx, ids), where, context.clock.now())
+            for page in pages.waiting_in(tx, first.batch):
+                page.error = page.failing_since = None

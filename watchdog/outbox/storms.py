@@ -12,7 +12,7 @@ from watchdog.store.incidents import Incident
 from watchdog.store.pages import PHONE, Page
 
 LULL, LONGEST_GATHERING = timedelta(seconds=90), timedelta(minutes=5)
-SHORTEST_GAP, LONGEST_GAP = timedelta(minutes=15), timedelta(hours=1)  # between summaries
+SHORTEST_GAP, LONGEST_GAP = timedelta(minutes=15), timedelta(minutes=30)  # between summaries
 
 
 @dataclass(frozen=True)

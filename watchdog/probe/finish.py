@@ -135,7 +135,7 @@ def _of_the_rest(
 
 def _may_call_again(tx: Session, context: Context, line: Line, seen: Observation) -> bool:
     """Not if that would ring staff, nor if the vendor's other lines have already made the case."""
-    in_storm = storms.is_raging(tx, context.settings, line, seen.layer, context.clock.now())
+    in_storm = storms.is_raging(tx, context.settings, line, seen, context.clock.now())
     return not (in_storm or would_be_diverted(tx, line, seen))
 
 

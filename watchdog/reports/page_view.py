@@ -9,6 +9,7 @@ from sqlmodel import Session
 from watchdog.config.settings import Settings
 from watchdog.core.incident import FELT_BY_CALLERS
 from watchdog.core.words import local_time
+from watchdog.incidents.acknowledge import up_for_taking
 from watchdog.reports.incidents import describe
 from watchdog.reports.views import render
 from watchdog.store import backlog
@@ -24,7 +25,7 @@ def page_view(tx: Session, settings: Settings, person: str, about: Sequence[Inci
         line=line,
         first=describe(tx, about[0]),
         about=about,
-        to_take=[each for each in about if not each.closed_at and each.acked_by != person],
+        to_take=up_for_taking(about, person),
         has_a_switch=about[0].concern in FELT_BY_CALLERS,
         to_ring_back=sum(waiting.get(key, 0) for key in {each.line for each in about}),
         when=partial(local_time, zone=line.timezone, now=now),

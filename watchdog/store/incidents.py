@@ -45,7 +45,9 @@ class Incident(Row, table=True):
     repeats: int = 0  # since the last step, or the acknowledgement
     paged_at: datetime | None = None
     is_held: bool = False  # by a mute or a planned window
+    eased_at: datetime | None = None  # from down to degraded, which nobody is told
     acked_by: str | None = None
+    owner_is_listed: bool = False  # among the config's people, when they took it on
 
     @property
     def is_fault(self) -> bool:

@@ -147,8 +147,11 @@ def any_under_way(tx: Session, now: datetime, awaited: Collection[str], retried:
     return tx.exec(query, params={"now": now}).first() is not None
 
 
-def any_of(tx: Session, kind: str) -> bool:
-    return tx.exec(select(Job.id).where(Job.kind == kind).limit(1)).first() is not None
+def any_of(tx: Session, kind: str, first_due_by: datetime | None = None) -> bool:
+    query = select(Job.id).where(Job.kind == kind)
+    if first_due_by:
+        query = query.where(Job.attempts == 0, col(Job.due_at) <= first_due_by)
+    return tx.exec(query.limit(1)).first() is not None
 
 
 def waiting_since(tx: Session, now: datetime) -> dict[str, datetime]:

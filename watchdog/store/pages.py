@@ -111,8 +111,13 @@ def count_failures(tx: Session) -> int:
 
 
 def undeliverable_since(tx: Session) -> datetime | None:
-    """When an alert about an open incident was owed that keeps failing, with nothing delivered since."""
-    failing = select(func.min(Page.owed_at)).join(Incident, _OF_OPEN_INCIDENT)
-    delivered_at = tx.exec(select(func.max(Page.sent_at)).where(col(Page.error).is_(None))).one()
-    failing = failing.where(Page.owed_at > delivered_at) if delivered_at else failing
-    return tx.exec(failing.where(_UNSENT, Page.failures > 0)).one()
+    """The first try of the oldest alert that has failed, reached nobody, and is still wanted."""
+    alerts = (
+        select(func.min(Page.owed_at))
+        .join(Incident, _OF_OPEN_INCIDENT & (col(Incident.round) == Page.round))
+        .where(col(Incident.acked_by).is_(None))
+        .group_by(col(Page.incident_id))
+        .having(func.count(col(Page.error)) > 0)
+        .having(func.count().filter(~_UNSENT & col(Page.error).is_(None)) == 0)
+    )
+    return min(tx.exec(alerts), default=None)

@@ -45,7 +45,7 @@ def application(daemon: Daemon, scribe: Scribe) -> FastAPI:
     app.include_router(events(daemon.context))
     app.include_router(voicemail(daemon.context))
     app.include_router(fallback(daemon.context, scribe))
-    app.include_router(pages(daemon.context))
+    app.include_router(pages(daemon.context, scribe))
     app.include_router(health(daemon, scribe))
 
     @app.exception_handler(DBAPIError)

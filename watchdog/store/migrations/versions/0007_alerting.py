@@ -45,9 +45,10 @@ def _extend_incidents() -> None:
         op.add_column("incidents", sa.Column(name, sa.String(), nullable=False, server_default=""))
     for name in ("comebacks", "storm", "steps_taken", "repeats"):
         op.add_column("incidents", sa.Column(name, sa.Integer(), nullable=False, server_default="0"))
-    for name, holds in (("is_proven", sa.true()), ("is_held", sa.false())):
+    for name, holds in (("is_proven", sa.true()), ("is_held", sa.false()), ("owner_is_listed", sa.false())):
         op.add_column("incidents", sa.Column(name, sa.Boolean(), nullable=False, server_default=holds))
-    op.add_column("incidents", sa.Column("paged_at", Time))
+    for name in ("paged_at", "eased_at"):
+        op.add_column("incidents", sa.Column(name, Time))
     op.add_column("incidents", sa.Column("acked_by", sa.String()))
     op.create_index("ix_incidents_suspect", "incidents", ["suspect", "opened_at"])
     op.create_index("ix_incidents_storm", "incidents", ["storm"])
