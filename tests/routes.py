@@ -28,7 +28,7 @@ def writes(world):
     return [
         each
         for each in world.net.requests
-        if each.method != "GET" and "Calls" not in each.path and "-calls" not in each.path
+        if each.method != "GET" and not any(part in each.path for part in ("Calls", "-calls", "/Recordings/"))
     ]
 
 

@@ -160,5 +160,6 @@ def test_cron_stops_the_heartbeat_when_no_log_can_be_read(world):
         for _ in range(6):
             world.pass_unwatched("10m")
             world.cli("run", "--once")
-    world.expect_page("cannot read the call log")
+    for _ in world.config["accounts"]:
+        world.expect_page("cannot read the call log")
     assert len(beats) <= 3

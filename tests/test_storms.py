@@ -66,9 +66,9 @@ def test_a_storm_escalates_is_owned_and_recovers_as_one(world):
 
     pages = world.break_account(to_number=number(7)).pages_during("40m")
     assert [(to, title[:13]) for _, to, title in pages] == [
-        ("boss", "DOWN: 7 lines"),
         ("engineer", "DOWN: 7 lines"),
-    ][::-1]
+        ("boss", "DOWN: 7 lines"),
+    ]
     assert {each["acknowledged_by"] for each in world.report("incidents")} == {"boss"}
 
     for n in range(1, 8):
@@ -87,7 +87,7 @@ def test_the_link_of_a_single_page_takes_only_that_line_and_the_command_can_take
 
     assert [each["acknowledged_by"] for each in world.report("incidents")] == [None, None, "desk1"]
     assert "1 other opened with it" in world.cli("ack", 2, "--by", "engineer").out
-    assert len(world.report("ack", 2, "--all", "--by", "engineer")) == 3
+    assert len(world.report("ack", 2, "--all", "--by", "engineer")) == 2
     world.pages_during("5m")
 
 

@@ -304,6 +304,7 @@ def test_an_outage_that_outlasts_a_bypass_pages_again(world):
     world.expect_page("DOWN", within="35m")
     world.wait("1m")
     flip(world, "bypass")
+    world.expect_page("ACKNOWLEDGED", within="1m")
     world.expect_no_page(during="20m")
 
     world.stop()

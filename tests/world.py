@@ -217,7 +217,8 @@ class World(Simulation):
         """Claim every page of that time, as (minutes since the start, to whom, title)."""
         self.wait(length)
         self._claimed += (pages := self.unclaimed)
-        return sorted(((page.at - START) / timedelta(minutes=1), page.to, page.title) for page in pages)
+        pages.sort(key=lambda page: (page.at, page.to))
+        return [((page.at - START) / timedelta(minutes=1), page.to, page.title) for page in pages]
 
     def break_account(self, **fields):
         """The quickest way to an outage: one call that the platform refuses for want of payment."""
