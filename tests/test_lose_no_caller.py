@@ -112,6 +112,12 @@ def test_every_affected_caller_is_listed_once_and_every_call_reaches_the_crm(wor
     assert len(keys) == len({key[:2] for key in keys})
     assert keys.total() - len(keys) <= 8 * killer.kills
 
-    world.expect_page("not reaching your automation")
-    world.expect_page("RECOVERED")
+    titles = [world.expect_page().title for _ in world.unclaimed]
+    # A tool that fails one caller in five has an incident of its own.
+    others = [title for title in titles if "tool" not in title]
+    assert [title.split(":")[0] for title in others if "your automation" in title] == [
+        "DEGRADED",
+        "RECOVERED",
+    ]
+    assert len(others) == 2, titles
     caplog.clear()  # of the jobs that the kills cut short
