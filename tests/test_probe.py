@@ -446,7 +446,7 @@ def test_a_line_that_cannot_be_heard_is_reported_after_one_more_call(world):
 def test_the_probe_command_sends_the_pages_that_it_gives_rise_to(world):
     world.net.set_fault("unpaid")
     assert "Next: Fix the payment" in world.cli("probe", "clinic").out
-    world.expect_page("DOWN", "since 09:00 EST")
+    world.expect_page("DOWN", "Since 09:00 EST")
 
     world.net.clear_fault("unpaid")
     world.cli("probe", "clinic")
