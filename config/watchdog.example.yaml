@@ -1,7 +1,7 @@
 # Copy this to watchdog.yaml and edit it. Every key is described in docs/configuration.md.
 # ${NAME} is read from the environment, or from a .env file beside the config.
 
-# public_url: https://watch.example.com   # for webhooks, the fallback, and probes that listen
+# public_url: https://watch.example.com   # for webhooks, the fallback, and acknowledging by link or key
 # heartbeat: ${HEARTBEAT_URL}             # an outside monitor that notices if the watchdog stops
 
 accounts:
@@ -17,10 +17,13 @@ accounts:
 people:
   engineer:
     notify: ${ENGINEER_APPRISE_URL}       # slack://..., mailto://..., pagerduty://...
+    phone: +1 202 555 0150
 
 on_call:
   default:
     - notify: [engineer]
+    - after: 10m                          # unless somebody has acknowledged
+      call: [engineer]
 
 lines:
   clinic:
