@@ -66,7 +66,7 @@ def saved(calls, spell, chance):
     csv.writer(text, delimiter=chance.choice(",;\t|"), lineterminator=ending).writerows(
         [*title, header, *rows]
     )
-    return text.getvalue().encode(chance.choice(["utf-8", "utf-8-sig", "cp1252"]))
+    return text.getvalue().encode(chance.choice(["utf-8", "utf-8-sig", "cp1252", "utf-16"]))
 
 
 @pytest.mark.parametrize("seed", range(4 * len(SPELLINGS)))
@@ -128,6 +128,7 @@ def test_an_ambiguous_date_needs_an_option(read):
     ("content", "saying"),
     [
         ("", "no column of call times"),
+        (b"PK\x03\x04[Content_Types].xml\n\n", "is a workbook"),
         ("Time,From\n\n", "no rows below a header"),
         ("From,Duration\n2025550113,1:04", "no column of call times"),
         ("Date\n2026-03-04", "no column of call times"),

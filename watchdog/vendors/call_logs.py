@@ -1,5 +1,6 @@
 """Read when calls came in from a CSV call log: Retell's, Vapi's, Twilio's, or any with a time column."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -19,6 +20,7 @@ from watchdog.vendors.log_times import YEAR_LAST, in_utc, parse_moment
 
 MAX_MEGABYTES = 200
 GZIP_MAGIC = b"\x1f\x8b"
+WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 DIGIT = re.compile(r"\d")
 ROWS_BETWEEN_REPORTS = 5000
 
@@ -98,13 +100,16 @@ def _lines(path: Path) -> list[str]:
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise UserError(f"Could not read {path}.", cause=cause, fix="Give a .csv or .csv.gz file.") from None
+    if content.startswith(WORKBOOK_MAGIC):
+        raise UserError(f"{path} is a workbook or a zip archive.", fix="Save or unpack its calls as CSV.")
     if len(content) > limit:
         raise UserError(
             f"{path} holds more than {MAX_MEGABYTES} MB of text.",
             fix="Export a shorter period, or leave out the transcripts.",
         )
     csv.field_size_limit(limit)  # a long call's transcript passes the default
-    return io.StringIO(content.decode("utf-8-sig", errors="replace"), newline="").readlines()
+    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    return io.StringIO(content.decode(encoding, errors="replace"), newline="").readlines()
 
 
 def _records(
@@ -135,7 +140,8 @@ def _is_day_first(path: Path, records: list[Record]) -> bool:
     """The first date that can be read in only one order settles it for the whole file."""
     doubtful = None
     for record in records:
-        if numbers := YEAR_LAST.search(record.time):
+        is_iso = record.time[4:5] == "-" and record.time[:4].isdigit()  # the usual form, and quick to tell
+        if not is_iso and (numbers := YEAR_LAST.search(record.time)):
             first, second = int(numbers[1]), int(numbers[2])
             if max(first, second) > 12:
                 return first > 12

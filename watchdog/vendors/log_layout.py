@@ -75,7 +75,7 @@ class Layout:
         time = row[self.time_columns[0]].strip()
         if len(self.time_columns) > 1:
             time = f"{MIDNIGHT.sub('', time)} {row[self.time_columns[1]]}".strip()
-        return Record(lineno, time, hash(tuple(row)), *self._other_cells(row))
+        return Record._make((lineno, time, hash(tuple(row)), *self._other_cells(row)))
 
     @cached_property
     def _other_cells(self) -> Callable[[Row], tuple[str, ...]]:
