@@ -58,6 +58,22 @@ def test_no_call_counts_twice(world):
     assert len(world.calls()) == len(CALLS) + 1
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [[call + timedelta(hours=5) for call in CALLS], sorted(CALLS + clinic("2027-02-01", 29, 100, seed=2))],
+    ids=["saved in UTC", "with calls that staff took"],
+)
+def test_a_log_teaches_nothing_about_weeks_that_polling_has_seen(world, rows):
+    world.net.add_history(world.phone, CALLS)
+    world.without_probes().start().ring(after="1m")
+    world.wait("31m")
+    load(world, CALLS)
+    before = page_at(world)
+
+    load(world, rows)
+    assert abs(page_at(world) - before) < timedelta(minutes=2)
+
+
 @pytest.mark.parametrize("test_calls", [0, 2])
 def test_the_time_since_an_old_export_is_neither_silence_nor_a_lesson(world, test_calls):
     world.net.add_history(world.phone, [START - timedelta(days=5 + 7 * ago) for ago in range(test_calls)])

@@ -1,16 +1,19 @@
 """The times of calls that were imported from a log, and nothing else about them."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import Index, delete, func, insert
 from sqlmodel import Field, Session, col, select
 
 from watchdog.core.call import HISTORY
-from watchdog.store.calls import StoredCall, count_proofs
+from watchdog.store.calls import StoredCall, count_proofs, proof_times
 from watchdog.store.row import Row
 
 SAME_CALL = timedelta(seconds=90)  # logs drop the seconds, and each vendor starts its clock at its own moment
+AROUND = timedelta(days=4)  # reaches across a long weekend
+IN_USE = 0.15  # of the imported calls: more than somebody trying the agent out
 
 
 class Import(Row, table=True):
@@ -67,18 +70,45 @@ def count_calls(tx: Session, line: str, account: str, start: datetime, end: date
 def unpolled(tx: Session, line: str, account: str, start: datetime, end: datetime) -> list[datetime]:
     """Imported calls that the account's log lacks. Where it has one, it knows better what that call was."""
     imported = select(ImportedCall.at).where(
-        ImportedCall.line == line, ImportedCall.at >= start, ImportedCall.at < end
+        ImportedCall.line == line, col(ImportedCall.at).between(start - AROUND, end + AROUND)
     )
     if not (times := tx.exec(imported.order_by(col(ImportedCall.at))).all()):
         return []
-    near = col(StoredCall.at).between(times[0] - SAME_CALL, times[-1] + SAME_CALL)
-    query = select(StoredCall.at).where(StoredCall.line == line, StoredCall.account == account, near)
-    polled, lacking = sorted(tx.exec(query), reverse=True), []
-    for time in times:
-        while polled and polled[-1] < time - SAME_CALL:
-            polled.pop()
-        if polled and polled[-1] <= time + SAME_CALL:
-            polled.pop()
+    first, last = times[0] - SAME_CALL, times[-1] + SAME_CALL
+    near = select(StoredCall.at).where(
+        StoredCall.line == line, StoredCall.account == account, col(StoredCall.at).between(first, last)
+    )
+    answered = proof_times(tx, line, account, first, last)
+    return [
+        time
+        for time in _unmatched(times, tx.exec(near).all())
+        if start <= time < end and not _is_covered(time, times, answered)
+    ]
+
+
+def _unmatched(imported: Sequence[datetime], polled: Sequence[datetime]) -> Iterator[datetime]:
+    waiting = sorted(polled, reverse=True)
+    for time in imported:
+        while waiting and waiting[-1] < time - SAME_CALL:
+            waiting.pop()
+        if waiting and waiting[-1] <= time + SAME_CALL:
+            waiting.pop()
         else:
-            lacking.append(time)
-    return lacking
+            yield time
+
+
+def _is_covered(time: datetime, imported: Sequence[datetime], answered: Sequence[datetime]) -> bool:
+    """Whether the account's log shows the line in use on both sides of that time.
+
+    A row that it lacks is then in another time zone, or a call that staff took before the agent could.
+    """
+
+    def is_in_use(start: datetime, end: datetime) -> bool:
+        seen, listed = (
+            bisect_right(times, end) - bisect_left(times, start) for times in (answered, imported)
+        )
+        return seen >= IN_USE * listed
+
+    day = timedelta(days=1)  # that each side holds at least, even at an end of the log
+    was_in_use = is_in_use(time - AROUND, max(time, imported[0] + day))
+    return was_in_use and is_in_use(min(time, imported[-1] - day), time + AROUND)
