@@ -1,6 +1,7 @@
 """The daemon's watch on silence. The model itself is tested with the backtest."""
 
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -187,3 +188,14 @@ def test_a_mute_does_not_teach_that_silence_is_normal(world):
     world.restart()
     world.wait("1m")
     assert datetime.fromisoformat(world.status()["silence_page_at"]) < taught - timedelta(minutes=30)
+
+
+def test_the_daily_probe_does_not_slip_by_the_length_of_the_last(world):
+    world.line["probe"]["per_day"] = 1
+    world.line["closed"] = "2027-03-02 to 2027-03-08"
+    world.clock.move_to(START - timedelta(hours=3))
+    world.poll_every("12h").start().wait("50h")
+
+    times = [call.at for call in world.net.placed]
+    assert len(times) >= 3
+    assert max(after - before for before, after in pairwise(times)) <= timedelta(hours=24)

@@ -116,9 +116,10 @@ def _outlook(tx: Session, line: Line, call_at: datetime | None, as_of: datetime)
 
 def _next_probe(tx: Session, line: Line, proof: LastProof, page: float) -> datetime:
     calendar, placed = line.calendar, []
-    if last := proof.probe_at:
-        that_day = routine_probes(tx, line, calendar.start_of(calendar.day_of(last)), last)
-        placed = [*that_day[:-1], last.timestamp()]
+    if probe := probes.latest(tx, line.id, done=True):
+        began = probe.created_at  # not its end, or the daily probe would come a little later each day
+        earlier = routine_probes(tx, line, calendar.start_of(calendar.day_of(began)), began - INSTANT)
+        placed = [*earlier, began.timestamp()]
     plan = plan_of(tx, line, monday_of(calendar.day_of(proof.at)))
     return moment(probe_deadline(plan, proof.at.timestamp(), plan.limits_after(placed), page))
 
