@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import os
 import textwrap
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import combinations
 from pathlib import Path
@@ -76,7 +78,7 @@ def backtest(
     )
     numbers = [parse_line_name(typed, country) for typed in number or ()]
 
-    with progress("Replaying") as advance:
+    with progress("Replaying") as advance, _collector_paused():
         call_log = read_call_log(
             log,
             zone,
@@ -100,6 +102,16 @@ def backtest(
         _write(html, "--html", [backtest_html(report)])
     (print_json if as_json else _print_text)(report)
     raise typer.Exit(Exit.PROBLEM if report.silences else Exit.FINE)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A log's rows form no cycles, and looking among them for some takes a tenth of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _refuse_overwriting(files: dict[str, Path | None]) -> None:

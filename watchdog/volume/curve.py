@@ -36,7 +36,10 @@ class Curve:
         return before + (self._values[slot + 1] - before) * (position - slot)
 
     def at_each(self, moments: Floats) -> Floats:
-        return np.asarray(np.interp((moments - self._start) / SLOT, np.arange(self._last + 1), self._values))
+        positions = ((moments - self._start) / SLOT).clip(0, self._last)
+        slots, values = np.minimum(positions.astype(np.intp), self._last - 1), np.asarray(self._values)
+        before = values[slots].astype(float)
+        return np.asarray(before + (values[slots + 1] - before) * (positions - slots))
 
     def reaches(self, value: float) -> float:
         """The first whole second at which the curve is this high, or infinity."""

@@ -127,7 +127,7 @@ class _Run:
             self.rows += at, True, self.due_at, page_at
 
     def proofs(self) -> Proofs:
-        at, is_call, next_probe_at, silence_page_at = np.array(self.rows).reshape(-1, 4).T
+        at, is_call, next_probe_at, silence_page_at = np.fromiter(self.rows, float).reshape(-1, 4).T
         return Proofs(at, is_call == 1, next_probe_at, silence_page_at)
 
     def _reconsider(self, model: Model, now: float) -> None:

@@ -4,6 +4,7 @@ It is given the best opening hours that hindsight can find, which flatters it.
 """
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from statistics import fmean
 
@@ -31,19 +32,24 @@ class Timer:
 
     def lost(self, per_day: float) -> float:
         """Mean callers lost to an outage, with the opening hours that suit this many probes best."""
-        return min(
-            fmean(self._trial.lost_between(self._probes(open_hours, per_day, phase)) for phase in PHASES)
-            for open_hours in self._timetables
-        )
+        return min(self._losses(per_day))
 
     def needed_for(self, lost: float) -> int | None:
         """About how many probes a day it takes to lose so few. None if one every five minutes would not."""
+
+        def is_enough(per_day: int) -> bool:
+            return any(each <= lost for each in self._losses(per_day))
+
         per_day = 1
-        while self.lost(per_day) > lost:  # from below, since many probes take long to try
+        while not is_enough(per_day):  # from below, since many probes take long to try
             if per_day == MOST_PER_DAY:
                 return None
             per_day = min(2 * per_day, MOST_PER_DAY)
-        return bisect_left(range(per_day), True, per_day // 2 + 1, key=lambda n: self.lost(n) <= lost)
+        return bisect_left(range(per_day), True, per_day // 2 + 1, key=is_enough)
+
+    def _losses(self, per_day: float) -> Iterator[float]:
+        for open_hours in reversed(self._timetables):  # the shortest hours are most often the best
+            yield fmean(self._trial.lost_between(self._probes(open_hours, per_day, at)) for at in PHASES)
 
     def _probes(self, open_hours: Floats, per_day: float, phase: float) -> Floats:
         wait = len(open_hours) / (per_day * self._days)
