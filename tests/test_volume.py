@@ -122,6 +122,7 @@ def test_what_earlier_weeks_took_over_or_under_the_budget_is_made_up_for():
         earlier = monday + np.arange(-28, 0, 1 / per_day) * 24 * 3600
         return planner.plan(4, earlier.tolist()).wanted_after(call) - call
 
+    assert wait_after_spending(1) == wait_after_spending(3)  # thrift does not buy a spree
     assert wait_after_spending(3) < wait_after_spending(4) < wait_after_spending(5)
     assert wait_after_spending(5) == wait_after_spending(50)  # a lower budget does not stop the probes
 
@@ -221,3 +222,60 @@ def test_the_friday_after_thanksgiving_may_be_taken_off():
 def test_a_new_line_is_probed_through_the_week_in_which_the_clocks_change(first, hours):
     probes = probes_of(clinic(first, 9, 5), 4, Calendar(ZONE, "US", hours=hours))
     assert len({probe.date() for probe in probes}) == 9
+
+
+def steady(first, days, per_hour, hours=range(24)):
+    """Calls in those hours of every day, holidays included."""
+    chance, midnight = random.Random(5), local(first)
+    moments = (midnight + 24 * days * HOUR * chance.random() for _ in range(per_hour * 24 * days))
+    return sorted(at.replace(microsecond=0) for at in moments if at.hour in hours)
+
+
+@pytest.mark.parametrize(
+    "is_gone", [lambda call: call.weekday() == 4, lambda call: call.hour < 11], ids=["Fridays", "mornings"]
+)
+def test_new_hours_are_learnt_from_a_few_silences_and_the_rest_is_still_watched(is_gone):
+    calls = [
+        call for call in clinic("2026-01-19", 116, 70) if call < local("2026-03-16") or not is_gone(call)
+    ]
+    calls = thinned(calls, "2026-05-13 11:00", "2026-05-14", 0)
+    *false_pages, outage = replay(calls, CALENDAR, 4).silences
+    assert 3 <= len(false_pages) <= 4
+    assert local("2026-05-13 11:00") < outage.paged_at < local("2026-05-13 14:30")
+
+
+def test_outages_at_the_same_time_of_day_with_calls_in_between_are_not_new_hours():
+    calls, days = clinic("2026-03-02", 57, 70), ["2026-04-14", "2026-04-16", "2026-04-20", "2026-04-22"]
+    for day in days:
+        calls = thinned(calls, f"{day} 08:00", f"{day} 11:30", 0)
+    assert [str(silence.paged_at.date()) for silence in replay(calls, CALENDAR, 0).silences] == days
+
+
+@pytest.mark.parametrize(
+    ("rings", "hours", "pages"),
+    [
+        (range(24), None, 1),
+        (range(8, 20), "24/7", 1),
+        (range(8, 20), None, 0),
+        (range(24), "24/7; PH off", 0),
+    ],
+)
+def test_a_silent_holiday_pages_only_on_a_line_that_never_shuts(rings, hours, pages):
+    calls = thinned(steady("2026-05-04", 24, 6, rings), "2026-05-25 09:00", "2026-05-25 20:00", 0)
+    assert len(replay(calls, Calendar(ZONE, "US", hours=hours), 0).silences) == pages
+
+
+def test_an_office_whose_agent_answers_at_all_hours_may_still_be_silent_on_a_holiday():
+    assert replay(clinic("2026-05-04", 24, 200), Calendar(ZONE, "US", hours="24/7"), 0).silences == []
+
+
+def test_sundays_are_watched_where_the_law_calls_them_holidays():
+    sweden = Calendar(ZONE, "SE")
+    calls = thinned(steady("2026-08-31", 23, 6, range(8, 20)), "2026-09-20 09:00", "2026-09-20 20:00", 0)
+    assert len(replay(calls, sweden, 0).silences) == 1
+    assert sweden.is_holiday(date(2026, 4, 5))  # Easter
+
+
+def test_what_a_line_did_not_spend_while_learning_is_not_spent_later():
+    probes = probes_of(steady("2026-03-02", 57, 4), 4)
+    assert sum(local("2026-03-30") <= probe < local("2026-04-27") for probe in probes) <= 1.05 * 4 * 28

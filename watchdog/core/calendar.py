@@ -1,5 +1,6 @@
 """A line's local time: its zone, its public holidays and when its staff are in."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -15,6 +16,8 @@ from watchdog.core.closures import Closed, exceptions
 from watchdog.core.errors import UserError, did_you_mean
 
 Span = tuple[datetime, datetime]
+
+WEEKLY = 40  # days in a year
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Calendar:
     def never_closes(self, start: datetime) -> bool:
         """In the coming year, by its stated hours and closures."""
         end = start + timedelta(days=366)
-        return self.hours is not None and list(self._open_spans(start, end)) == [(start, end)]
+        return self.hours is not None and next(self._open_spans(start, end), None) == (start, end)
 
     def next_opening(self, after: datetime) -> datetime:
         """When staff next come in. Nine in the morning, where the hours do not say."""
@@ -142,9 +145,12 @@ def _holidays(
     country: str, subdivision: str | None, year: int, category: str | None = None
 ) -> frozenset[date]:
     try:
-        return frozenset(holidays.country_holidays(country, subdivision, year, categories=category))
+        names = holidays.country_holidays(country, subdivision, year, categories=category)
     except (NotImplementedError, ValueError):  # the country has no published calendar, or none of that kind
         return frozenset()
+    # Sweden's law makes every Sunday a holiday. What comes every week is part of a line's usual one.
+    days_named = Counter(names.values())
+    return frozenset(day for day, name in names.items() if days_named[name] < WEEKLY)
 
 
 @cache

@@ -1,21 +1,24 @@
 """What a line's past calls say about one local day. Pure: no clock, no store."""
 
 import math
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import date, datetime
 
 import numpy as np
 
+from watchdog.core.calendar import Calendar
 from watchdog.volume.curve import Curve, Floats
+from watchdog.volume.lapses import misleading_slots
 from watchdog.volume.past import DAYS_AHEAD, TODAY, Lesson, Past
-from watchdog.volume.pattern import SLOTS_PER_WEEK, fit
+from watchdog.volume.pattern import fit
 from watchdog.volume.surprise import separate_calls, surprise_limit, surprise_per_slot
-from watchdog.volume.timeline import Flags
 
 FEWEST_DAYS, FEWEST_CALLS = 9, 20  # before the line's own week is believed
 DAYS_BEHIND = 28  # that a model can speak of
 FEWEST_EXPECTED = 40  # calls in a stretch that is judged for a drop, on a line as steady as chance allows
 STRETCH = 8  # slots
+ALL_NIGHT = 0.15  # the quietest hour's calls, over the average hour's
+ON_HOLIDAY = 0.5  # of the quietest day's calls
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,8 @@ def learn(past: Past, day: date) -> Model:
     counts, separate = timeline.count(lesson.calls), separate_calls(timeline, lesson.calls)
     surprise = surprise_per_slot(timeline, separate, watched)
     limit = surprise_limit(len(lesson.gaps) / lesson.days) if is_enough(lesson) else math.inf
-    if (outages := _unrecorded_outages(lesson, surprise, limit)).any():
-        watched = watched & ~outages
+    if (misleading := misleading_slots(lesson, separate, surprise, limit)).any():
+        watched = watched & ~misleading
         surprise = surprise_per_slot(timeline, separate, watched)
 
     week, trend = fit(timeline, counts, watched)
@@ -53,6 +56,9 @@ def learn(past: Past, day: date) -> Model:
     )
     kept = timeline.days(TODAY - DAYS_BEHIND, TODAY + DAYS_AHEAD)
     start, reliance = float(timeline.starts[kept][0]), timeline.reliance[kept]
+    if (festive := timeline.festive[kept]).any():
+        on_holiday = _holiday_reliance(past.calendar, week, past.calendar.start_of(day))
+        reliance = np.where(festive, on_holiday[timeline.of_week[kept]], reliance)
     return Model(
         calls=Curve.summing(start, expected[kept] * reliance),
         surprise=Curve.summing(start, surprise[kept] * reliance),
@@ -66,16 +72,14 @@ def is_enough(lesson: Lesson) -> bool:
     return lesson.days >= FEWEST_DAYS and len(lesson.gaps) >= FEWEST_CALLS
 
 
-def _unrecorded_outages(lesson: Lesson, surprise: Floats, limit: float) -> Flags:
-    """Silences long enough to page. Two at the same time of the week are a change of hours, to be learnt."""
-    timeline = lesson.timeline
-    totals = Curve.summing(timeline.starts[0], surprise * lesson.watched).at_each(lesson.gaps)
-    silent, times = np.zeros(len(surprise), bool), np.zeros(SLOTS_PER_WEEK, int)
-    for start, end in lesson.gaps[totals[:, 1] - totals[:, 0] > limit].tolist():
-        silent |= (slots := timeline.touching(start, end))
-        times[timeline.of_week[slots]] += 1
-    silent &= times[timeline.of_week] == 1
-    return silent
+def _holiday_reliance(calendar: Calendar, week: Floats, midnight: datetime) -> Floats:
+    """For each slot of the week. A line that never shuts can count on part of its quietest day's calls."""
+    days = week.reshape(7, -1)
+    by_hour = days.sum(axis=0).reshape(24, -1).sum(axis=1)
+    rings_all_night = by_hour.min() >= ALL_NIGHT * by_hour.mean()
+    if not (rings_all_night or replace(calendar, closures=()).never_closes(midnight)):
+        return np.zeros(len(week))
+    return np.asarray(ON_HOLIDAY * days.min(axis=0) / days.clip(min=1e-9)).ravel()
 
 
 def _telling_calls(counts: Floats, expected: Floats, days: float) -> float:

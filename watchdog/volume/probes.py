@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -29,7 +30,8 @@ LOWEST_LOG_PRICE, USUAL_LOG_PRICE, HIGHEST_LOG_PRICE = -6.0, 3.0, 16.5  # every 
 PRICE_STEP = 1.5
 RATE_UNTIL_KNOWN = 0.3  # calls in an open slot
 REPAID_IN_DAYS = 14
-LEAST_SHARE, MOST_SHARE = 0.7, 1.1  # of the budget, while making up for earlier weeks
+LEAST_SHARE = 0.7  # of the budget, while making up for earlier weeks
+SAVED_DAYS = 1  # of the budget, at most
 EARLY = 3 * 3600  # a probe this shortly before the day's calls begin is that day's
 BEGUN = 0.02  # of them
 
@@ -88,9 +90,7 @@ class ProbePlanner:
 
     def plan(self, per_day: float, probes: Sequence[float]) -> ProbePlan:
         """`probes` are the routine ones so far. What they took over or under the budget is made up for."""
-        earlier = probes[bisect_left(probes, self._monday - TODAY * DAY) : bisect_left(probes, self._monday)]
-        unspent = per_day * (self._monday - earlier[0]) / DAY - len(earlier) if earlier else 0
-        allowed = min(max(per_day + unspent / REPAID_IN_DAYS, LEAST_SHARE * per_day), MOST_SHARE * per_day)
+        allowed = max(per_day + self._unspent(per_day, probes) / REPAID_IN_DAYS, LEAST_SHARE * per_day)
         # One short of twice the budget, which leaves room for the probe that silence brings forward.
         most_a_day = max(2, math.ceil(2 * per_day) - 1)
 
@@ -105,11 +105,18 @@ class ProbePlanner:
             cheap += PRICE_STEP
         around = [cheap + PRICE_STEP, cheap]
         log_price = np.interp(math.log(allowed), np.log([spend(each) for each in around]), around)
-        plan, rehearsed = (
-            self._priced(float(log_price), most_a_day),
-            int(self._monday - self._starts[0]) // SLOT,
-        )
+        plan = self._priced(float(log_price), most_a_day)
+        rehearsed = int(self._monday - self._starts[0]) // SLOT
         return replace(plan, start=self._monday, deadlines=plan.deadlines[rehearsed:])
+
+    def _unspent(self, per_day: float, probes: Sequence[float]) -> float:
+        """Negative if overspent. Little can be saved up, or a thrifty month would make the next one dear."""
+        unspent = 0.0
+        for start, end in pairwise(self._monday + WEEK * ago for ago in range(-TODAY // 7, 1)):
+            if spent := bisect_left(probes, end) - bisect_left(probes, start):
+                earned = per_day * (end - max(start, probes[0])) / DAY
+                unspent = min(unspent + earned - spent, SAVED_DAYS * per_day)
+        return unspent
 
     def _priced(self, log_price: float, most_a_day: int) -> ProbePlan:
         due = self._wall + self._waits(math.exp(log_price))[self._of_week]
