@@ -20,7 +20,7 @@ LATEST = 10  # readings that a time is judged on
 SHARPLY = 2  # times the usual
 SCATTERED_PROOF = 20
 # Of a false alarm from one sign, summed over a year's readings. benchmarks/health.py shows what follows.
-YEARLY_ODDS, YEARLY_ODDS_FOR_TIMES = 0.15, 0.03
+YEARLY_ODDS, YEARLY_ODDS_FOR_TIMES = 0.08, 0.01
 
 
 @dataclass(frozen=True)
@@ -133,10 +133,7 @@ class Series:
         stretch = self.readings[start : (self.last_bad or 0) + 1]
         bad = _callers(found.bad)
         of = len(stretch) - len(found.bad) + bad
-        span = max(stretch[0].at - self.readings[0].at, timedelta(days=2))
-        odds = (YEARLY_ODDS if self.sign.marks else YEARLY_ODDS_FOR_TIMES) / (
-            start * timedelta(days=365) / span
-        )
+        odds = (YEARLY_ODDS if self.sign.marks else YEARLY_ODDS_FOR_TIMES) / self._a_year(start)
         # What followed a good reading, so that a past outage counts once however long it was.
         samples = [[now for before, now in pairwise(self.shown[:start]) if not before]]
         if self.sign.by_hour:
@@ -146,6 +143,12 @@ class Series:
         return all(
             at_least(bad, of, seen_bad=a, seen_good=b) <= odds for a, b in seen if a > bool(self.sign.marks)
         )
+
+    def _a_year(self, end: int) -> float:
+        """How many readings it would bring. A busy line's history has gaps, so its last days count too."""
+        until, lately = self.readings[end].at, timedelta(days=2)
+        whole = end / max(until - self.readings[0].at, lately).days
+        return 365 * max(whole, sum(until - each.at < lately for each in self.readings[:end]) / lately.days)
 
     def _at_the_same_hours(self, bad: Sequence[Reading], zone: ZoneInfo) -> list[list[bool]]:
         """On earlier days: at all of these hours, and at the middle one, in case they span closing time."""
