@@ -269,13 +269,6 @@ def test_an_office_whose_agent_answers_at_all_hours_may_still_be_silent_on_a_hol
     assert replay(clinic("2026-05-04", 24, 200), Calendar(ZONE, "US", hours="24/7"), 0).silences == []
 
 
-def test_sundays_are_watched_where_the_law_calls_them_holidays():
-    sweden = Calendar(ZONE, "SE")
-    calls = thinned(steady("2026-08-31", 23, 6, range(8, 20)), "2026-09-20 09:00", "2026-09-20 20:00", 0)
-    assert len(replay(calls, sweden, 0).silences) == 1
-    assert sweden.is_holiday(date(2026, 4, 5))  # Easter
-
-
 def test_what_a_line_did_not_spend_while_learning_is_not_spent_later():
     probes = probes_of(steady("2026-03-02", 57, 4), 4)
     assert sum(local("2026-03-30") <= probe < local("2026-04-27") for probe in probes) <= 1.05 * 4 * 28

@@ -1,6 +1,5 @@
 """A line's local time: its zone, its public holidays and when its staff are in."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -16,8 +15,6 @@ from watchdog.core.closures import Closed, exceptions
 from watchdog.core.errors import UserError, did_you_mean
 
 Span = tuple[datetime, datetime]
-
-WEEKLY = 40  # days in a year
 
 
 @dataclass(frozen=True)
@@ -145,12 +142,9 @@ def _holidays(
     country: str, subdivision: str | None, year: int, category: str | None = None
 ) -> frozenset[date]:
     try:
-        names = holidays.country_holidays(country, subdivision, year, categories=category)
+        return frozenset(holidays.country_holidays(country, subdivision, year, categories=category))
     except (NotImplementedError, ValueError):  # the country has no published calendar, or none of that kind
         return frozenset()
-    # Sweden's law makes every Sunday a holiday. What comes every week is part of a line's usual one.
-    days_named = Counter(names.values())
-    return frozenset(day for day, name in names.items() if days_named[name] < WEEKLY)
 
 
 @cache
