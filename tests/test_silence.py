@@ -1,7 +1,6 @@
 """The daemon's watch on silence. The model itself is tested with the backtest."""
 
 from datetime import datetime, timedelta
-from itertools import pairwise
 
 import pytest
 
@@ -193,9 +192,8 @@ def test_a_mute_does_not_teach_that_silence_is_normal(world):
 def test_the_daily_probe_does_not_slip_by_the_length_of_the_last(world):
     world.line["probe"]["per_day"] = 1
     world.line["closed"] = "2027-03-02 to 2027-03-08"
-    world.clock.move_to(START - timedelta(hours=3))
-    world.poll_every("12h").start().wait("50h")
+    world.clock.move_to(START + timedelta(days=4, hours=-3))  # a Saturday, shortly before the usual probe
+    world.poll_every("12h").start().wait("25h")
 
-    times = [call.at for call in world.net.placed]
-    assert len(times) >= 3
-    assert max(after - before for before, after in pairwise(times)) <= timedelta(hours=24)
+    first, second = world.net.placed
+    assert second.at - first.at == timedelta(hours=24)
