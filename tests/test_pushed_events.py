@@ -302,6 +302,11 @@ def test_an_errors_kind_is_read_from_its_text(text, kind):
         ("No slot on Monday 3 May at 9 am", "No slot on Friday 12 June at 4 pm", True),
         ("Run 0b1e6f0a-aaaa-4bbb-8ccc-dddddddddddd failed", "Run 77 failed", True),
         ("Contact ocQHyuzHvysMo not found", "Contact ve9EPM428h8vShlRW1KT not found", True),
+        ("Call call_abcdefXYZ failed", "Call call_q1 failed", True),
+        ("Failed, request_id=kqzwv", "Failed, request_id=mmxpt", True),
+        ("Timed out after 8000ms", "Timed out after 8.5 seconds", True),
+        ("订单123失败", "订单45失败", True),
+        ("订单123失败", "支付456超时", False),
         ("No patient 'Pat Example'", "No patient 'Sam'", True),
         ('{"error": "No calendar", "name": "Pat"}', '{"error": "No calendar", "name": "Sam"}', True),
         ('{"error": "No calendar"}', '{"error": "Token expired"}', False),
@@ -315,3 +320,81 @@ def test_ids_and_numbers_do_not_make_an_error_different(one, other, same):
 def test_the_error_workflow_passes_our_own_audit():
     report = cli("audit", ROOT / "config" / "n8n-error-workflow.json", "--json").json()
     assert (len(report["agents"]), report["findings"]) == (1, [])
+
+
+def test_n8n_errors_are_read_in_each_shape_that_n8n_sends(world):
+    refused = {"name": "NodeApiError", "message": "The service refused the connection"}
+    wrapped = {"message": "There was a problem", "node": {"name": "Poll"}, "cause": {"message": "429 - {}"}}
+    wrapped["cause"]["httpCode"] = "429"
+    trigger = {"trigger": {"error": wrapped, "mode": "trigger"}, "workflow": {"id": 7, "name": "Sync"}}
+    push(world.start(), [n8n(1, error={}), n8n(2, error=refused | {"httpCode": "ECONNREFUSED"}), trigger])
+    assert logged(world, "step", "kind", "text") == [
+        ("Book a visit / Create event", "external", "It failed, and gave no reason."),
+        ("Book a visit / Create event", "external", "ECONNREFUSED: The service refused the connection"),
+        ("Sync / Poll", "rate-limit", "HTTP 429: There was a problem 429 - {}"),
+    ]
+
+
+def test_an_empty_error_flow_reason_does_not_turn_a_success_into_a_fallback(world):
+    empty = {"_error_flow_reason": None}
+    push(world.start(), [{"type": "success"} | empty, run("COMPLETED") | empty])
+    assert logged(world) == []
+
+
+def test_runs_without_ids_each_count_but_their_push_can_be_sent_again(world):
+    runs = {"data": {"workflowRuns": [{"status": "FAILED", "errorMessage": "HTTP 503", "nodeTrace": []}] * 5}}
+    assert [push(world, runs)["new_errors"] for world in [world.start()] * 2] == [5, 0]
+    world.expect_page("came 5 times")
+
+
+def test_a_run_is_judged_when_it_ends_however_long_it_was_under_way(world):
+    long_ago = (world.clock.now() - timedelta(days=2)).isoformat()
+    push(world.start(), run("AWAITING_INPUT", ("crm", "FAILED_HANDLED"), updatedAt=long_ago))
+    push(world, [run("RUNNING", ("sms", "FAILED"), id=n) for n in range(5)])
+    world.expect_no_page()
+    push(world, [run("COMPLETED", ("crm", "FAILED_HANDLED")), run("FAILED", ("sms", "FAILED"), id=4)])
+    world.expect_page("a fallback fired at crm")
+    assert ("sms", "ended") in logged(world, "step", "path")
+
+
+def test_only_a_later_success_or_a_retry_is_a_recovery(world):
+    push(world.start(), [{"type": "success", "step": "calendar"}, error(id=1, path="fallback")])
+    world.expect_page("a fallback fired")
+    world.expect_no_page("2h")
+    push(world, error(id=1, path="retried"))
+    world.expect_page("RECOVERED", "A retry of the step worked")
+
+
+def test_a_number_in_a_session_id_a_url_or_a_tools_name_is_not_kept(world):
+    del world.line["agent"], world.line["telephony"]
+    world.config["keep_details"] = "2h"
+    tools = [{"name": f"look up {CALLER}", "ok": False}]
+    events = [
+        {"type": "call", "id": "c", "caller": CALLER, "duration_ms": 40_000, "tools": tools},
+        run("FAILED", sessionId=CALLER),
+        error("No /contacts/%2B14155550123"),
+        error(call_id="sms:+14155550188"),
+    ]
+    push(world.start(), events)
+    world.cli("backlog", "erase", CALLER, "--yes")
+    assert "4155550123" not in str([world.report("errors"), world.calls()])
+    world.wait("7h")
+    assert "4155550188" not in str(world.report("errors"))
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Authorization: Token 9f8e7d6c5b4a", "Authorization: [hidden]"),
+        ("Bad eyJhbGciOiJub25lIn0.eyJzdWIiOiIx-In0.c2ln_bmF0", "Bad [hidden]"),
+        ("Bad key_" + "3f9a" * 7, "Bad [hidden]"),
+        ("API key AIza" + "Sy-9t" * 7 + " is invalid", "API key [hidden] is invalid"),
+        ("https://hooks.example/T1/B1/" + "aB3" * 8, "https://hooks.example/T1/B1/[hidden]"),
+        ("postgres://pat:pa/ss@db/calls", "postgres://db/calls"),
+        ("http://crm:8080/people/pat@example.com", None),
+        ("Basic authentication failed. Unexpected token: <", None),
+        ("Run 0b1e6f0a-aaaa-4bbb-8ccc-dddddddddddd failed", None),
+    ],
+)
+def test_secrets_are_hidden_and_explanations_are_not(text, kept):
+    assert Mishap("", text, Path.ENDED).kept_text == (kept or text)

@@ -28,7 +28,7 @@ class Path(StrEnum):
     HANDED_OVER = "handed-over"  # the agent took a message, or transferred the caller
     CARRIED_ON = "carried-on"
     ENDED = "ended"  # the call or the run
-    PAUSED = "paused"  # nothing yet: the run is waiting for the caller, or they interrupted it
+    PAUSED = "paused"  # nothing yet: the run is under way or waiting for the caller, or they interrupted it
 
 
 UNTOLD = (Path.RETRIED, Path.PAUSED)  # logged, but never paged or counted towards a page
@@ -73,10 +73,15 @@ def without_secrets(text: str) -> str:
 
 def step_name(text: str) -> str:
     """Fit for a page's title, even if a workflow built it from its data."""
-    return printable(_PERSONAL.sub("#", without_secrets(text[:300])), 80)
+    return printable(_PERSONAL.sub("#", without_secrets(text[:300])), 80) or "unnamed"
 
 
-_STATUSES = {408: ErrorKind.TIMEOUT, 504: ErrorKind.TIMEOUT, 429: ErrorKind.RATE_LIMIT}
+_STATUSES = {
+    408: ErrorKind.TIMEOUT,
+    504: ErrorKind.TIMEOUT,
+    524: ErrorKind.TIMEOUT,
+    429: ErrorKind.RATE_LIMIT,
+}
 _KINDS = {
     ErrorKind.RATE_LIMIT: Wording(r"rate ?limit\w*, too many requests, quota, throttl\w+, concurrency"),
     ErrorKind.TIMEOUT: Wording(r"time ?outs?, timed ?out, e\w*timedout, econnaborted, deadline exceeded"),
@@ -98,8 +103,11 @@ _EXPLANATION = re.compile(
 _EMAIL = r"(?<![\w.+-])[\w.+-]++@[\w.-]++"
 _PARTICULAR = re.compile(
     rf"""{_EMAIL} | \b[a-z]{{2,9}}://\S++ | (?<!\w)'[^']{{0,80}}'(?!\w) | (?<=\s)"[^"]{{0,80}}"
-    | (?<![\w-])(?=[\w-]*\d)[\w-]++  # any word with a digit in it
-    | \b(?=(?:[a-z_]*+[A-Z]){{4}})(?=\w*[a-z])\w{{12,}}+ | \b[a-f]{{6,}}+\b | (?i:\bid\b)[\s:=\#]++[\w-]++
+    | (?<![\w.])\d[\d.]*+[ ]?(?:ms|s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?)\b
+    | (?a:(?<![\w-])(?=[\w-]*\d)[\w-]++)  # any word with a digit in it, in scripts that have spaces
+    | \b[a-z]++_(?=[a-z]*+[A-Z])[A-Za-z]{{8,}}+\b
+    | \b(?=(?:[a-z_]*+[A-Z]){{4}})(?=\w*[a-z])\w{{12,}}+ | \b[a-f]{{6,}}+\b
+    | (?:\b[Ii][Dd]|_id|(?<=[a-z])Id)\b[\s:=\#]++[\w-]++
     | (?i:\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|[ap]m
         |jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?
         |oct(?:ober)?|(?:nov|dec)(?:ember)?)\b)""",
@@ -107,12 +115,14 @@ _PARTICULAR = re.compile(
 )
 _PERSONAL = re.compile(rf"{_EMAIL}|\+?\d(?:[ ().-]{{0,2}}\d){{6,}}")
 _SECRETS = [
-    (re.compile(r"(?<=://)[^/\s]{1,300}@"), ""),
+    (re.compile(r"(?<=://)(?:[^/\s]{1,300}|[^/\s:]{0,99}:(?!\d+/)\S{1,99})@"), ""),
     (re.compile(r"(://[^\s?\"']{1,300})\?[^\s\"']++"), r"\1"),
-    (re.compile(r"(?i)\b(bearer|basic) [\w.~+/=-]{8,}+"), r"\1 [hidden]"),
+    (re.compile(r"(?i)(authorization\W{1,6})(?:token|apikey|key|digest) "), r"\1"),
+    (re.compile(r"(?i)\b(bearer|basic) (?!auth)[\w.~+/=-]{8,}+"), r"\1 [hidden]"),
     (
         re.compile(
-            r"""(?i)((?:key|token|secret|password|passwd|pwd|authorization|cookie|signature)(?: provided)?"""
+            r"""(?i)((?<!unexpected )"""
+            r"""(?:key|token|secret|password|passwd|pwd|authorization|cookie|signature)(?: provided)?"""
             r"""\\?["']?\s{0,3}[:=]\s{0,3})(?:\\?"[^"]*+"?|'[^']*+'?|[^\s,;}]++)"""
         ),
         r"\1[hidden]",
@@ -120,7 +130,11 @@ _SECRETS = [
     # Whatever else looks like a key. A UUID does not: it is how a run is looked up.
     (
         re.compile(
-            r"\b(?:sk|pk|rk|pit|xox\w)[-_][\w-]{12,}+|(?<![A-Za-z0-9])(?=[A-Za-z]*\d)[A-Za-z0-9]{32,}+"
+            r"""\b(?:sk|pk|rk|pit|xox\w)[-_][\w-]{12,}+ | \bkey_[0-9a-f]{20,}+
+            | \b(?:eyJ|AIza|ya29\.)[\w.-]{20,}+
+            | (?<![A-Za-z0-9])(?=[A-Za-z]*\d)
+              (?:[A-Za-z0-9]{32,}+ | (?=[a-z0-9]*[A-Z])(?=[A-Z0-9]*[a-z])[A-Za-z0-9]{24,}+)""",
+            re.VERBOSE,
         ),
         "[hidden]",
     ),

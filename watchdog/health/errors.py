@@ -91,13 +91,13 @@ def _follow(context: Context, past: Past, incident: Incident) -> datetime | None
     error = next(iter(errors.last_pushed(tx, line.id, incident.subject, since=now - LEARNT_FROM)), None)
     if error and now < (due_at := error.at + (SETTLED_AFTER if error.worked_at else DAY)):
         return due_at
-    if error and error.worked_at:
-        evidence = (
-            f"The step worked at {clock_time(error.worked_at, line.timezone)}, and has not failed since."
-        )
-        observe(tx, context, line, replace(passed(Check.ERRORS, now, evidence), subject=incident.subject))
+    if worked_at := error and error.worked_at:
+        evidence = f"The step worked at {clock_time(worked_at, line.timezone)}, and has not failed since."
+    elif error is None or error.at < incident.since:  # what was paged no longer counts
+        evidence = "A retry of the step worked."
     else:
-        lapse(
-            tx, context, incident, Check.ERRORS, "It has not come for a day. No success was reported either."
-        )
+        why = "It has not come for a day. No success was reported either."
+        lapse(tx, context, incident, Check.ERRORS, why)
+        return None
+    observe(tx, context, line, replace(passed(Check.ERRORS, now, evidence), subject=incident.subject))
     return None

@@ -1,15 +1,17 @@
 """Errors, successes and calls that workflows push. A push is stored whole or not at all."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 from hashlib import sha256
+from typing import NamedTuple
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Line, Settings
 from watchdog.core.call import PUSHED
-from watchdog.core.error_log import Path
+from watchdog.core.error_log import Mishap, Path
 from watchdog.core.prose.wording import name_words
 from watchdog.core.words import printable
 from watchdog.intake.details import STILL_NEWS
@@ -17,7 +19,7 @@ from watchdog.intake.record import GATHER_FOR, record_calls
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue_each
-from watchdog.store import calls, errors
+from watchdog.store import calls, errors, forgetting
 from watchdog.store.errors import LoggedError
 from watchdog.vendors.events import read_push
 from watchdog.vendors.pushed import Pushed, Reported
@@ -37,6 +39,27 @@ class Receipt:
     lines: list[str]
 
 
+class _Key(NamedTuple):
+    digest: str
+    is_lasting: bool  # or only the text tells a repeat, and the same text may well come again
+
+
+@dataclass
+class _Keys:
+    """What makes each error of one push the same when it is sent again."""
+
+    sent_as: str | None  # the push's own id
+    seen: Counter[str] = field(default_factory=Counter)
+
+    def next_for(self, line: Line, event: Pushed, reported: Reported) -> _Key:
+        alike = ascii((line.id, reported.mishap.step, reported.mishap.text, event.call_id, event.at))
+        self.seen[alike] += 1  # five alike in one body are five errors
+        given = reported.key or (self.sent_as and f"sent {self.sent_as} {self.seen.total()}")
+        marks = given or f"{alike} {self.seen[alike]}"
+        digest = sha256(marks.encode(errors="replace")).hexdigest()[:32]
+        return _Key(digest, is_lasting=bool(given or event.call_id or event.at))
+
+
 def push(context: Context, delivery: Delivery, line_id: str | None) -> Receipt:
     """When this returns, the events are on disk. Raises MalformedEvent or WrongLine."""
     settings = context.settings
@@ -53,15 +76,13 @@ def push(context: Context, delivery: Delivery, line_id: str | None) -> Receipt:
         ]
         if made:
             record_calls(tx, settings, PUSHED, made, now, history_before=now - STILL_NEWS, by_webhook=True)
-        told = [(line, event, each) for line, event in events for each in event.errors]
-        sent_as = delivery.headers.get("idempotency-key")
-        new = sum(
-            _log(tx, line, event, replace(each, key=each.key or (sent_as and f"sent {sent_as} {place}")), now)
-            for place, (line, event, each) in enumerate(told)
-        )
-        mended = {line.id for line, event in events if _note_successes(tx, line, event, now)}
-        troubled = {line.id for line, event in events if event.errors}
-        enqueue_each(tx, Kind.REVIEW_ERRORS, troubled | mended, now + GATHER_FOR)
+        new, to_review, keys = 0, set(), _Keys(delivery.headers.get("idempotency-key"))
+        for line, event in events:  # in order, since a success says nothing of an error that follows it
+            for reported in event.errors:
+                new += _log(tx, line, event, reported.mishap, keys.next_for(line, event, reported), now)
+            if _note_successes(tx, line, event, now) or event.errors:
+                to_review.add(line.id)
+        enqueue_each(tx, Kind.REVIEW_ERRORS, to_review, now + GATHER_FOR)
     return Receipt(len(events), new, sorted({line.id for line, _ in events}))
 
 
@@ -108,23 +129,23 @@ def _call_key(line: Line, call_id: str) -> str:
     return call_id if line.agent.account else f"{line.agent_number} {call_id}"
 
 
-def _log(tx: Session, line: Line, event: Pushed, reported: Reported, now: datetime) -> bool:
+def _log(tx: Session, line: Line, event: Pushed, mishap: Mishap, key: _Key, now: datetime) -> bool:
     """Returns whether it is new."""
-    mishap = reported.mishap
-    marks = reported.key or ascii((mishap.step, mishap.text, event.call_id, event.at))
-    key = sha256(marks.encode(errors="replace")).hexdigest()[:32]
-    known = errors.with_key(tx, line.id, key)
-    if known and (reported.key or event.call_id or event.at or now - known.seen_at < RESENT_WITHIN):
+    known, at = errors.with_key(tx, line.id, key.digest), min(event.at or now, now)
+    if known and (key.is_lasting or now - known.seen_at < RESENT_WITHIN):
+        if known.path is Path.PAUSED and mishap.path is not Path.PAUSED:
+            known.at = at  # a run may wait days for an approval, and is news when it ends
         # Later news of what followed wins, but a late copy of the first report does not undo it.
         known.path = min(known.path, mishap.path, key=list(Path).index)
         return False
-    error = LoggedError.of(mishap, line.id, min(event.at or now, now), now)
-    error.key, error.vendor_id = key, event.call_id and _call_key(line, printable(event.call_id))
+    error = LoggedError.of(mishap, line.id, at, now)
+    error.key, error.vendor_id = key.digest, event.call_id and _call_key(line, printable(event.call_id))
     tx.add(error)
     if error.vendor_id:
         rows = calls.by_vendor_id(tx, line.agent.account or PUSHED, [error.vendor_id]).values()
-        error.text = None if any(row.erased for row in rows) else error.text
         errors.drop_echoes(tx, [error.vendor_id])
+        if any(row.erased for row in rows):
+            forgetting.erase_errors(tx, [error.id])
     return True
 
 

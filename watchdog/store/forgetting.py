@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from urllib.parse import unquote
 
-from sqlalchemy import ColumnElement, String, cast, delete, exists, func, update
+from sqlalchemy import ColumnElement, String, case, cast, delete, exists, func, update
 from sqlmodel import Session, col, select
 
 from watchdog.core.phones import pattern_of
@@ -19,6 +20,8 @@ from watchdog.store.voicemails import Voicemail
 
 BATCH = 500
 _HAS_TEXT = col(LoggedError.text).is_not(None)
+# A workflow's id for a session is often the caller's number, so a pushed one goes with the text.
+_UNLESS_PUSHED = case((col(LoggedError.call_id).is_not(None), LoggedError.vendor_id))
 
 
 def expire(tx: Session, before: datetime) -> bool:
@@ -45,7 +48,11 @@ def expire(tx: Session, before: datetime) -> bool:
     error_ids = tx.exec(
         select(LoggedError.id).where(_HAS_TEXT, LoggedError.seen_at < before).limit(BATCH)
     ).all()
-    tx.exec(update(LoggedError).where(col(LoggedError.id).in_(error_ids)).values(text=None))
+    tx.exec(
+        update(LoggedError)
+        .where(col(LoggedError.id).in_(error_ids))
+        .values(text=None, vendor_id=_UNLESS_PUSHED)
+    )
     return BATCH in (len(event_ids), len(call_ids), len(error_ids))
 
 
@@ -75,10 +82,12 @@ def events_about(tx: Session, number: str, rows: Sequence[StoredCall]) -> list[i
 
 def errors_naming(tx: Session, number: str) -> list[int]:
     written = pattern_of(number)
-    every = tx.exec(
-        select(LoggedError.id, LoggedError.text).where(_HAS_TEXT).execution_options(yield_per=500)
-    )
-    return [error_id for error_id, text in every if written.search(text or "")]
+    every = select(LoggedError.id, LoggedError.text, LoggedError.vendor_id).where(_HAS_TEXT)
+    return [
+        error_id
+        for error_id, text, call_id in tx.exec(every.execution_options(yield_per=500))
+        if written.search(unquote(f"{text}\n{call_id}"))
+    ]
 
 
 def erase_errors(tx: Session, error_ids: Sequence[int]) -> None:
@@ -87,7 +96,7 @@ def erase_errors(tx: Session, error_ids: Sequence[int]) -> None:
 
 def _blank_errors(tx: Session, which: ColumnElement[bool]) -> None:
     """A fingerprint goes too, since it would confirm a guess at the text."""
-    blank = {"text": None, "fingerprint": cast(LoggedError.id, String)}
+    blank = {"text": None, "fingerprint": cast(LoggedError.id, String), "vendor_id": _UNLESS_PUSHED}
     tx.exec(update(LoggedError).where(which).values(blank))
 
 

@@ -28,10 +28,9 @@ def read_push(body: bytes) -> list[Pushed]:
         raise MalformedEvent("The body is not JSON.") from None
     _check_depth(sent)
     # A reply to Wetel's query for runs can be passed on as it is.
-    sent = next(
-        (runs for runs in (at(sent, "data", "workflowRuns"), at(sent, "workflowRuns")) if runs is not None),
-        sent,
-    )
+    for wrapper in (("data", "workflowRuns"), ("workflowRuns",)):
+        if (runs := at(sent, *wrapper)) is not None:
+            sent = runs
     if not isinstance(sent, list):
         sent = [sent]
     if len(sent) > MOST_EVENTS:
@@ -50,7 +49,7 @@ def read_push(body: bytes) -> list[Pushed]:
 def _read(event: object) -> Pushed:
     if not isinstance(event, dict):
         raise MalformedEvent("It is not a JSON object.")
-    if plain_events.ERROR_FLOW_REASON in event:
+    if event.get(plain_events.ERROR_FLOW_REASON):
         return plain_events.read_error_flow(event)
     if (kind := text(event, "type")) in plain_events.TYPES:
         return plain_events.read_plain(kind, event)
@@ -58,6 +57,8 @@ def _read(event: object) -> Pushed:
         return read_error_trigger(event)
     if is_run(event):
         return read_run(event)
+    if plain_events.ERROR_FLOW_REASON in event:  # left empty, it yields to whatever else the event is
+        return plain_events.read_error_flow(event)
     raise MalformedEvent(
         "It needs a type of error, success or call. Or send n8n's Error Trigger output, a run record with a"
         f" known status, or an {plain_events.ERROR_FLOW_REASON}."

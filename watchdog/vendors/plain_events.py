@@ -89,11 +89,11 @@ class _Call(_Keys):
     def told(self) -> Pushed:
         outcomes = {True: ToolOutcome.OK, False: ToolOutcome.FAILED}
         runs = (
-            ToolRun(each.name, outcomes[each.ok], None, payloads.millis(each.latency_ms))
+            ToolRun(step_name(each.name), outcomes[each.ok], None, payloads.millis(each.latency_ms))
             for each in self.tools
         )
         replies = (
-            ToolExchange(each.name, str(n), payloads.shortened(each.error))
+            ToolExchange(step_name(each.name), str(n), payloads.shortened(each.error))
             for n, each in enumerate(self.tools)
         )
         call = Call(

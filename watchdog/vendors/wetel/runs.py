@@ -10,10 +10,11 @@ from watchdog.vendors.pushed import Pushed, Reported
 from watchdog.vendors.source import MalformedEvent
 
 _PAUSED = ("AWAITING_INPUT", "INTERRUPTED")
+_UNDER_WAY = ("RUNNING", "PENDING")
 _WORKED = ("COMPLETED", "SUCCEEDED", "SUCCESS", "OK")
 _HANDLED = "FAILED_HANDLED"
 _FAILED = ("FAILED", "ERROR", "BUDGET_EXCEEDED", "TIMED_OUT")
-_STATUSES = (*_PAUSED, *_WORKED, _HANDLED, *_FAILED, "RUNNING", "PENDING", "CANCELLED")
+_STATUSES = (*_PAUSED, *_WORKED, _HANDLED, *_FAILED, *_UNDER_WAY, "CANCELLED")
 
 
 def is_run(event: Json) -> bool:
@@ -32,6 +33,11 @@ def read_run(run: Json) -> Pushed:
     found = list(_mishaps(run, steps, whole))
     if status in _PAUSED:
         found = [(place, replace(mishap, path=Path.PAUSED)) for place, mishap in found]
+    elif status in _UNDER_WAY:  # a failure that is not yet handled may still be retried, or end the run
+        found = [
+            (place, replace(mishap, path=Path.PAUSED) if mishap.path is Path.CARRIED_ON else mishap)
+            for place, mishap in found
+        ]
     last = {step: _status(entry) for step, entry in zip(steps, trace, strict=True)} | {whole: status}
     failed = {mishap.step for _, mishap in found if mishap.path is not Path.RETRIED}
     return Pushed(
