@@ -63,11 +63,12 @@ def a_call(noise: Noise, is_open: bool, chance: Random) -> Iterator[tuple[Measur
     yield (Topic.LENGTH, ""), Mark.GOOD, ms(90_000, 0.6)
     yield (Topic.MODEL, ""), Mark.GOOD, ms(700 * slowness, 0.3)
     yield (Topic.VOICE, ""), Mark.GOOD, ms(350, 0.35)
-    yield (Topic.WAIT, ""), Mark.GOOD, ms(3000 * slowness, 0.55)
+    yield (Topic.WAIT, ""), Mark.GOOD, (wait_ms := ms(3000 * slowness, 0.55))
     for tool, share in (("look_up", 0.7), ("book", 0.4)):
         if chance.random() < share:
             outcome = mark({Mark.FAILED: noise.tool_fails, Mark.REPORTED: noise.tool_says_no})
             yield (Topic.TOOL, tool), outcome, None if outcome.is_bad else ms(900, 0.7)
+            yield (Topic.WAIT, tool), Mark.GOOD, wait_ms
     if chance.random() < 0.1:
         yield (Topic.TRANSFER, ""), mark({Mark.FAILED: noise.transfer_fails if is_open else 0.9}), None
 

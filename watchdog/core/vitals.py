@@ -84,6 +84,9 @@ def of_record(call: Call, *, proves_life: bool | None, patience: timedelta) -> I
     if transfer is not Mark.FAILED and not any(each.mark.is_bad for each in tools):
         was_answered = call.detailed and call.answered_by is not AnsweredBy.NOBODY
         times |= {Topic.WAIT: call.longest_wait_ms, Topic.LENGTH: call.duration_ms if was_answered else None}
+        # An agent that stalls around one tool may do so in too few of all calls to show there.
+        if call.longest_wait_ms is not None:
+            yield from (Vital(Topic.WAIT, ms=call.longest_wait_ms, subject=each.subject) for each in tools)
     yield from (Vital(topic, ms=ms) for topic, ms in times.items() if ms is not None)
 
 

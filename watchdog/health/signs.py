@@ -6,7 +6,7 @@ Plain functions of readings, oldest first: no store, no clock.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 from zoneinfo import ZoneInfo
 
@@ -71,6 +71,7 @@ class Series:
     @classmethod
     def of(cls, sign: Sign, readings: Sequence[Reading], usual_until: datetime | None = None) -> "Series":
         if sign.marks:
+            readings = _without_near_misses(readings) if sign.topic is Topic.TOOL else readings
             return cls(sign, readings, [each.mark in sign.marks for each in readings])
         timed = [each for each in readings if each.ms is not None]
         earlier = [each for each in timed if each.at <= usual_until] if usual_until else timed
@@ -80,7 +81,7 @@ class Series:
         usual = median(times)
         if sign.name == "short":
             return cls(sign, timed, [(each.ms or 0) * SHARPLY < usual for each in timed], usual)
-        limit = max(SHARPLY * usual, usual + NOTICEABLE_MS.get(sign.topic, 0))
+        limit = _slow_above(usual, sign.topic)
         return cls(sign, timed, [(each.ms or 0) > limit for each in timed], usual)
 
     @property
@@ -172,6 +173,19 @@ def without_spells(readings: Sequence[Reading], spells: Sequence[tuple[datetime,
         before = [each for each in kept if each.at < start]
         kept = before[:-WINDOW] + [each for each in kept if each.at >= end]
     return kept
+
+
+def _slow_above(usual_ms: float, topic: Topic) -> float:
+    return max(SHARPLY * usual_ms, usual_ms + NOTICEABLE_MS.get(topic, 0))
+
+
+def _without_near_misses(uses: Sequence[Reading]) -> Sequence[Reading]:
+    """A tool that hangs gets the odd answer in before its caller gives up. That shows nothing either way."""
+    if len(times := [each.ms for each in uses if each.ms is not None]) < LATEST:
+        return uses
+    limit = _slow_above(median(times), Topic.TOOL)
+    runs = ((is_slow, list(run)) for is_slow, run in groupby(uses, lambda each: (each.ms or 0) > limit))
+    return [each for is_slow, run in runs if not is_slow or len(run) >= CALLERS for each in run]
 
 
 def _callers(readings: Sequence[Reading]) -> int:

@@ -57,7 +57,8 @@ def of_episode(line: Line, found: Episode, subject: str, error: LoggedError | No
         if topic is Topic.LENGTH:
             return Cause.CALL_LENGTH, None, f"{some} calls lasted {times}."
         layer, what = _SLOW[topic]
-        return Cause.SLOW_AGENT, layer, f"In {some} calls, {what.format(subject=subject)} {times}."
+        which = f"calls that used {subject}" if subject and topic is Topic.WAIT else "calls"
+        return Cause.SLOW_AGENT, layer, f"In {some} {which}, {what.format(subject=subject)} {times}."
     (cause, layer), latest = SCATTERED[topic], f"the latest at {clock_time(bad[-1].at, line.timezone)}"
     if topic is Topic.TRANSFER:
         return cause, layer, f"{some} transfers reached nobody, {latest}."
