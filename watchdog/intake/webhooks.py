@@ -1,5 +1,6 @@
 """Webhooks: check, store and answer; read afterwards."""
 
+from collections import defaultdict
 from datetime import datetime
 
 from sqlmodel import Session
@@ -17,6 +18,9 @@ from watchdog.store import events
 from watchdog.vendors.source import CallSource, Delivery, MalformedEvent
 
 BATCH = 100
+MOST_AT_HAND = 1000
+# Reading a long call is much of a webhook's cost, so what `receive` read waits here, by account and digest.
+_at_hand: defaultdict[str, dict[str, Call]] = defaultdict(dict)
 
 
 class NotAuthentic(Exception):
@@ -31,7 +35,7 @@ def receive(context: Context, account: str, delivery: Delivery) -> tuple[Relay, 
     source, now = context.vendors.sources[account], context.clock.now()
     if not source.is_authentic(delivery, now):
         raise NotAuthentic
-    source.read_event(delivery.body)
+    call = source.read_event(delivery.body)
     platform, settings = context.vendors.platforms.get(account), context.settings
     signing = platform.signing_of(delivery) if platform else None
     may_be_live = platform and platform.live_events and account in settings.relaying_accounts
@@ -40,13 +44,22 @@ def receive(context: Context, account: str, delivery: Delivery) -> tuple[Relay, 
         relay = settings.relay_for(account, line.id if line else None)
         return (relay, Letter(account, delivery.body, event.key, signing)) if relay else None
     with context.db.write() as tx:
-        keep_event(tx, context, account, delivery.body, signing)
+        keep_event(tx, context, account, delivery.body, signing, call)
     return None
 
 
-def keep_event(tx: Session, context: Context, account: str, body: bytes, signing: str | None = None) -> None:
-    events.keep(tx, account, body, now := context.clock.now(), signing)
+def keep_event(
+    tx: Session,
+    context: Context,
+    account: str,
+    body: bytes,
+    signing: str | None = None,
+    call: Call | None = None,
+) -> None:
+    digest = events.keep(tx, account, body, now := context.clock.now(), signing)
     enqueue(tx, Kind.READ_EVENTS, account, now)
+    if call and digest and len(_at_hand[account]) < MOST_AT_HAND:
+        _at_hand[account][digest] = call
 
 
 def read_events(context: Context, account: str) -> datetime | None:
@@ -54,8 +67,11 @@ def read_events(context: Context, account: str) -> datetime | None:
         return None
     relays = account in context.settings.relaying_accounts
     with context.db.read() as tx:
-        bodies = {event.id: event.body for event in events.unread(tx, account, BATCH)}
-    reports = {event_id: _read(source, body) for event_id, body in bodies.items()}
+        unread = events.unread(tx, account, BATCH)
+        bodies, digests = {each.id: each.body for each in unread}, {each.id: each.digest for each in unread}
+    # The last batch takes all, so that nothing stays in memory for an event that was erased unread.
+    at_hand = _at_hand[account] if len(bodies) == BATCH else _at_hand.pop(account, {})
+    reports = {key: at_hand.pop(digests[key], None) or _read(source, body) for key, body in bodies.items()}
     opened = {key: context.vendors.platforms[account].open(body) for key, body in bodies.items() if relays}
     with context.db.write() as tx:
         now = context.clock.now()

@@ -39,10 +39,11 @@ _MARK_READ = (
 )
 
 
-def keep(tx: Session, account: str, body: bytes, now: datetime, signing: str | None = None) -> None:
-    """Store a body, unless the very same one is there."""
-    row = {"account": account, "digest": sha256(body).hexdigest(), "received_at": now, "body": body}
-    tx.connection().execute(_KEEP, row | {"signing": signing})
+def keep(tx: Session, account: str, body: bytes, now: datetime, signing: str | None = None) -> str | None:
+    """Store a body and return its digest, unless the very same one is there."""
+    digest = sha256(body).hexdigest()
+    row = {"account": account, "digest": digest, "received_at": now, "body": body, "signing": signing}
+    return digest if tx.connection().execute(_KEEP, row).rowcount else None
 
 
 def keep_rebuilt(tx: Session, account: str, body: bytes, now: datetime, call_id: int) -> int:
