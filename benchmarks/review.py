@@ -53,7 +53,7 @@ def fill(context: Context, calls: int) -> None:
             timed = [
                 Vital(topic, ms=round(ms * chance.lognormvariate(0, 0.3))) for topic, ms in times.items()
             ]
-            found.append((SimpleNamespace(**row), [Vital(Topic.CALL), tool, *timed]))
+            found.append((SimpleNamespace(**row, is_history=False), [Vital(Topic.CALL), tool, *timed]))
             if tool.mark.is_bad:
                 failures.append(
                     error := LoggedError.of(

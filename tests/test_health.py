@@ -278,11 +278,7 @@ def test_a_caller_who_gives_up_in_dead_air_joins_the_backlog_and_the_log(world, 
 
 
 def test_timings_give_percentiles_for_each_tool(world):
-    def timed(ms):
-        asked, answered = tool_run()
-        return call([asked | {"time_sec": 1}, answered | {"time_sec": 1 + ms / 1000}])
-
-    with_history(world, [*map(timed, range(10, 1010, 10)), call(BROKEN)])
+    with_history(world, [*(call(timed(ms)) for ms in range(10, 1010, 10)), call(BROKEN)])
     book = world.report("calls", "--timings")[0]
     assert [book[key] for key in ("tool", "count", "failed", "p50_ms", "p95_ms", "p99_ms")] == [
         "book", 100, 1, 500, 950, 990
@@ -296,3 +292,45 @@ def test_thirty_healthy_days_page_nobody(world):
     world.poll_every("12h").start().expect_no_page("30d")
     assert len(world.calls()) > 100
     assert world.report("errors", "--since", "30d")["total"] > 0
+
+
+def timed(ms):
+    asked, answered = tool_run()
+    return [asked | {"time_sec": 1}, answered | {"time_sec": 1 + ms / 1000}]
+
+
+def test_a_hanging_tools_odd_late_answer_neither_hides_nor_ends_its_incident(world):
+    hung, late = call(tool_run(reply=None)), call(timed(16_000))
+    with_history(world, [call(timed(300))] * 12)
+    post(world, hung, late, hung, hung)
+    world.expect_page("DOWN", "the tool book is failing")
+    post(world, late, late)
+    world.expect_no_page()
+    post(world, late)
+    world.expect_page("RECOVERED")
+
+
+def test_a_stall_around_one_tool_pages_though_most_calls_do_not_use_it(world):
+    def waiting(seconds, *steps):
+        turns = [("user", 1), ("agent", 2 + seconds)]
+        speech = [
+            {"role": role, "content": "Well.", "words": [{"start": at, "end": at + 1}]} for role, at in turns
+        ]
+        return call(scrubbed_transcript_with_tool_calls=[*speech, *[{}] * 3, *steps])
+
+    with_history(world, [waiting(1, *timed(132)), waiting(1)] * 45)
+    post(world, *[waiting(1), waiting(1), waiting(12, *timed(132))] * 5)
+    world.expect_page("5 of the last 5 calls that used book", "about 12 s; usually 1 s")
+
+
+def test_calls_stored_before_there_were_readings_teach_and_do_not_page(world):
+    says_no = call(tool_run(reply='{"success": false, "error": "Nicht buchbar"}'))
+    usual = [call(timed(300)), says_no, call(timed(300)), call(timed(300))] * 60
+    with_history(world, [*usual, *[call(BROKEN)] * 3, call(WORKED)]).stop()
+    for statement in ("DELETE FROM readings", "DELETE FROM errors"):
+        world.sql(statement)
+    world.sql("UPDATE calls SET lacks_vitals = 1, backfilled = 0")
+    world.start().wait("1m")
+    post(world, *[says_no] * 3)
+    world.expect_no_page()
+    assert world.report("errors", "--since", "30d")["total"] == 66

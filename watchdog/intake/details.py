@@ -11,6 +11,7 @@ from watchdog.core.errors import OutsideError
 from watchdog.core.observation import Cause, Check, passed, unknown
 from watchdog.incidents.observe import observe
 from watchdog.intake.record import interpret, record_calls
+from watchdog.intake.vitals import learn_from_earlier_calls
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
@@ -21,6 +22,7 @@ from watchdog.store.polls import Poll
 SETTLES_WITHIN = timedelta(minutes=2)
 STILL_NEWS = timedelta(days=1)
 LONGEST_CALL = timedelta(hours=6)
+BATCH = 200
 
 
 def fetch_missing(tx: Session, rows: Iterable[StoredCall], now: datetime, *, patient: bool = False) -> None:
@@ -57,15 +59,20 @@ def fetch_call(context: Context, call_id: str) -> datetime | None:
     return None if call.detailed or now - row.at > LONGEST_CALL else now + SETTLES_WITHIN
 
 
-def rematch(context: Context, after_id: str) -> None:
-    """Give calls that belong to no line another chance, since the config may have changed."""
+def rematch(context: Context, after_id: str) -> datetime | None:
+    """Give calls that belong to no line another chance, since the config may have changed.
+
+    Then, with every call on its line, learn from those that an earlier release stored.
+    """
     with context.db.write() as tx:
         now, settings = context.clock.now(), context.settings
-        if rows := calls.outside(tx, list(settings.lines), int(after_id), limit=200):
+        if rows := calls.outside(tx, list(settings.lines), int(after_id), BATCH):
             _adopt(tx, settings, rows, now)
             interpret(tx, settings, rows, now)
             fetch_missing(tx, [row for row in rows if row.line], now)
             enqueue(tx, Kind.REMATCH, rows[-1].id, now)
+            return None
+        return now if learn_from_earlier_calls(tx, settings, now, BATCH) else None
 
 
 def _adopt(tx: Session, settings: Settings, rows: Iterable[StoredCall], now: datetime) -> None:

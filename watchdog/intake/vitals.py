@@ -1,17 +1,24 @@
 """Keep each call's readings and errors in step with its record, so that no repeat can count one twice."""
 
 from collections.abc import Collection, Iterator, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Line, Settings
 from watchdog.core import vitals
-from watchdog.core.call import Caller, Direction, Origin
+from watchdog.core.call import HISTORY, Caller, Direction, Origin
 from watchdog.core.vitals import Topic, Vital
-from watchdog.store import callers, errors, readings
+from watchdog.store import callers, calls, errors, readings
 from watchdog.store.calls import StoredCall
 from watchdog.store.errors import LoggedError
+
+
+def learn_from_earlier_calls(tx: Session, settings: Settings, now: datetime, limit: int) -> bool:
+    """From those stored before there were readings. Returns whether there were any."""
+    if rows := calls.lacking_vitals(tx, now - HISTORY, limit):
+        take_vitals(tx, settings, rows, callers.numbers(tx, (row.id for row in rows)))
+    return bool(rows)
 
 
 def take_vitals(
@@ -32,6 +39,8 @@ def take_vitals(
         for line, row, shown in troubled:
             tx.add_all(_errors(line, row, people.get(row.id), shown))
         errors.drop_echoes(tx, [row.vendor_id for _, row, _ in troubled])
+    for row in rows:
+        row.lacks_vitals = False
 
 
 def _vitals(tx: Session, line: Line, row: StoredCall) -> list[Vital]:
@@ -40,7 +49,7 @@ def _vitals(tx: Session, line: Line, row: StoredCall) -> list[Vital]:
         was_traced_transfer = call.onward and tx.get_one(StoredCall, row.part_of).facts.transfers
         return list(vitals.of_traced_transfer(call)) if was_traced_transfer else []
     if line.agent.account and row.account == line.telephony:
-        shown = vitals.of_lone_leg(call, backfilled=row.backfilled)
+        shown = vitals.of_lone_leg(call, backfilled=row.is_history)
     else:
         shown = vitals.of_record(call, proves_life=row.proves_life, patience=line.caller_patience)
     # How a call that the agent placed went depends on who was rung, but its tools are the same.
@@ -53,6 +62,6 @@ def _errors(line: Line, row: StoredCall, caller: Caller | None, shown: list[Vita
             mishap, line.id, row.at + timedelta(milliseconds=into_ms), row.seen_at or row.at
         )
         error.call_id, error.vendor_id = row.id, row.vendor_id
-        error.topic, error.backfilled = topic, row.backfilled
+        error.topic, error.backfilled = topic, row.is_history
         error.text = None if row.erased else error.text
         yield error

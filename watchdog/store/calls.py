@@ -30,6 +30,7 @@ class StoredCall(Row, table=True):
         partial_index("ix_calls_fell_back", "line", "at", where="fell_back"),
         partial_index("ix_calls_triage", "line", "triage_at", where="triage_at IS NOT NULL"),
         partial_index("ix_calls_unfetched", "account", "at", where="unfetched"),
+        partial_index("ix_calls_lacking_vitals", "at", where="lacks_vitals"),
         partial_index("ix_calls_announced", "line", "account", "at", where="webhook_at IS NOT NULL"),
     )
 
@@ -45,6 +46,7 @@ class StoredCall(Row, table=True):
     is_listable: bool = True  # not once its entry has expired, nor if it is older than its line
     is_relayed: bool = False  # or never will be, so that nothing more is rebuilt
     erased: bool = False  # so its caller's details are never stored again
+    lacks_vitals: bool = False  # it was stored by a release that took none
 
     # Derived from the facts, the config and the probes.
     line: str | None = None
@@ -59,6 +61,11 @@ class StoredCall(Row, table=True):
     @property
     def ended_at(self) -> datetime:
         return self.at + self.facts.duration
+
+    @property
+    def is_history(self) -> bool:
+        """It teaches the health rules what is usual, and never pages."""
+        return self.backfilled or self.lacks_vitals
 
     @property
     def is_at_its_vendor(self) -> bool:
@@ -126,6 +133,11 @@ def outside(tx: Session, lines: Sequence[str], after_id: int, limit: int) -> Seq
     return tx.exec(
         select(StoredCall).where(lost, StoredCall.id > after_id).order_by(col(StoredCall.id)).limit(limit)
     ).all()
+
+
+def lacking_vitals(tx: Session, since: datetime, limit: int) -> Sequence[StoredCall]:
+    query = select(StoredCall).where(text("lacks_vitals"), StoredCall.at >= since)
+    return tx.exec(query.order_by(col(StoredCall.at).desc()).limit(limit)).all()
 
 
 def count_unmatched(tx: Session) -> int:

@@ -76,8 +76,8 @@ _SUSPECTS = (
 def replace(tx: Session, call_ids: Collection[int], found: Sequence[tuple[StoredCall, list[Vital]]]) -> None:
     tx.connection().execute(_CLEAR, {"ids": list(call_ids)})
     rows = [
-        {"call_id": call.id, "place": place, "line": call.line, "at": call.at, "backfilled": call.backfilled}
-        | {"suspect": vital.is_suspect and not call.backfilled, **vars(vital)}
+        {"call_id": call.id, "place": place, "line": call.line, "at": call.at, "backfilled": call.is_history}
+        | {"suspect": vital.is_suspect and not call.is_history, **vars(vital)}
         for call, vitals in found
         for place, vital in enumerate(vitals)
     ]

@@ -1,4 +1,4 @@
-"""The error log, and the readings that a line's health is judged by. Calls already stored have neither."""
+"""The error log, and the readings that a line's health is judged by. Stored calls get theirs from a job."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,7 @@ Time = sa.DateTime(timezone=True)
 
 
 def upgrade() -> None:
+    op.add_column("calls", sa.Column("lacks_vitals", sa.Boolean(), nullable=False, server_default=sa.true()))
     op.create_table(
         "readings",
         sa.Column("call_id", sa.Integer(), sa.ForeignKey("calls.id", ondelete="CASCADE"), primary_key=True),
@@ -46,6 +47,7 @@ def upgrade() -> None:
     op.create_index("ix_errors_line", "errors", ["line", "at"])
     op.create_index("ix_errors_step", "errors", ["line", "step", "at"])
     for name, table, columns, holds in (
+        ("ix_calls_lacking_vitals", "calls", ["at"], "lacks_vitals"),
         ("ix_readings_suspect", "readings", ["line", "at"], "suspect"),
         ("ix_errors_key", "errors", ["key", "line"], "key IS NOT NULL"),
         ("ix_errors_vendor_id", "errors", ["vendor_id"], "vendor_id IS NOT NULL"),
