@@ -24,6 +24,18 @@ def test_the_page_goes_out_first_and_a_direct_dial_then_names_the_forwarding(wor
     assert world.status()["last_probe"]["outcome"] == "fail"
 
 
+def test_a_probe_that_cannot_be_judged_does_not_end_the_lines_probing(world, monkeypatch, caplog):
+    world.poll_every("1h")
+    with monkeypatch.context() as patch:
+        patch.setattr("watchdog.probe.steps.judge", lambda *_: 1 / 0)
+        world.start().wait("21m")
+    assert "failed while judging" in world.status()["last_probe"]["reason"]
+
+    world.wait("4m")
+    assert (world.status()["last_probe"]["outcome"], world.net.recordings) == ("pass", [])
+    caplog.clear()
+
+
 def test_when_the_direct_dial_fails_too_the_forwarding_is_not_blamed(world):
     del world.line["telephony"]
     world.net.set_fault("trunk-refused")

@@ -198,6 +198,23 @@ def test_let_me_check_and_then_nothing_is_dead_air_even_with_the_expected_word_i
     assert (report["cause"], report["longest_silence_ms"] > 15_000) == ("slow-agent", True)
 
 
+def test_a_request_to_wait_is_no_pass_unless_the_platform_has_the_call(world, monkeypatch):
+    del world.line["agent"], world.line["probe"]["expect"]
+    world.phone.tool_on_question = TOOL
+    world.net.set_fault("tool-slow")
+    with_speech_model(monkeypatch, lambda audio: "One moment.")
+
+    assert world.report("probe", "clinic")["outcome"] == "unknown"
+
+
+def test_what_twilio_heard_is_forgotten_with_the_verdict(world):
+    world.taking_turns().start().wait("1m")
+
+    assert world.sql("SELECT heard, json_extract(verdict, '$.observation.outcome') FROM probes") == [
+        ('["",""]', "pass")
+    ]
+
+
 def test_a_patient_line_puts_up_with_a_stall(world):
     world.line["caller_patience"], world.phone.tool_on_question = "15s", TOOL
     world.net.set_fault("stall-after-tool")

@@ -90,7 +90,8 @@ _DROPPED = Case(lambda c: c.dropped and not c.replied,
          "was picked up and dropped within seconds.",
          FAIL, Cause.CALL_ERROR, lambda c: Layer.PLATFORM if c.record else None)
 _UNHEARD = Case(lambda c: not c.greeted and not c.replied and c.lost_on_the_way,
-         "was picked up and heard nothing, although the platform's transcript shows the agent speaking.",
+         "was picked up and heard nothing, although the platform's transcript shows the agent speaking."
+         " Either its voice failed, or the audio was lost on the way.",
          FAIL, Cause.MUTE_AGENT, Layer.MODELS)
 
 GREETING = (
@@ -123,17 +124,17 @@ CONVERSATION = (
     Case(lambda c: c.tool_failed,
          "was answered by the agent.",
          PASS),
-    Case(lambda c: c.replied and c.left_waiting and c.longest_silence_ms >= c.patience_ms,
+    Case(lambda c: c.replied and c.left_in_dead_air and c.is_vouched_for,
          "was answered by the agent.",
          PASS),
     Case(lambda c: not c.replied and c.hung_up,
-         "was greeted, and then hung up on.",
+         "was greeted, and then hung up on.{c.doubt}",
          FAIL, Cause.NO_REPLY, lambda c: Layer.PLATFORM if c.record else None),
     Case(lambda c: not c.replied and c.lost_on_the_way,
          "was greeted, but heard no reply, although the platform's transcript shows the agent speaking.",
          FAIL, Cause.NO_REPLY, Layer.MODELS),
     Case(lambda c: c.can_tell and not c.replied,
-         "was greeted, but its question got no reply.",
+         "was greeted, but its question got no reply.{c.doubt}",
          FAIL, Cause.NO_REPLY, _inner),
     Case(lambda c: c.as_expected and (c.line.probe.expect or c.is_vouched_for),
          "was answered as expected.{c.remarks}",
@@ -162,7 +163,7 @@ TOOL = (
 )
 
 PACE = (
-    Case(lambda c: c.longest_silence_ms >= c.patience_ms and c.left_waiting,
+    Case(lambda c: c.left_in_dead_air,
          "was asked to wait, and then heard nothing for {c.longest_silence}.",
          FAIL, Cause.SLOW_AGENT, lambda c: c.slow_layer),
     Case(lambda c: c.longest_silence_ms > c.patience_ms,

@@ -197,6 +197,10 @@ class Clues(Evidence):
         )
 
     @property
+    def doubt(self) -> str:
+        return "" if self.record else " That may have been a recording, and not the agent."
+
+    @property
     def lost_on_the_way(self) -> bool:
         """The platform has the agent saying what we did not hear."""
         unheard = (self.transcribed or ())[1:] if self.greeted else self.transcribed or ()
@@ -251,6 +255,10 @@ class Clues(Evidence):
     def left_waiting(self) -> bool:
         """Its last words were "let me check"."""
         return bool(self._replies) and promises_more(self._replies[-1])
+
+    @property
+    def left_in_dead_air(self) -> bool:
+        return self.left_waiting and self.longest_silence_ms >= self.patience_ms
 
     # Its tool.
 

@@ -95,7 +95,9 @@ def _hear(context: Context, probe: Probe, wav: bytes) -> Hearing | None:
 
 def put_away(tx: Session, probe: Probe, now: datetime, *, keep_a_copy: bool) -> None:
     """Every probe ends here, in the transaction that closes it."""
-    if probe.hearing:  # a person may have picked up, and their words must not outlive the audio
+    # A person may have picked up, and their words must not outlive the audio.
+    probe.heard = ("",) * len(probe.heard)
+    if probe.hearing:
         probe.hearing = replace(probe.hearing, words=None)
     if not keep_a_copy:
         probe_audio.remove(tx, probe.id)

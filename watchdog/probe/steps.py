@@ -20,6 +20,8 @@ from watchdog.store import routes
 from watchdog.store.probes import Probe
 from watchdog.vendors.twilio.api import Twilio
 
+STUCK_AFTER = timedelta(minutes=20)  # longer than all of a probe's waits together
+
 
 def step_probe(context: Context, probe_id: str) -> datetime | None:
     with context.db.read() as tx:
@@ -28,11 +30,19 @@ def step_probe(context: Context, probe_id: str) -> datetime | None:
         return None
     line = context.settings.lines.get(probe.line)
     account = context.settings.prober_for(line) if line and probe.stage is Stage.PLANNED else probe.account
+    if line and _is_stuck(context, probe):
+        return _give_up(context, line, probe, "The watchdog failed while judging it; its log says how.")
     if line and account in context.vendors.twilios:
         return _STEPS[probe.stage](context, context.vendors.twilios[account], line, probe)
     with context.db.write() as tx:  # the config has changed under it
         abandon(tx, tx.get_one(Probe, probe.id), context.clock.now())
     return None
+
+
+def _is_stuck(context: Context, probe: Probe) -> bool:
+    """A step that always raises would otherwise end the line's probing, since it has one probe at a time."""
+    since = max(probe.dialled_at, context.started_at) if probe.dialled_at else None
+    return since is not None and context.clock.now() - since > STUCK_AFTER
 
 
 def _await_end(context: Context, twilio: Twilio, line: Line, probe: Probe) -> datetime | None:
