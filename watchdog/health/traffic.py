@@ -80,6 +80,8 @@ class _Look:
             self._lapse(incident, why)
         elif found and (is_down(found) or found.sign == symptom.sign or is_down(symptom)):
             self._observe(replace(found, at=max(found.at, symptom.at)))
+        elif self._is_explained():
+            return  # the outage's end will be this one's too
         elif is_down(symptom) and (series.good_since or self._probe_passed_after(symptom.at)):
             self._observe(replace(symptom, cause=wording.SCATTERED[sign.topic][0]))
 

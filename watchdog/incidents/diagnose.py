@@ -9,15 +9,29 @@ from watchdog.core.observation import QUIETNESS, Cause, Check, Observation, Outc
 from watchdog.incidents.causes import CASES, Case
 
 BLIND_AFTER = timedelta(minutes=15)
+_PLATFORM_LOG = (Check.PLATFORM_LOG, Cause.CANNOT_READ_CALLS)
 
 
 def diagnose(symptoms: Sequence[Observation]) -> Diagnosis:
     """Name the cause, the layer and the severity, from the most telling symptom."""
-    ranked = sorted(symptoms, key=lambda symptom: list(CASES).index(_cause(symptom)))
+    ranked = sorted(symptoms, key=_how_telling)
     cause, layer, case = _cause(ranked[0]), ranked[0].layer, _case(ranked[0])
     evidence = " ".join(symptom.evidence for symptom in ranked)
     summary = case.summary.format(subject=ranked[0].subject)
     return Diagnosis(cause, layer, case.severity, summary, evidence, case.callers_hear, case.next_step)
+
+
+def _how_telling(symptom: Observation) -> tuple[int, bool, bool]:
+    """Of two that name one cause, a probe's layer is the better founded: it has read Twilio's alerts too."""
+    return list(CASES).index(_cause(symptom)), symptom.layer is None, symptom.check is not Check.PROBE
+
+
+def explains(outage: Diagnosis, seen: Observation) -> bool:
+    """Whether this trouble of our own is only another side of the outage that people have been told of."""
+    if seen.cause is Cause.CANNOT_PROBE:
+        return outage.cause is Cause.ACCOUNT_SUSPENDED
+    is_the_platforms_api = _blind_spot(seen) == _PLATFORM_LOG or seen.check is Check.CALL_DETAILS
+    return is_the_platforms_api and (outage.layer, outage.severity) == (Layer.PLATFORM, Severity.DOWN)
 
 
 def is_worse(before: Sequence[Observation], after: Sequence[Observation]) -> bool:
@@ -25,9 +39,7 @@ def is_worse(before: Sequence[Observation], after: Sequence[Observation]) -> boo
     if _case(after[0]).concern is Concern.BYPASS:  # each observation is a reminder
         return True
     if _case(after[0]).concern is Concern.BLINDNESS:  # a small blind spot must not hide a large one
-        return not {(each.check, each.cause) for each in after} <= {
-            (each.check, each.cause) for each in before
-        }
+        return not set(map(_blind_spot, after)) <= set(map(_blind_spot, before))
     return (diagnose(before).severity, diagnose(after).severity) == (Severity.DEGRADED, Severity.DOWN)
 
 
@@ -55,7 +67,7 @@ def is_down(symptom: Observation) -> bool:
 
 def _disproves(seen: Observation, symptom: Observation) -> bool:
     if symptom.outcome is Outcome.UNKNOWN:  # any verdict, even a bad one, shows that we can see again
-        return seen.check is symptom.check and seen.outcome is not Outcome.UNKNOWN
+        return seen.check in (symptom.check, _blind_spot(symptom)[0]) and seen.outcome is not Outcome.UNKNOWN
     if symptom.check is Check.FAILURES and seen.check is not Check.FAILURES:
         return False  # real calls can go on failing while a probe, or the odd caller, gets through
     may_be_forwarding = not symptom.skips_forwarding and symptom.layer in (None, Layer.CARRIER)
@@ -66,6 +78,12 @@ def _disproves(seen: Observation, symptom: Observation) -> bool:
     if seen.cause is Cause.CANNOT_HEAR:
         return _case(symptom).unanswered
     return seen.outcome is Outcome.PASS and seen.check in (symptom.check, *_case(symptom).cleared_by)
+
+
+def _blind_spot(symptom: Observation) -> tuple[Check, Cause | None]:
+    """A probe that cannot be judged for want of the platform's log is no second one."""
+    spot = (symptom.check, symptom.cause)
+    return _PLATFORM_LOG if spot == (Check.PROBE, Cause.CANNOT_READ_CALLS) else spot
 
 
 def _replaces(seen: Observation, symptom: Observation) -> bool:

@@ -11,7 +11,7 @@ from watchdog.core.incident import FLAPS_WITHIN, STORM_OF, Concern, Diagnosis, S
 from watchdog.core.observation import Cause, Observation, Outcome
 from watchdog.incidents.causes import CASES
 from watchdog.incidents.changes import CONCERNED, recent_changes
-from watchdog.incidents.diagnose import diagnose, is_worse, symptoms_after
+from watchdog.incidents.diagnose import diagnose, explains, is_worse, symptoms_after
 from watchdog.incidents.paging import page_people
 from watchdog.incidents.status_pages import look_at_status_pages
 from watchdog.incidents.storms import join_storm, owner_of_storm
@@ -39,6 +39,8 @@ def observe(tx: Session, context: Context, line: Line, seen: Observation) -> Non
         if symptoms == before:
             continue
         if incident is None:
+            if (outage := ongoing.get(Concern.ANSWERING)) and explains(outage.diagnosis, seen):
+                continue
             _open(tx, context, line, concern, symptoms, since if concern is Concern.BLINDNESS else seen.at)
         elif symptoms:
             revise(tx, context, incident, symptoms)

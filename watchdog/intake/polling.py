@@ -7,6 +7,7 @@ from sqlmodel import Session
 
 from watchdog.core.call import HISTORY, Call
 from watchdog.core.errors import OutsideError
+from watchdog.core.incident import STORM_OF
 from watchdog.core.observation import Check
 from watchdog.intake.details import fetch_missing, report_reading
 from watchdog.intake.record import record_calls
@@ -43,6 +44,9 @@ def poll(context: Context, account: str) -> datetime | None:
             if not error.temporary:  # the cursor may be what is wrong
                 state.cursor = state.pass_began_at = None
             report_reading(tx, context, account, check, error)
+            if check is Check.PLATFORM_LOG:  # its calls may be failing too
+                sample = [line.id for line in context.settings.lines_on(account)[:STORM_OF]]
+                enqueue_each(tx, Kind.PLAN_PROBE, sample, context.clock.now())
         raise
 
     with context.db.write() as tx:

@@ -14,6 +14,7 @@ from watchdog.store import calls, incidents, probes
 from watchdog.store.probes import Probe
 
 SHORTEST_WAIT_MS = 4000  # a caller who hangs up sooner was not waiting for a reply
+UNSPOKEN_RUN = 3  # calls running that never got past the greeting
 _OURS = {Check.PROBE, Check.PROBE_PACE, Check.PROBE_TOOL}
 
 
@@ -41,10 +42,15 @@ def greeting_will_do(tx: Session, line: Line, probe: Probe, now: datetime) -> bo
 
 
 def any_suspicious_call(tx: Session, line: Line, since: datetime, now: datetime) -> bool:
-    return any(
-        row.origin is Origin.CUSTOMER and is_suspicious(row.facts, line.caller_patience)
-        for row in calls.between(tx, line.id, since, now)
-    )
+    real = [row.facts for row in calls.between(tx, line.id, since, now) if row.origin is Origin.CUSTOMER]
+    return any(is_suspicious(call, line.caller_patience) for call in real) or _all_end_at_the_greeting(real)
+
+
+def _all_end_at_the_greeting(real: list[Call]) -> bool:
+    """Many a caller hangs up on a greeting. When the latest all seem to, it may be the agent that does."""
+    ended = (call for call in real if call.finished and call.direction is not Direction.OUTBOUND)
+    latest = [call for call in ended if call.turns is not None][-UNSPOKEN_RUN:]
+    return len(latest) == UNSPOKEN_RUN and not any(call.conversed or call.transfers for call in latest)
 
 
 def is_suspicious(call: Call, patience: timedelta) -> bool:

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
-from watchdog.config.settings import Line
-from watchdog.core.incident import Concern
+from watchdog.config.settings import Line, Settings
+from watchdog.core.incident import STORM_OF, Concern
 from watchdog.core.observation import Cause, Check, Outcome, unknown
 from watchdog.core.probe import Purpose
 from watchdog.incidents import storms
@@ -29,6 +29,7 @@ UNHURRIED_RETRY = timedelta(minutes=30)  # for a slow agent or a tool, which mus
 STILL_SUSPICIOUS_FOR = timedelta(hours=1)
 # After the last full probe, by how many suspicion has had today: silent robocalls must not run up the bill.
 SUSPICION_WAITS = (timedelta(0), timedelta(minutes=20), timedelta(hours=1), timedelta(hours=3))
+DARK_FOR = timedelta(minutes=3)  # before an API that fails is more than a blip
 _SET_UP_WRONGLY = (Cause.CANNOT_HEAR, Cause.WRONG_AGENT_NUMBER)
 
 
@@ -52,7 +53,7 @@ def plan_probe(context: Context, line: Line) -> datetime | None:
             plans[Purpose.ROUTINE] = now
         if number and Purpose.RECOVERY not in plans and not (last and last.outcome is Outcome.FAIL):
             closer_looks = {
-                Purpose.SUSPICION: _suspicion_due_at(tx, line, now),
+                Purpose.SUSPICION: _suspicion_due_at(tx, context.settings, line, now),
                 Purpose.RECOVERY: _recheck_due_at(tx, line),
             }
             plans |= {purpose: due_at for purpose, due_at in closer_looks.items() if due_at}
@@ -67,7 +68,11 @@ def plan_probe(context: Context, line: Line) -> datetime | None:
             stored.probe_held = True
             enqueue(tx, Kind.JUDGE_SILENCE, line.id, now)
     later = [due_at for due_at in plans.values() if due_at > now]
-    return min([*later, now + LOOK_AGAIN] if due or line.staff_ring_first else later, default=None)
+    if due or line.staff_ring_first:
+        later.append(now + LOOK_AGAIN)
+    if Purpose.RECOVERY in plans and not due:  # nothing tells us when a caller gets through
+        later.append(now + SHORTEST_RETRY)
+    return min(later, default=None)
 
 
 def _start_one(tx: Session, context: Context, line: Line, due: list[Purpose]) -> bool:
@@ -108,7 +113,8 @@ def _plans(
         yield Purpose.RECOVERY, max(standing.since + BLIND_AFTER, last.done_at + SHORTEST_RETRY)
         return
     rang_at = calls.last_proof_at(tx, line.id, line.call_log) if line.call_log else None
-    got_through = rang_at is not None and rang_at > last.done_at
+    # Where only our ears found the fault, every caller seems to get through.
+    got_through = rang_at is not None and rang_at > last.done_at and not (standing and standing.latest.by_ear)
     if trouble_since := _trouble_since(tx, line, standing, got_through=got_through):
         # The wait doubles while the trouble lasts, but a caller who got through is a reason to look sooner.
         wait = (last.done_at - trouble_since) / (4 if got_through else 1)
@@ -118,19 +124,28 @@ def _plans(
         )
 
 
-def _suspicion_due_at(tx: Session, line: Line, now: datetime) -> datetime | None:
+def _suspicion_due_at(tx: Session, settings: Settings, line: Line, now: datetime) -> datetime | None:
     last = probes.latest_thorough(tx, line.id)
     if not (last and last.dialled_at):
         return None
-    if not any_suspicious_call(tx, line, max(last.dialled_at, now - STILL_SUSPICIOUS_FOR), now):
+    if any_suspicious_call(tx, line, max(last.dialled_at, now - STILL_SUSPICIOUS_FOR), now):
+        earliest = now
+    elif (dark_at := _platform_went_dark_at(tx, settings, line)) and dark_at > last.dialled_at:
+        earliest = dark_at + DARK_FOR
+    else:
         return None
     placed = placed_today(tx, line, now)
     waits = SUSPICION_WAITS[placed[Purpose.SUSPICION] :]
-    return (
-        max(last.dialled_at + waits[0], now)
-        if waits and within_cap(line, Purpose.SUSPICION, placed)
-        else None
-    )
+    is_allowed = waits and within_cap(line, Purpose.SUSPICION, placed)
+    return max(last.dialled_at + waits[0], earliest) if is_allowed else None
+
+
+def _platform_went_dark_at(tx: Session, settings: Settings, line: Line) -> datetime | None:
+    """Its calls may have gone with its API. The account's first few lines find out for the rest."""
+    log = checks.standing(tx, line.id, Check.PLATFORM_LOG)
+    if not (log and log.latest.outcome is Outcome.UNKNOWN and line.agent.account):
+        return None
+    return log.since if line in settings.lines_on(line.agent.account)[:STORM_OF] else None
 
 
 def _recheck_due_at(tx: Session, line: Line) -> datetime | None:
