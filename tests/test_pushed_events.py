@@ -289,6 +289,7 @@ def test_any_mangled_event_is_read_or_refused():
         ("JSONDecodeError: Expecting value", "broken-output"),
         ("The response was blocked by the content filter", "content"),
         ("Order 429 could not be saved", "external"),
+        ("error code: ERR_BAD_RESPONSE, Request failed with status code 503", "external"),
         ("connect ECONNREFUSED", "external"),
     ],
 )

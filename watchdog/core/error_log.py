@@ -89,8 +89,9 @@ _KINDS = {
         content (?:filter\w*|policy|management|blocked), moderation, guardrails?, safety, policy violation
         refus(?:al|ed to (?:answer|respond)), context (?:length|window)
     """),
+    # Axios calls any HTTP 5xx ERR_BAD_RESPONSE.
     ErrorKind.BROKEN_OUTPUT: Wording(r"""
-        (?:invalid|malformed|valid|bad|unexpected|empty) (?:json|output|response|reply|format)
+        (?:invalid|malformed|valid|(?<!err )bad|unexpected|empty) (?:json|output|response|reply|format)
         unexpected (?:token|end), syntax ?error, json ?decode\w*, schema, corrupt\w*, no result returned
         required format, pars(?:e|er|ing)
     """),
