@@ -3,9 +3,11 @@ import json
 import logging
 import socket
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 
 import pytest
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.util import LRUCache
 
 from tests import twilio_spec
 from tests.support import cli
@@ -18,10 +20,10 @@ _hear_once = cache(listen.hear)  # the sandbox makes the same bytes for the same
 
 @pytest.fixture(scope="session", autouse=True)
 def quick_start(tmp_path_factory):
-    """Hundreds of tests each start a watchdog: migrate once, and spare the collector the imports."""
+    """Hundreds of tests each start a watchdog: migrate and compile once; spare the disk and the collector."""
     with closing(database.Database(tmp_path_factory.mktemp("blank") / "watchdog.db")) as db, db.read() as tx:
         tables = "\n".join(tx.connection().connection.iterdump())
-    migrate = database.migrate
+    migrate, configure = database.migrate, database._configure
 
     def from_the_copy_if_new(engine):
         with closing(engine.raw_connection()) as connection:
@@ -29,10 +31,20 @@ def quick_start(tmp_path_factory):
                 connection.executescript(tables)
         migrate(engine)
 
+    def without_flushing(connection, record):
+        configure(connection, record)
+        connection.execute("PRAGMA synchronous=OFF")
+
     gc.freeze()
     gc.set_threshold(50_000)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(database, "migrate", from_the_copy_if_new)
+        patch.setattr(database, "_configure", without_flushing)
+        # SQLAlchemy keeps compiled statements by dialect, of which each engine has its own.
+        patch.setattr(sqlite.dialect, "__eq__", lambda one, other: type(one) is type(other))
+        patch.setattr(sqlite.dialect, "__hash__", lambda _: 0)
+        shared = {"compiled_cache": LRUCache(2000)}
+        patch.setattr(database, "create_engine", partial(database.create_engine, execution_options=shared))
         yield
 
 
