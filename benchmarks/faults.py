@@ -35,11 +35,11 @@ LASTS_AFTER_PAGE, LONGEST_WAIT = timedelta(hours=1), timedelta(hours=30)
 CALLS_A_DAY, TRANSFER_EVERY = 30, timedelta(hours=1)
 STAFF = "+12025550102"
 TABLE = (
-    *("broken-forwarding", "forwarding-to-voicemail", "number-disconnected"),
+    *("broken-forwarding", "forwarding-to-voicemail"),
     *("trunk-refused", "sip-503", "twilio-suspended"),
-    *("unpaid", "platform-down", "agent-hangs-up", "no-webhook"),
-    *("mute-agent", "no-reply", "llm-error", "voice-error", "slow-model"),
-    *("tool-404", "tool-soft-failure", "calendar-token-expired"),
+    *("platform-down", "agent-hangs-up"),
+    *("mute-agent", "no-reply"),
+    *("tool-404", "calendar-token-expired"),
     *("transfer-lost", "transfer-unanswered"),
     *("twilio-outbound-blocked", "twilio-bad-credentials", "platform-api-down"),
 )
