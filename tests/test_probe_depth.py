@@ -49,9 +49,9 @@ def test_a_greeting_finds_an_outage_and_a_full_probe_confirms_it(world, fault, s
 
 
 def test_a_greeting_without_the_platforms_record_is_repeated_in_full(world):
-    world.taking_turns().start().wait("25m")
+    world.taking_turns().start().wait("29m")  # any sooner, and the dark API would itself bring a probe
     world.net.set_fault("platform-api-down")
-    world.wait("10m")
+    world.wait("6m")
 
     assert depths(world) == "FgF"
 
