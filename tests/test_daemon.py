@@ -16,7 +16,9 @@ from tests.stubs import stub_server
 from tests.support import cli
 from tests.world import get, post, signed, unpaid_event
 from watchdog.config.load import load_settings
+from watchdog.core.observation import Cause
 from watchdog.daemon.daemon import Daemon
+from watchdog.demo.story import Fault
 
 WATCHDOG = Path(sys.executable).with_name("watchdog")
 
@@ -206,9 +208,11 @@ def test_the_demo_catches_every_fault():
 
 
 def test_the_demo_fails_when_a_fault_goes_unnoticed(monkeypatch):
-    monkeypatch.setattr("watchdog.demo.story.HISTORY_DAYS", 1)  # too little to know that a morning is silent
-    monkeypatch.setattr("watchdog.demo.story.CALLS_A_DAY", 1)
-    monkeypatch.setattr("watchdog.demo.story.FAULTS", [])
+    harmless = Fault("rewritten-caller-id", "Nothing breaks", Cause.MUTE_AGENT)
+    monkeypatch.setattr("watchdog.demo.story.FAULTS", [harmless])
+    monkeypatch.setattr("watchdog.demo.story.HISTORY_DAYS", 1)
+    monkeypatch.setattr("watchdog.demo.stage.LONGEST_WAIT", timedelta(minutes=5))
+    monkeypatch.setattr("watchdog.demo.story._Story.silent_morning", lambda _: True)
     monkeypatch.setattr("watchdog.demo.story.LATER_SCENES", [])
     result = cli("demo")
 

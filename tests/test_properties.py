@@ -76,8 +76,9 @@ def test_mangled_events_give_storable_calls_that_merge_alike_in_any_order(world,
 
 def test_every_cause_can_be_told():
     assert set(CASES) == set(Cause)
-    severities = [case.severity for case in CASES.values()]
-    assert severities == sorted(severities, key=list(Severity).index)  # so the most telling is also the worst
+    for concern in Concern:  # so that an incident's most telling symptom is also its worst
+        severities = [case.severity for case in CASES.values() if case.concern is concern]
+        assert severities == sorted(severities, key=list(Severity).index)
 
 
 def test_only_a_later_pass_closes_an_outage_and_unknown_never_opens_one():

@@ -15,7 +15,7 @@ from watchdog.reports.calls import latest_calls
 from watchdog.store import probes
 
 MONDAY, TUESDAY = date(2027, 3, 1), date(2027, 3, 2)
-CALLS_A_DAY, HISTORY_DAYS, PROBES_A_DAY = 45, 21, 16
+CALLS_A_DAY, HISTORY_DAYS, PROBES_A_DAY = 36, 14, 12
 CONFIG = """
 public_url: {url}
 accounts:

@@ -9,8 +9,10 @@ from sqlmodel import Session
 from watchdog.config.settings import Settings
 from watchdog.core.call import Direction, Origin
 from watchdog.core.incident import FELT_BY_CALLERS, Concern
+from watchdog.core.observation import Check
+from watchdog.core.vitals import Topic
 from watchdog.outbox.storms import Bundle
-from watchdog.store import backlog, calls, incidents, pages
+from watchdog.store import backlog, calls, incidents, pages, readings
 from watchdog.store.incidents import Incident
 from watchdog.store.pages import Page
 
@@ -55,7 +57,13 @@ def gather(tx: Session, settings: Settings, bundle: Bundle, link: str | None, no
 
 def callers_affected(tx: Session, incident: Incident, now: datetime) -> int:
     """Those whom a log shows. A caller whom the carrier turned away leaves no trace."""
-    rows = calls.between(tx, incident.line, incident.since - BEFORE_IT_WAS_NOTICED, incident.closed_at or now)
+    start, end = incident.since - BEFORE_IT_WAS_NOTICED, incident.closed_at or now
+    if any(each.check is Check.TOOL for each in incident.symptoms):
+        uses = readings.latest(
+            tx, incident.line, Topic.TOOL, incident.subject, since=start, until=end, limit=10_000
+        )
+        return sum(each.mark.is_bad for each in uses)
+    rows = calls.between(tx, incident.line, start, end)
     rang_in = [
         row
         for row in rows

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 
-from sqlalchemy import Index, bindparam, case, exists, func, or_, update
+import sqlalchemy
+from sqlalchemy import Executable, Index, bindparam, case, exists, func, or_, update
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import aliased
 from sqlmodel import Field, Session, SQLModel, col, select
@@ -71,8 +73,11 @@ _CLAIMABLE = (
     .limit(bindparam("limit"))
     .with_for_update(skip_locked=True)
 )
-_ANY_DUE = (
-    select(Job.id).where(col(Job.pool) == bindparam("pool"), col(Job.due_at) <= bindparam("now")).limit(1)
+_NEXT_TIMES = sqlalchemy.select(
+    *(
+        select(func.min(column)).where(col(column) > bindparam("after")).scalar_subquery()
+        for column in (Job.due_at, Job.leased_until, RestingPeer.until)
+    )
 )
 _BY_ID = select(Job).where(col(Job.id).in_(bindparam("ids", expanding=True)))
 
@@ -93,7 +98,15 @@ def claimable(
 
 
 def pools_with_work(tx: Session, now: datetime, pools: Iterable[str]) -> list[str]:
-    return [pool for pool in pools if tx.connection().scalar(_ANY_DUE, {"now": now, "pool": pool})]
+    asked = tuple(pools)
+    answers = tx.connection().execute(_any_due_in(asked), {"now": now}).one() if asked else ()
+    return [pool for pool, has_work in zip(asked, answers, strict=True) if has_work]
+
+
+@cache
+def _any_due_in(pools: tuple[str, ...]) -> Executable:
+    due = col(Job.due_at) <= bindparam("now")
+    return sqlalchemy.select(*(exists().where(col(Job.pool) == pool, due) for pool in pools))
 
 
 def by_id(tx: Session, ids: Collection[int]) -> Sequence[Job]:
@@ -128,11 +141,7 @@ def unpark(tx: Session, lane: str, now: datetime) -> None:
 
 
 def next_due_at(tx: Session, after: datetime) -> datetime | None:
-    times = (
-        tx.exec(select(func.min(column)).where(col(column) > after)).one()
-        for column in (Job.due_at, Job.leased_until, RestingPeer.until)
-    )
-    return min(filter(None, times), default=None)
+    return min(filter(None, tx.connection().execute(_NEXT_TIMES, {"after": after}).one()), default=None)
 
 
 def any_under_way(tx: Session, now: datetime, awaited: Collection[str], retried: Mapping[str, int]) -> bool:
