@@ -208,7 +208,8 @@ def print_healthy_days(set_up: SetUp, days: int) -> None:
         )
         print(f"{days} healthy days: {len(clinic.alerts())} pages, {len(clinic.incidents())} incidents.")
         print(
-            f"{len(placed)} probes, {sum(not each.greeting_only for each in placed)} of them full and"
+            f"{len(placed)} probes, of which {sum(each.purpose == 'routine' for each in placed)} routine,"
+            f" {sum(not each.greeting_only for each in placed)} full and"
             f" {sum(not each.passed for each in placed)} not passed, for ${dollars:.2f}."
             f" {len(clinic.network.recordings)} recordings are left at Twilio."
         )

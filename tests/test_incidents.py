@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.stubs import stub_server
-from tests.world import PLATFORMS, START, retell_event, unpaid_event
+from tests.world import PLATFORMS, START, get, link_in, retell_event, unpaid_event
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
@@ -94,7 +94,8 @@ def test_platform_and_api_down(world):
     world.net.set_fault("trunk-refused")
     world.net.set_fault("platform-api-down")
 
-    world.start().expect_page("DOWN", "nobody is answering", within="3m")
+    page = world.taking_turns().start().expect_page("DOWN", "nobody is answering", within="3m")
+    assert "watchdog bypass clinic" in get(link_in(page)).text
 
 
 def test_an_outage_climbs_the_on_call_steps_and_all_who_were_told_hear_of_its_end(world):

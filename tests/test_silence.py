@@ -198,3 +198,13 @@ def test_the_daily_probe_does_not_slip_by_the_length_of_the_last(world):
 
     first, second = world.net.placed
     assert second.at - first.at == timedelta(hours=24)
+
+
+def test_a_caller_not_yet_polled_saves_a_routine_probe(world):
+    world.config["accounts"]["twilio"]["poll_every"] = "1d"
+    world.start().wait("2m")
+    left = datetime.fromisoformat(world.status()["next_probe_at"]) - world.clock.now()
+    world.ring(after=f"{left.total_seconds() - 180}s")
+
+    world.wait(f"{left.total_seconds() + 60}s")
+    assert len(world.net.placed) == 1

@@ -55,28 +55,26 @@ def _still_wanted(tx: Session, settings: Settings, batch: str, now: datetime) ->
 
 
 def _why_not(settings: Settings, page: Page, incident: Incident | None) -> str | None:
-    person = settings.people.get(page.person)
-    if not (
-        person
-        and (
-            settings.can_ring(page.person) if page.destination == PHONE else person.notify[page.destination :]
-        )
-    ):
+    if not _still_exists(settings, page):
         return "that destination has left the config"
-    if incident and incident.is_held and page.news.is_alert:
+    if incident is None:
+        return None
+    if incident.is_held and page.news.is_alert:
         return "the line's pages were held back"
     only_nags = page.is_reminder or page.destination == PHONE
-    if incident and incident.closed_at and (only_nags or page.news is News.ACKNOWLEDGED):
+    if incident.closed_at and (only_nags or page.news is News.ACKNOWLEDGED):
         return "the incident was over"
-    if (
-        incident
-        and only_nags
-        and incident.acked_by
-        and incident.paged_at
-        and page.owed_at < incident.paged_at
-    ):
+    if only_nags and incident.acked_by and incident.paged_at and page.owed_at < incident.paged_at:
         return "it had been acknowledged"
     return None
+
+
+def _still_exists(settings: Settings, page: Page) -> bool:
+    if (person := settings.people.get(page.person)) is None:
+        return False
+    return (
+        settings.can_ring(page.person) if page.destination == PHONE else page.destination < len(person.notify)
+    )
 
 
 def _sign(tx: Session, context: Context, bundle: Bundle) -> str | None:

@@ -14,11 +14,11 @@ from watchdog.incidents.diagnose import BLIND_AFTER
 from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
-from watchdog.jobs.queue import enqueue
+from watchdog.jobs.queue import enqueue, request_poll
 from watchdog.probe.depth import any_suspicious_call
 from watchdog.probe.start import cap_reached, placed_today, start_probe, within_cap
 from watchdog.probe.target import forwarding_test_is_due, number_to_dial, would_be_diverted
-from watchdog.store import calls, checks, deadlines, incidents, probes, routes
+from watchdog.store import calls, checks, deadlines, incidents, polls, probes, routes
 from watchdog.store.checks import Standing
 from watchdog.store.deadlines import LineDeadlines
 from watchdog.store.probes import Probe
@@ -29,6 +29,7 @@ UNHURRIED_RETRY = timedelta(minutes=30)  # for a slow agent or a tool, which mus
 STILL_SUSPICIOUS_FOR = timedelta(hours=1)
 # After the last full probe, by how many suspicion has had today: silent robocalls must not run up the bill.
 SUSPICION_WAITS = (timedelta(0), timedelta(minutes=20), timedelta(hours=1), timedelta(hours=3))
+FRESH_FOR, POLL_TAKES = timedelta(minutes=5), timedelta(seconds=20)
 DARK_FOR = timedelta(minutes=3)  # before an API that fails is more than a blip
 _SET_UP_WRONGLY = (Cause.CANNOT_HEAR, Cause.WRONG_AGENT_NUMBER)
 
@@ -62,6 +63,8 @@ def plan_probe(context: Context, line: Line) -> datetime | None:
             return None  # a single run must come to an end, however short the interval
 
         due = [purpose for purpose, due_at in plans.items() if due_at <= now]
+        if due == [Purpose.ROUTINE] and (ready_at := _after_a_poll(tx, context, line, stored, now)):
+            return ready_at
         if due and number and _start_one(tx, context, line, due):
             return None
         if due and not stored.probe_held:
@@ -73,6 +76,19 @@ def plan_probe(context: Context, line: Line) -> datetime | None:
     if Purpose.RECOVERY in plans and not due:  # nothing tells us when a caller gets through
         later.append(now + SHORTEST_RETRY)
     return min(later, default=None)
+
+
+def _after_a_poll(
+    tx: Session, context: Context, line: Line, stored: LineDeadlines, now: datetime
+) -> datetime | None:
+    """A caller whom we have yet to hear of would make a routine probe needless, and asking is free."""
+    due_at, account = stored.next_probe_at, line.call_log
+    if not (due_at and account and context.serving and due_at <= now < due_at + POLL_TAKES):
+        return None
+    if (synced_at := polls.synced_at(tx, account)) is None or due_at - synced_at <= FRESH_FOR:
+        return None
+    request_poll(tx, account, now)
+    return due_at + POLL_TAKES
 
 
 def _start_one(tx: Session, context: Context, line: Line, due: list[Purpose]) -> bool:
