@@ -22,17 +22,7 @@ from watchdog.sandbox.server import Request, Response, Server
 
 WATCHDOG = str(Path(sys.executable).with_name("watchdog"))
 KEY, CONNECTIONS, EVENTS, PAGES = "key", 16, 3000, 40
-RECURRING = (
-    "poll",
-    "prove-route",
-    "audit",
-    "expire",
-    "tell-owner",
-    "fetch-call",
-    "escalate",
-    "digest",
-    "tidy-up",
-)
+RECURRING = ("poll", "prove-route", "audit", "fetch-call")
 call_ids = itertools.count()
 pages: queue.Queue[float] = queue.Queue()
 
@@ -151,7 +141,10 @@ def seconds(*command: str | Path) -> float:
 
 def is_idle(database: Path) -> bool:
     with closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as db:
-        jobs = db.execute(f"SELECT count(*) FROM jobs WHERE kind NOT IN {RECURRING}").fetchone()[0]
+        soon = "due_at IS NULL OR due_at < datetime('now', '+10 seconds')"
+        jobs = db.execute(f"SELECT count(*) FROM jobs WHERE kind NOT IN {RECURRING} AND ({soon})").fetchone()[
+            0
+        ]
         return not jobs and bool(db.execute("SELECT count(*) FROM polls WHERE history_done").fetchone()[0])
 
 
