@@ -578,14 +578,12 @@ def test_one_probe_meets_a_fallback_that_rings_staff_and_no_more(world, number, 
     world.taking_turns(turns).start().wait("2m")
 
     world.net.set_fault("platform-down")
-    world.expect_page("cannot read the call log", within="25m")
     world.expect_page("DOWN", "was answered by the fallback", within="15m")
     world.wait("2h")
     assert world.net.rung == [STAFF]
 
     world.net.clear_fault("platform-down")
     world.ring()
-    world.expect_page("RECOVERED", within="10m")
     world.expect_page("RECOVERED", within="10m")
     world.wait("35m")
     assert len(world.net.placed) > 2

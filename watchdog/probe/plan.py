@@ -87,6 +87,8 @@ def _after_a_poll(
         return None
     if (synced_at := polls.synced_at(tx, account)) is None or due_at - synced_at <= FRESH_FOR:
         return None
+    if not probes.dialled_between(tx, line.id, due_at + POLL_TAKES - timedelta(days=1), now):
+        return None  # the daily one goes whoever has rung
     request_poll(tx, account, now)
     return due_at + POLL_TAKES
 
