@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 
 import httpx
 from daemon import (
+    PUBLIC_URL,
     WATCHDOG,
     call_ids,
     event,
@@ -68,9 +69,9 @@ def message(_: int) -> Asked:
     return "/hooks/retell/take-message", body, signed(body)
 
 
-def at_the_fallback(port: int) -> Asked:
+def at_the_fallback(_: int) -> Asked:
     form = {"AccountSid": TWILIO["account_sid"], "CallSid": f"CA{next(call_ids):032}", "To": number(1)}
-    signature = RequestValidator("token").compute_signature(f"http://127.0.0.1:{port}/fallback", form)
+    signature = RequestValidator("token").compute_signature(f"{PUBLIC_URL}/fallback", form)
     return "/fallback", urlencode(form).encode(), {"X-Twilio-Signature": signature}
 
 

@@ -22,6 +22,7 @@ from watchdog.sandbox.server import Request, Response, Server
 
 WATCHDOG = str(Path(sys.executable).with_name("watchdog"))
 KEY, CONNECTIONS, EVENTS, PAGES = "key", 16, 3000, 40
+PUBLIC_URL = "https://watch.example.com"  # only written into links and signatures
 RECURRING = ("poll", "prove-route", "audit", "fetch-call")
 call_ids = itertools.count()
 pages: queue.Queue[float] = queue.Queue()
@@ -46,7 +47,7 @@ def write_config(folder: Path, lines: int, port: int, outside: int) -> Path:
         # A person for each outage, since one person's pages would be summed up.
         "people": {f"person{n}": {"notify": f"json://127.0.0.1:{outside}/page"} for n in range(PAGES)},
         "on_call": {f"policy{n}": [{"notify": f"person{n}"}] for n in range(PAGES)},
-        "public_url": "https://watch.example.com",
+        "public_url": PUBLIC_URL,
         "defaults": {"timezone": "America/New_York", "country": "US", "agent": {"account": "retell"}},
         "lines": {
             f"line{line}": {"public_number": number(line), "on_call": f"policy{line % PAGES}"}
