@@ -27,4 +27,4 @@ test: $(INSTALLED)
 COMPILE := uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --custom-compile-command "make lock"
 lock:
 	$(COMPILE) pyproject.toml -o requirements.lock
-	$(COMPILE) pyproject.toml --extra dev --extra speech --constraint requirements.lock --no-annotate -o requirements-dev.lock
+	$(COMPILE) pyproject.toml --extra dev --extra speech --extra postgres --constraint requirements.lock --no-annotate -o requirements-dev.lock

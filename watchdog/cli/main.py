@@ -14,16 +14,21 @@ from watchdog.cli import (
     backtest,
     calls,
     check,
+    db,
     demo,
     drill,
     errors,
     history,
     incidents,
+    init,
+    link,
     listen,
     mute,
     probe,
+    report,
     route,
     run,
+    runbook,
     sandbox,
     status,
     switch,
@@ -40,14 +45,24 @@ app = typer.Typer(
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Try": [demo.demo, audit.audit, backtest.backtest, listen.listen, sandbox.sandbox],
-    "Set up": [check.check, route.route, probe.probe, history.import_calls, drill.test_page],
-    "Watch": [run.run, status.status, calls.calls, errors.errors],
+    "Set up": [
+        init.init,
+        check.check,
+        route.route,
+        probe.probe,
+        history.import_calls,
+        drill.test_page,
+        runbook.runbook,
+        link.link,
+    ],
+    "Watch": [run.run, status.status, calls.calls, errors.errors, report.report],
     "Respond": [incidents.incidents, incidents.ack, mute.mute, switch.bypass, switch.restore],
 }
 RESERVED_WORDS: dict[object, str] = {history.import_calls: "import"}
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(RESERVED_WORDS.get(command), rich_help_panel=panel)(command)
+app.add_typer(db.app, name="db", rich_help_panel="Set up")
 app.add_typer(backlog.app, name="backlog", rich_help_panel="Respond")
 
 

@@ -108,6 +108,14 @@ class Fallback(Keys):
     voicemail: Words = "Please leave your name, your number and what you need after the tone."
 
 
+class Agency(Keys):
+    """Who runs the lines, as clients know them."""
+
+    name: Words | None = None
+    logo: values.File | None = None
+    phone: Phone | None = None
+
+
 class Line(Keys):
     id: str  # its key under `lines`
     name: str
@@ -119,6 +127,8 @@ class Line(Keys):
     public_number: Phone
     agent_number: Phone
     forwarding: Forwarding = Forwarding.ALL_CALLS
+    forwarding_off: Several[Words] = ()  # the phone company's own steps, which are never guessed
+    forwarding_on: Several[Words] = ()
     telephony: values.TwilioName | None = None
     agent: Agent = Field(default_factory=Agent)
     staff_numbers: Several[Phone] = ()
@@ -177,6 +187,7 @@ class Settings(Keys):
     api_token: Credential | None = None
     heartbeat: SecretUrl | None = None
     keep_details: Duration = timedelta(days=30)
+    agency: Agency = Field(default_factory=Agency)
     prices: Prices = Field(default_factory=Prices)
     people: dict[str, Person] = Field(default_factory=dict)
     on_call: dict[str, tuple[Step, ...]] = Field(default_factory=dict)

@@ -1,0 +1,6 @@
+"""`watchdog runbook`."""
+
+
+def runbook() -> None:
+    """Write a line's runbook."""
+    raise NotImplementedError

@@ -1,0 +1,1 @@
+"""From API keys to a first config."""
