@@ -1,10 +1,18 @@
-"""Time the daemon and its commands, each beside a baseline in the same run: python benchmarks/daemon.py"""
+"""Time webhooks and the first page, beside a bare server in the same run.
+
+    python benchmarks/daemon.py FOLDER_OF_RETELL_CALLS
+
+The folder's calls or events of 30 to 70 KB are the large payloads.
+"""
 
 import hmac
 import http.client
 import itertools
 import json
+import math
+import multiprocessing
 import queue
+import random
 import socket
 import sqlite3
 import statistics
@@ -15,13 +23,15 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from watchdog.core.clock import SystemClock
 from watchdog.sandbox.server import Request, Response, Server
 
 WATCHDOG = str(Path(sys.executable).with_name("watchdog"))
-KEY, CONNECTIONS, EVENTS, PAGES = "key", 16, 3000, 40
+KEY, CONNECTIONS, EVENTS, PAGES = "key", 16, 6000, 140
+UNLOADED, BUSY_LINES, PAGE_EVERY = 40, 60, 0.3  # the other pages are timed under load
 PUBLIC_URL = "https://watch.example.com"  # only written into links and signatures
 RECURRING = ("poll", "prove-route", "audit", "fetch-call")
 call_ids = itertools.count()
@@ -62,17 +72,29 @@ def event(line: int, kilobytes: int, reason: str = "user_hangup") -> bytes:
     words = [{"word": "something ", "start": 1.25, "end": 1.75}] * 8
     turn = {"content": "something " * 8, "words": words}
     call = {
-        "call_id": f"call_{next(call_ids)}",
-        "direction": "inbound",
-        "from_number": "+13015550177",
-        "to_number": number(line),
         "call_status": "ended",
         "disconnection_reason": reason,
-        "start_timestamp": int(time.time() * 1000),
         "duration_ms": 60_000,
         "transcript_with_tool_calls": [turn | {"role": role} for role in ("user", "agent") * kilobytes],
     }
-    return json.dumps({"event": "call_analyzed", "call": call}).encode()
+    return just_now(call, line)
+
+
+def just_now(call: dict[str, object], line: int) -> bytes:
+    own = {
+        "call_id": f"call_{next(call_ids)}",
+        "direction": "inbound",
+        "from_number": f"+1301555{next(call_ids) % 10_000:04}",
+        "to_number": number(line),
+        "start_timestamp": int(time.time() * 1000),
+    }
+    return json.dumps({"event": "call_analyzed", "call": call | own}).encode()
+
+
+def large_calls(folder: Path) -> list[dict[str, object]]:
+    found = [json.loads(file.read_bytes()) for file in sorted(folder.glob("*.json"))]
+    calls = [each.get("call", each) for each in found if isinstance(each, dict)]
+    return [call for call in calls if 30_000 <= len(json.dumps(call)) <= 70_000]
 
 
 def signed(body: bytes) -> dict[str, str]:
@@ -81,17 +103,21 @@ def signed(body: bytes) -> dict[str, str]:
     return {"X-Retell-Signature": f"v={stamp},d={digest}"}
 
 
-def send(port: int, bodies: list[bytes]) -> None:
+def send(port: int, bodies: list[bytes], every: float = 0) -> None:
+    began = time.perf_counter() + random.random() * every
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
-        for body in bodies:
+        for place, body in enumerate(bodies):
+            if every:
+                time.sleep(max(0, began + place * every - time.perf_counter()))
             connection.request("POST", "/hooks/retell", body, signed(body))
             reply = connection.getresponse()
             assert (reply.status, reply.read()) == (200, b"{}")
 
 
-def flood(port: int, bodies: list[bytes]) -> None:
+def flood(port: int, bodies: list[bytes], per_second: float = math.inf) -> None:
+    shares = [bodies[n::CONNECTIONS] for n in range(CONNECTIONS)]
     with ThreadPoolExecutor(CONNECTIONS) as pool:
-        list(pool.map(send, [port] * CONNECTIONS, [bodies[n::CONNECTIONS] for n in range(CONNECTIONS)]))
+        list(pool.map(partial(send, port, every=CONNECTIONS / per_second), shares))
 
 
 def wait_until(ready: Callable[[], object]) -> None:
@@ -113,24 +139,42 @@ def running(command: list[str], port: int) -> Iterator[None]:
             process.terminate()
 
 
-def load(port: int, lines: int, idle: Callable[[], bool]) -> dict[str, float]:
-    figures = {}
-    wait_until(idle)
+def milliseconds_to_page(port: int, lines: range) -> list[float]:
     delays = []
-    for line in range(PAGES):
+    for line in lines:
         began = time.perf_counter()
         send(port, [event(line, 1, "no_valid_payment")])
-        delays.append(pages.get(timeout=30) - began)
-        time.sleep(0.1)
+        delays.append((pages.get(timeout=30) - began) * 1000)
+        time.sleep(max(0, began + PAGE_EVERY - time.perf_counter()))
+    return delays
+
+
+def load(port: int, large: list[dict[str, object]], idle: Callable[[], bool]) -> dict[str, float]:
+    def small_events(count: int) -> list[bytes]:
+        return [event(PAGES + n % BUSY_LINES, 4) for n in range(count)]
+
+    def large_events(count: int) -> list[bytes]:
+        return [just_now(large[n % len(large)], PAGES + n % BUSY_LINES) for n in range(count)]
+
+    figures = {}
     wait_until(idle)
-    figures["fatal event to page, median ms"] = statistics.median(delays) * 1000
-    for kilobytes, count in ((4, EVENTS), (50, EVENTS // 3)):
-        bodies = [event(PAGES + n % (lines - PAGES), kilobytes) for n in range(count)]
-        began = time.perf_counter()
-        flood(port, bodies)
-        figures[f"{kilobytes} KB webhooks stored, per s"] = count / (time.perf_counter() - began)
+    figures["fatal event to page, median ms"] = statistics.median(milliseconds_to_page(port, range(UNLOADED)))
+    for size, make, count in (("4 KB", small_events, EVENTS), ("real 50 KB", large_events, EVENTS // 3)):
         wait_until(idle)
-        figures[f"{kilobytes} KB webhooks fully processed, per s"] = count / (time.perf_counter() - began)
+        bodies, began = make(count), time.perf_counter()
+        flood(port, bodies)
+        figures[f"{size} webhooks stored, per s"] = count / (time.perf_counter() - began)
+        wait_until(idle)
+        figures[f"{size} webhooks fully processed, per s"] = count / (time.perf_counter() - began)
+
+    rate = figures["4 KB webhooks stored, per s"] / 2
+    bodies = small_events(round(rate * (3 + (PAGES - UNLOADED) * PAGE_EVERY)))
+    (sender := multiprocessing.get_context("fork").Process(target=flood, args=(port, bodies, rate))).start()
+    time.sleep(2)
+    delays = milliseconds_to_page(port, range(UNLOADED, PAGES))
+    sender.join()
+    figures["fatal event to page at half the 4 KB rate, median ms"] = statistics.median(delays)
+    figures["the same, p99 ms"] = statistics.quantiles(delays, n=100, method="inclusive")[-1]
     return figures
 
 
@@ -155,30 +199,25 @@ def print_table(rows: dict[str, tuple[float, float]]) -> None:
         print(f"| {title} | {figure:,.1f} | {baseline:,.1f} | {figure / baseline:.2f} |")
 
 
-def main() -> None:
+def main(calls: str) -> None:
+    large = large_calls(Path(calls))
     outside = Server(0, SystemClock(), vendor_and_inbox)
     outside.start()
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory() as name:
-        folder, lines = Path(name), 100
         bare = [sys.executable, str(Path(__file__).with_name("bare_server.py")), str(port), f"{name}/bare.db"]
         with running([*bare, f"json://127.0.0.1:{outside.port}/page"], port):
-            baseline = load(port, lines, lambda: True)
-        with running(
-            [WATCHDOG, "run", "--config", str(write_config(folder, lines, port, outside.port))], port
-        ):
-            ours = load(port, lines, lambda: is_idle(folder / "watchdog.db"))
-
-        imports = min(seconds(sys.executable, "-c", "import sqlmodel, apprise") for _ in range(3))
-        for lines in (1, 5000):
-            config = write_config(folder, lines, port, outside.port)
-            for command in (["run", "--once"], ["status"]):
-                title = f"`{' '.join(command)}` on {lines:,} line{'s' * (lines > 1)}, s"
-                ours[title], baseline[title] = seconds(WATCHDOG, *command, "--config", config), imports
+            baseline = load(port, large, lambda: True)
+        config = write_config(Path(name), PAGES + BUSY_LINES, port, outside.port)
+        with running([WATCHDOG, "run", "--config", str(config)], port):
+            ours = load(port, large, lambda: is_idle(Path(name, "watchdog.db")))
     outside.stop()
+    print(
+        f"{len(large)} large calls, {statistics.mean(len(json.dumps(call)) for call in large):,.0f} bytes on average"
+    )
     print_table({title: (figure, baseline[title]) for title, figure in ours.items()})
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
