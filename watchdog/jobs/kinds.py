@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
 
+from watchdog.store.jobs import URGENT_POOL
+
 
 class Kind(StrEnum):
     READ_EVENTS = "read-events"
@@ -52,11 +54,16 @@ class Pool:
 DELIVERY = Pool("delivery", threads=32, per_peer=1)
 RELAY = Pool("relay", threads=16, per_peer=4)  # apart, so that a hanging CRM holds up no page
 VENDORS = Pool("vendors", threads=16, per_peer=3)
+FETCHES = Pool("fetches", threads=8, per_peer=3)  # apart, so that a day's calls hold up no poll or probe
 BACKGROUND = Pool("background", threads=4, per_peer=1)
 AUDIO = Pool("audio", threads=1, per_peer=1)
 REQUESTS = Pool("requests", threads=8, per_peer=1)  # apart, so that a hanging calendar holds up no poll
-LOCAL = Pool("local", threads=2, per_peer=32, batch=16)
-POOLS = {pool.name: pool for pool in (DELIVERY, RELAY, VENDORS, BACKGROUND, AUDIO, REQUESTS, LOCAL)}
+LOCAL = Pool("local", threads=2, per_peer=32, batch=8)
+URGENT = Pool(URGENT_POOL, threads=4, per_peer=32, batch=4)  # the way from an event to its page
+POOLS = {
+    pool.name: pool
+    for pool in (URGENT, DELIVERY, RELAY, VENDORS, FETCHES, BACKGROUND, AUDIO, REQUESTS, LOCAL)
+}
 
 
 @dataclass(frozen=True)
@@ -72,9 +79,9 @@ class Policy:
 _DAY = timedelta(days=1)
 _UNHURRIED = timedelta(minutes=15)
 POLICIES = {
-    Kind.READ_EVENTS: Policy(LOCAL),
+    Kind.READ_EVENTS: Policy(URGENT),
     Kind.POLL: Policy(VENDORS),
-    Kind.FETCH_CALL: Policy(VENDORS, _UNHURRIED, park_after=_DAY),
+    Kind.FETCH_CALL: Policy(FETCHES, _UNHURRIED, park_after=_DAY),
     Kind.BACKFILL: Policy(VENDORS, _UNHURRIED),
     Kind.FETCH_OLD_CALL: Policy(BACKGROUND, _UNHURRIED, park_after=_DAY),
     Kind.REMATCH: Policy(BACKGROUND),
@@ -90,7 +97,7 @@ POLICIES = {
     Kind.PROVE_ROUTE: Policy(BACKGROUND, _UNHURRIED),
     Kind.REMIND_OF_BYPASS: Policy(LOCAL),
     Kind.TRIAGE: Policy(LOCAL),
-    Kind.TRACE_CALL: Policy(VENDORS, _UNHURRIED),
+    Kind.TRACE_CALL: Policy(FETCHES, _UNHURRIED),
     Kind.FETCH_VOICEMAIL: Policy(BACKGROUND, _UNHURRIED, park_after=_DAY),
     Kind.TELL_OWNER: Policy(LOCAL),
     Kind.SEND_NOTICE: Policy(DELIVERY, timedelta(minutes=1), park_after=_DAY),
@@ -98,7 +105,7 @@ POLICIES = {
     Kind.RELAY: Policy(RELAY, timedelta(minutes=5)),  # it parks the event itself, so no restart repeats one
     Kind.WATCH_RELAY: Policy(LOCAL),
     Kind.EXPIRE: Policy(BACKGROUND, _UNHURRIED),
-    Kind.ESCALATE: Policy(LOCAL),
+    Kind.ESCALATE: Policy(URGENT),
     Kind.SEND_PAGE: Policy(DELIVERY, timedelta(minutes=1), park_after=_DAY),
     Kind.FOLLOW_RING: Policy(VENDORS, timedelta(seconds=15)),
     Kind.DIGEST: Policy(BACKGROUND),

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
-from watchdog.jobs.kinds import POLICIES, Kind
+from watchdog.jobs.kinds import POLICIES, URGENT, Kind
 from watchdog.store import jobs
 
 
@@ -34,8 +34,11 @@ def enqueue_each(
     *,
     peer: str = "",
     lane: str | None = None,
+    urgent: bool = False,
 ) -> None:
-    common = {"kind": kind, "pool": POLICIES[kind].pool.name, "peer": peer, "lane": lane, "due_at": due_at}
+    """`urgent` has jobs that talk to nobody overtake the routine ones, for this run."""
+    pool = URGENT if urgent else POLICIES[kind].pool
+    common = {"kind": kind, "pool": pool.name, "peer": peer, "lane": lane, "due_at": due_at}
     jobs.put(tx, [{"key": key(kind, subject), "subject": str(subject), **common} for subject in subjects])
 
 

@@ -4,7 +4,7 @@ import logging
 import secrets
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from datetime import datetime, timedelta
@@ -16,7 +16,7 @@ from watchdog.core.errors import OutsideError
 from watchdog.jobs.context import Context, Handler
 from watchdog.jobs.kinds import POLICIES, POOLS, Kind
 from watchdog.store import jobs
-from watchdog.store.jobs import Job
+from watchdog.store.jobs import Claim, Job
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +34,10 @@ class Runner:
         self._context, self._handlers, self._only = context, handlers, only
         self._name = secrets.token_hex(8)
         self._executors = {name: ThreadPoolExecutor(pool.threads, name) for name, pool in POOLS.items()}
-        self._running: dict[int, Job] = {}
+        self._running: dict[int, Claim] = {}
         self._results: dict[int, Result] = {}
         self._unfinished, self._counting = Counter[str](), threading.Lock()
-        self._renewed_at: datetime | None = None
+        self._leased_at = context.clock.now()  # no lease of ours is older
         self._stopping = False
         self._woken = threading.Event()
         self._dispatched = threading.Condition()
@@ -48,8 +48,10 @@ class Runner:
         self._thread.start()
         self.wake()
 
-    def wake(self) -> None:
-        self._woken.set()
+    def wake(self, due_at: datetime | None = None) -> None:
+        """A job that is not due yet is left to a tick."""
+        if due_at is None or due_at <= self._context.clock.now():
+            self._woken.set()
 
     def settle(self) -> None:
         """Return once nothing is running and nothing more can start at this moment."""
@@ -81,19 +83,21 @@ class Runner:
                     log.exception("Jobs could not be dispatched, and will be tried again.")
 
     def _dispatch(self) -> None:
-        """Record what has finished and claim what is due, in one transaction."""
         results = self._results.copy()
-        still_running = [job for job in self._running.values() if job.id not in results]
-        with self._context.db.write() as tx:
-            now = self._context.clock.now()
-            for job in jobs.by_id(tx, results):
-                if job.leased_by == self._name:  # unless we stalled past the lease, and another took it over
-                    _record(tx, job, results[job.id], now)
-            tx.flush()
-            if self._renewed_at is None or abs(now - self._renewed_at) >= RENEW_EVERY:
-                jobs.renew_leases(tx, self._name, now, now + LEASE)
-                self._renewed_at = now
-            claimed = [] if self._stopping else list(self._claim(tx, still_running, now))
+        running = [job for job in self._running.values() if job.id not in results]
+        now = self._context.clock.now()
+        renews = bool(running) and abs(now - self._leased_at) >= RENEW_EVERY
+        claimed = []
+        if results or renews or self._has_work(running, now):
+            with self._context.db.write() as tx:  # record what has finished and claim what is due, at once
+                now = self._context.clock.now()
+                for job_id, result in results.items():
+                    self._record(tx, self._running[job_id], result, now)
+                if renews:
+                    jobs.renew_leases(tx, self._name, now + LEASE)
+                claimed = [] if self._stopping else self._claim(tx, running, now)
+            if renews or not running:
+                self._leased_at = now
         for job_id in results:
             del self._running[job_id], self._results[job_id]
         with self._counting:
@@ -104,24 +108,41 @@ class Runner:
         self.dispatched_at = now
         self._dispatched.notify_all()
 
-    def _claim(self, tx: Session, running: list[Job], now: datetime) -> Iterator[Job]:
-        peers = {name: Counter(job.peer for job in running if job.pool == name) for name in POOLS}
-        free = (name for name, pool in POOLS.items() if peers[name].total() < pool.threads)
-        for name in jobs.pools_with_work(tx, now, free):
-            pool, taken, more = POOLS[name], peers[name], True
+    def _has_work(self, running: list[Claim], now: datetime) -> bool:
+        """Asked without the writers' lock, so that an idle tick holds nobody up."""
+        with self._context.db.read() as tx:
+            abandoned, with_work = jobs.outlook(tx, now, _with_a_free_thread(running))
+        return abandoned or bool(with_work)
+
+    def _claim(self, tx: Session, running: list[Claim], now: datetime) -> list[Claim]:
+        free, claimed = _with_a_free_thread(running), []
+        abandoned, with_work = jobs.outlook(tx, now, free)
+        if abandoned:
+            jobs.renew_leases(tx, self._name, now + LEASE)  # ours are not, however late we are
+            jobs.free_abandoned(tx, now)
+        for name in free if abandoned else with_work:
+            pool, taken, more = POOLS[name], Counter(job.peer for job in running if job.pool == name), True
             while more and (room := pool.threads * pool.batch - taken.total()):
                 busy = [peer for peer, count in taken.items() if count >= pool.per_peer]
-                limit = min(room, max(pool.per_peer, 4))
+                limit, chosen = min(room, max(pool.per_peer, 4)), []
                 due = jobs.claimable(tx, now, name, limit=limit, busy=busy, only=self._only)
                 more = len(due) == limit
                 for job in due:
                     if taken[job.peer] < pool.per_peer:
-                        job.due_at, job.leased_until, job.leased_by = None, now + LEASE, self._name
-                        job.claimed_at = now
                         taken[job.peer] += 1
-                        yield job
+                        chosen.append(job)
+                jobs.lease(tx, chosen, self._name, now, now + LEASE)
+                claimed += chosen
+        return claimed
 
-    def _run(self, job: Job) -> None:
+    def _record(self, tx: Session, claim: Claim, result: Result, now: datetime) -> None:
+        if not isinstance(result, Exception):
+            jobs.finish(tx, claim, self._name, result, POLICIES[Kind(claim.kind)].pool.name)
+        elif (job := tx.get(Job, claim.id)) and job.leased_by == self._name:
+            _back_off(tx, job, result, now)
+            tx.flush()
+
+    def _run(self, job: Claim) -> None:
         result: Result
         try:
             result = self._handlers[Kind(job.kind)](copy(self._context), job.subject)
@@ -136,19 +157,14 @@ class Runner:
                 self.wake()
 
 
-def _record(tx: Session, job: Job, result: Result, now: datetime) -> None:
-    job.leased_until = job.leased_by = None
-    if isinstance(result, Exception):
-        _back_off(tx, job, result, now)
-        return
-    job.attempts, job.failing_since, job.error = 0, None, None
-    job.due_at = min(filter(None, (job.due_at, result)), default=None)
-    if job.due_at is None:
-        tx.delete(job)
+def _with_a_free_thread(running: list[Claim]) -> tuple[str, ...]:
+    taken = Counter(job.pool for job in running)
+    return tuple(name for name, pool in POOLS.items() if taken[name] < pool.threads)
 
 
 def _back_off(tx: Session, job: Job, error: Exception, now: datetime) -> None:
     policy = POLICIES[Kind(job.kind)]
+    job.leased_until = job.leased_by = None
     job.attempts, job.failing_since, job.error = job.attempts + 1, job.failing_since or now, str(error)
     lasting = isinstance(error, OutsideError) and not error.temporary
     if isinstance(error, OutsideError) and error.pause and job.peer:

@@ -1,19 +1,20 @@
 """Deferred work. A row is due, leased, or parked; a finished one is deleted."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache
+from typing import Any, NamedTuple
 
 import sqlalchemy
-from sqlalchemy import Executable, Index, bindparam, case, exists, func, or_, update
+from sqlalchemy import Executable, Index, bindparam, case, delete, exists, func, or_, update
 from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.orm import aliased
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from watchdog.store.columns import partial_index
 from watchdog.store.row import Row
 
 SOON = timedelta(seconds=30)
+URGENT_POOL = "urgent"
 
 
 class Job(Row, table=True):
@@ -46,32 +47,55 @@ class RestingPeer(SQLModel, table=True):
     until: datetime
 
 
-_new = insert(Job)
+class Claim(NamedTuple):
+    id: int
+    key: str
+    kind: str
+    subject: str
+    pool: str
+    peer: str
+    error: str | None
+
+
+# Every job passes these statements, so they are built once, and on the table: the ORM would treble the cost.
+_JOBS = SQLModel.metadata.tables["jobs"]
+_job, _ahead, _new = _JOBS.c, _JOBS.alias().c, insert(_JOBS)
 _UPSERT = _new.on_conflict_do_update(
     index_elements=["key"],
     set_={
-        "due_at": case((col(Job.due_at) < _new.excluded.due_at, Job.due_at), else_=_new.excluded.due_at),
+        "due_at": case((_job.due_at < _new.excluded.due_at, _job.due_at), else_=_new.excluded.due_at),
+        "pool": case((_job.pool == URGENT_POOL, _job.pool), else_=_new.excluded.pool),
         "parked_at": None,
     },
 )
-_ahead = aliased(Job)
-_FIRST_IN_LANE = ~exists().where(
-    col(_ahead.lane) == Job.lane, col(_ahead.id) < Job.id, col(_ahead.parked_at).is_(None)
-)
-_NOT_RESTING = col(Job.peer).not_in(select(RestingPeer.peer).where(col(RestingPeer.until) > bindparam("now")))
+_NOW = bindparam("now", type_=_job.due_at.type)
+_FIRST_IN_LANE = ~exists().where(_ahead.lane == _job.lane, _ahead.id < _job.id, _ahead.parked_at.is_(None))
+_NOT_RESTING = _job.peer.not_in(select(RestingPeer.peer).where(col(RestingPeer.until) > _NOW))
+_READY = (_job.due_at <= _NOW) & _job.leased_until.is_(None) & _NOT_RESTING & _FIRST_IN_LANE
 _CLAIMABLE = (
-    select(Job)
-    .where(
-        col(Job.due_at) <= bindparam("now"),
-        col(Job.pool) == bindparam("pool"),
-        col(Job.peer).not_in(bindparam("busy", expanding=True)),
-        _NOT_RESTING,
-        col(Job.leased_until).is_(None),
-        _FIRST_IN_LANE,
-    )
-    .order_by(col(Job.due_at))
+    sqlalchemy.select(*(_job[name] for name in Claim._fields))
+    .where(_job.pool == bindparam("pool"), _job.peer.not_in(bindparam("busy", expanding=True)), _READY)
+    .order_by(_job.due_at)
     .limit(bindparam("limit"))
     .with_for_update(skip_locked=True)
+)
+_THIS = _job.id == bindparam("job")
+_OURS = _job.leased_by == bindparam("owner")  # not if we stalled past the lease, and another took it over
+_LEASE = update(_JOBS).where(_THIS).values(due_at=None, leased_by=bindparam("owner"), claimed_at=_NOW)
+_RENEW = update(_JOBS).where(_OURS, _job.leased_until.is_not(None))
+_ABANDONED = _job.leased_until <= _NOW
+_FREE = update(_JOBS).where(_ABANDONED).values(due_at=_NOW, leased_until=None, leased_by=None)
+_DELETE = delete(_JOBS).where(_THIS, _OURS, _job.due_at.is_(None))
+_AGAIN_AT = bindparam("again_at", type_=_job.due_at.type)
+_RELEASE = (
+    update(_JOBS)
+    .where(_THIS, _OURS)
+    .values(
+        due_at=case((_job.due_at > _AGAIN_AT, _AGAIN_AT), else_=func.coalesce(_job.due_at, _AGAIN_AT)),
+        pool=case((_job.due_at.is_(None), bindparam("usual_pool")), else_=_job.pool),
+        attempts=0,
+        **dict.fromkeys(("leased_until", "leased_by", "failing_since", "error")),
+    )
 )
 _NEXT_TIMES = sqlalchemy.select(
     *(
@@ -79,50 +103,61 @@ _NEXT_TIMES = sqlalchemy.select(
         for column in (Job.due_at, Job.leased_until, RestingPeer.until)
     )
 )
-_BY_ID = select(Job).where(col(Job.id).in_(bindparam("ids", expanding=True)))
+_UNPARK = (
+    update(_JOBS)
+    .where(_job.lane == bindparam("of_lane"), _job.parked_at.is_not(None))
+    .values(due_at=_NOW, parked_at=None, failing_since=None)
+)
 
 
-def put(tx: Session, rows: Sequence[dict[str, object]]) -> None:
-    """Add jobs. One that is already there keeps the earlier of the two due times."""
+def put(tx: Session, rows: Sequence[dict[str, Any]]) -> None:
+    """Add jobs. One that is already there keeps the earlier of the two due times, and stays urgent."""
     if rows:
         tx.connection().execute(_UPSERT, rows)
-        tx.info["new_job"] = True
+        soonest = min(row["due_at"] for row in rows)
+        tx.info["new_job"] = min(soonest, tx.info.get("new_job", soonest))
 
 
 def claimable(
     tx: Session, now: datetime, pool: str, *, limit: int, busy: list[str], only: Collection[str] | None
-) -> Sequence[Job]:
+) -> list[Claim]:
     """The next jobs of a pool that may start. `busy` holds peers to pass over; `only` holds kinds or keys."""
-    query = _CLAIMABLE if only is None else _CLAIMABLE.where(col(Job.kind).in_(only) | col(Job.key).in_(only))
-    return tx.exec(query, params={"now": now, "pool": pool, "limit": limit, "busy": busy}).all()
+    query = _CLAIMABLE if only is None else _CLAIMABLE.where(_job.kind.in_(only) | _job.key.in_(only))
+    asked = {"now": now, "pool": pool, "limit": limit, "busy": busy}
+    return list(map(Claim._make, tx.connection().execute(query, asked)))
 
 
-def pools_with_work(tx: Session, now: datetime, pools: Iterable[str]) -> list[str]:
-    asked = tuple(pools)
-    answers = tx.connection().execute(_any_due_in(asked), {"now": now}).one() if asked else ()
-    return [pool for pool, has_work in zip(asked, answers, strict=True) if has_work]
+def lease(tx: Session, claims: Collection[Claim], owner: str, now: datetime, until: datetime) -> None:
+    if claims:
+        terms = {"owner": owner, "now": now, "leased_until": until}
+        tx.connection().execute(_LEASE, [terms | {"job": claim.id} for claim in claims])
+
+
+def finish(tx: Session, claim: Claim, owner: str, again_at: datetime | None, usual_pool: str) -> None:
+    """The job is deleted, unless it is to run again or was asked for meanwhile."""
+    which = {"job": claim.id, "owner": owner}
+    if again_at or not tx.connection().execute(_DELETE, which).rowcount:
+        tx.connection().execute(_RELEASE, which | {"again_at": again_at, "usual_pool": usual_pool})
+
+
+def outlook(tx: Session, now: datetime, pools: tuple[str, ...]) -> tuple[bool, list[str]]:
+    """Whether a runner has died with jobs in hand, and which of the pools have a job that may start."""
+    abandoned, *answers = tx.connection().execute(_outlook_of(pools), {"now": now}).one()
+    return abandoned, [pool for pool, has_work in zip(pools, answers, strict=True) if has_work]
 
 
 @cache
-def _any_due_in(pools: tuple[str, ...]) -> Executable:
-    due = col(Job.due_at) <= bindparam("now")
-    return sqlalchemy.select(*(exists().where(col(Job.pool) == pool, due) for pool in pools))
+def _outlook_of(pools: tuple[str, ...]) -> Executable:
+    ready = (exists().where(_job.pool == pool, _READY) for pool in pools)
+    return sqlalchemy.select(exists().where(_ABANDONED), *ready)
 
 
-def by_id(tx: Session, ids: Collection[int]) -> Sequence[Job]:
-    return tx.exec(_BY_ID, params={"ids": list(ids)}).all() if ids else ()
+def renew_leases(tx: Session, owner: str, until: datetime) -> None:
+    tx.connection().execute(_RENEW, {"owner": owner, "leased_until": until})
 
 
-def renew_leases(tx: Session, owner: str, now: datetime, until: datetime) -> None:
-    """Extend our own leases, and free those of runners that have died."""
-    tx.exec(
-        update(Job)
-        .where(col(Job.leased_by) == owner, col(Job.leased_until).is_not(None))
-        .values(leased_until=until)
-    )
-    tx.exec(
-        update(Job).where(col(Job.leased_until) <= now).values(due_at=now, leased_until=None, leased_by=None)
-    )
+def free_abandoned(tx: Session, now: datetime) -> None:
+    tx.connection().execute(_FREE, {"now": now})
 
 
 def rest_peer(tx: Session, peer: str, until: datetime) -> None:
@@ -136,8 +171,7 @@ def retry_failed(tx: Session, now: datetime) -> None:
 
 
 def unpark(tx: Session, lane: str, now: datetime) -> None:
-    parked = update(Job).where(col(Job.lane) == lane, col(Job.parked_at).is_not(None))
-    tx.exec(parked.values(due_at=now, parked_at=None, failing_since=None))
+    tx.connection().execute(_UNPARK, {"of_lane": lane, "now": now})
 
 
 def next_due_at(tx: Session, after: datetime) -> datetime | None:
@@ -165,9 +199,8 @@ def any_of(tx: Session, kind: str, first_due_by: datetime | None = None) -> bool
 
 def waiting_since(tx: Session, now: datetime) -> dict[str, datetime]:
     """By kind, how long the oldest job has been running, or ready to."""
-    ready = (col(Job.due_at) <= now) & col(Job.leased_until).is_(None) & _NOT_RESTING & _FIRST_IN_LANE
     oldest: dict[str, datetime] = {}
-    for since, which in ((Job.due_at, ready), (Job.claimed_at, col(Job.leased_until).is_not(None))):
+    for since, which in ((Job.due_at, _READY), (Job.claimed_at, col(Job.leased_until).is_not(None))):
         query = select(Job.kind, func.min(since)).where(which).group_by(Job.kind)
         for kind, at in tx.exec(query, params={"now": now}):
             oldest[kind] = min(at or now, oldest.get(kind, now))
