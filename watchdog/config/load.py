@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -46,22 +46,25 @@ class ConfigError(UserError):
 
 
 def load_settings(path: Path) -> Settings:
-    try:
-        with path.open("rb") as file:
-            source = file.read(MAX_BYTES + 1)
-        beside = dotenv_values(path.parent / ".env", interpolate=False, encoding="utf-8-sig")
-    except OSError as error:
-        raise UserError(
-            f"Could not read {error.filename}.",
-            cause=f"{error.strerror}.",
-            fix="Name the config with --config or WATCHDOG_CONFIG, or save it as ./watchdog.yaml.",
-        ) from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path.parent / '.env'} is not UTF-8 text.", fix="Save it as UTF-8.") from None
+    with _reading(), path.open("rb") as file:
+        source = file.read(MAX_BYTES + 1)
     if len(source) > MAX_BYTES:
         raise UserError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a config.")
+    return read_settings(source, variables_beside(path), path)
 
-    document = Document(source, {name: value or "" for name, value in beside.items()} | dict(os.environ))
+
+def variables_beside(path: Path) -> dict[str, str]:
+    """The environment, over the `.env` in the config's folder. The config itself need not exist."""
+    try:
+        with _reading():
+            beside = dotenv_values(path.parent / ".env", interpolate=False, encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path.parent / '.env'} is not UTF-8 text.", fix="Save it as UTF-8.") from None
+    return {name: value or "" for name, value in beside.items()} | dict(os.environ)
+
+
+def read_settings(source: bytes, variables: Mapping[str, str], path: Path) -> Settings:
+    document = Document(source, dict(variables))
     settings = None if document.root is None else _Reader(document, path.parent.resolve()).read()
     if settings is None or document.mistakes:
         mistakes = sorted({_without_secrets(each, document) for each in document.mistakes})
@@ -69,6 +72,18 @@ def load_settings(path: Path) -> Settings:
     settings._file = path
     settings._linenos = {key: document.lineno(("lines", key)) for key in settings.lines}
     return settings
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"Could not read {error.filename}.",
+            cause=f"{error.strerror}.",
+            fix="Name the config with --config or WATCHDOG_CONFIG, or save it as ./watchdog.yaml.",
+        ) from None
 
 
 def _without_secrets(mistake: Mistake, document: Document) -> Mistake:
