@@ -25,6 +25,13 @@ CONFIG = """\
 #   Clear it:         curl -X DELETE {net.url}/sandbox/faults/mute-agent
 # A pretend CRM takes signed call events at {net.crm_url}
 # A pretend calendar answers at {net.calendar_url}, to the bearer token {net.calendar_token}
+# To rehearse `watchdog init` instead:
+#   export TWILIO_ACCOUNT_SID={net.account_sid}
+#   export TWILIO_AUTH_TOKEN={net.auth_token}
+#   export TWILIO_BASE_URL={net.url}
+#   export {platform}_API_KEY={net.api_key}
+#   export {platform}_BASE_URL={net.url}
+#   export ENGINEER_APPRISE_URL={inbox}
 
 database: sqlite:///sandbox.db
 {hooks}
@@ -104,6 +111,7 @@ def sandbox(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), net:
         line = net.add_line(platform=platform, webhook_url=webhook_url)
+        net.add_number(net.probe_from)
         for name in fault or []:
             net.set_fault(name)
         print(_config(net, line), flush=True)
@@ -119,7 +127,8 @@ def _config(net: "Sandbox", line: "Line") -> str:
         hooks = f'listen: "{host}{"" if url.port else ":80"}"\npublic_url: http://{host}\n'
     if line.platform != "retell":  # Retell signs with the API key
         secret = f"    webhook_secret: {net.webhook_secret}\n"
-    return CONFIG.format(net=net, line=line, hooks=hooks, secret=secret, inbox=net.inbox_url("engineer"))
+    inbox, platform = net.inbox_url("engineer"), str(line.platform).upper()
+    return CONFIG.format(net=net, line=line, platform=platform, hooks=hooks, secret=secret, inbox=inbox)
 
 
 def _serve(net: "Sandbox") -> NoReturn:
