@@ -1,5 +1,6 @@
 """Run the watchdog and the sandbox together on the stepped clock: finish what is due, then jump."""
 
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from datetime import datetime, timedelta
@@ -14,10 +15,15 @@ from watchdog.store import jobs
 from watchdog.web.server import listen_on, serving
 
 
+class Stopped(Exception):
+    """Somebody asked for the simulation to end."""
+
+
 class Simulation:
     daemon: Daemon
 
-    def __init__(self, folder: Path, start: datetime) -> None:
+    def __init__(self, folder: Path, start: datetime, stopped: threading.Event | None = None) -> None:
+        self._stopped = stopped or threading.Event()
         self.clock = SteppedClock(start)
         self.network = Sandbox(self.clock)
         self.config_file = folder / "watchdog.yaml"
@@ -58,6 +64,8 @@ class Simulation:
 
     def step(self, no_later_than: datetime) -> None:
         """Jump to the next thing that happens, and finish all that is due then."""
+        if self._stopped.is_set():
+            raise Stopped
         with self.daemon.context.db.read() as tx:
             next_job_at = jobs.next_due_at(tx, self.clock.now())
         self.clock.move_to(min(filter(None, (next_job_at, self.network.next_event_at(), no_later_than))))

@@ -79,7 +79,11 @@ class Account:
     def numbers(self) -> list[Number]:
         for line in self._lines.values():
             self.number_of(line)
-        return list(self._numbers.values())
+        return [number for number in self._numbers.values() if self.holds(number)]
+
+    def holds(self, number: Number) -> bool:
+        line = self._lines.get(number.phone_number)
+        return line is None or line.at_twilio
 
     def owned(self, phone_number: str) -> Number | None:
         line = self._lines.get(phone_number)

@@ -75,6 +75,7 @@ class Line:
     pace: Pace = field(default_factory=Pace)
     menu_digits: str = ""  # the keys that a menu on the public number waits for
     playback: Playback | None = None
+    at_twilio: bool = True  # False: the platform holds the number, so the account neither lists nor logs it
 
     @property
     def twilio_number(self) -> str:

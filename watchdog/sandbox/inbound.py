@@ -50,7 +50,8 @@ def log(world: World, leg: Leg, number: Number) -> None:
         host = sip_address(uris[0]).host if uris else "pstn.twilio.com"
         leg.direction, leg.trunk_sid = "trunking-originating", number.trunk_sid
         leg.to = f"sip:{leg.to}@{host};region=us1"
-    world.legs.add(leg)
+    if world.account.holds(number):
+        world.legs.add(leg)
 
 
 def _originate(exchange: "Exchange", attempt: Attempt, leg: Leg, trunk: Trunk) -> Process:
