@@ -7,8 +7,10 @@ from datetime import timedelta
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import NullPool, create_engine
 from sqlmodel import SQLModel
 
+from tests.postgres import location
 from tests.support import ROOT
 from tests.world import START
 from watchdog.store import links
@@ -16,14 +18,16 @@ from watchdog.store.database import Database
 
 
 @pytest.fixture
-def db(tmp_path):
-    with closing(Database(tmp_path / "watchdog.db")) as db:
+def db(database_url):
+    with closing(Database(location(database_url))) as db:
         yield db
 
 
-def test_the_migrations_make_exactly_the_tables_that_the_code_expects(db):
-    with db.read() as tx:
-        assert compare_metadata(MigrationContext.configure(tx.connection()), SQLModel.metadata) == []
+def test_the_migrations_make_exactly_the_tables_that_the_code_expects(db, database_url):
+    # Our PostgreSQL dialect widens types, and is not fit to read the catalogue.
+    with create_engine(database_url, poolclass=NullPool).connect() as connection:
+        stored = MigrationContext.configure(connection, opts={"compare_type": db.file is not None})
+        assert compare_metadata(stored, SQLModel.metadata) == []
 
 
 def test_a_newer_database_is_refused_and_left_alone(world):
@@ -34,6 +38,7 @@ def test_a_newer_database_is_refused_and_left_alone(world):
     assert (result.code, "newer release" in result.err, world.sql("SELECT * FROM jobs")) == (2, True, [])
 
 
+@pytest.mark.on("sqlite")
 def test_a_file_that_is_no_database_is_refused_and_left_alone(world):
     (file := world.folder / "watchdog.db").write_text("These are somebody's notes.")
     result = world.cli("status")
@@ -48,8 +53,7 @@ def test_a_file_that_is_no_database_is_refused_and_left_alone(world):
 def test_an_event_that_cannot_be_stored_is_not_acknowledged(world, monkeypatch):
     monkeypatch.setattr("watchdog.store.database.BUSY_SECONDS", 0)
     world.without_probes().start()
-    with closing(sqlite3.connect(world.folder / "watchdog.db")) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with world.database_locked():
         monkeypatch.setattr(world.daemon.runner, "settle", lambda: None)
 
         assert world.post_event({"event": "ping"}).status_code == 503
@@ -72,13 +76,13 @@ def test_a_link_opens_one_thing_until_it_expires_or_is_revoked(db):
 def test_a_locked_database_is_a_clear_error(world, monkeypatch):
     monkeypatch.setattr("watchdog.store.database.BUSY_SECONDS", 0)
     world.cli("incidents")
-    with closing(sqlite3.connect(world.folder / "watchdog.db")) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with world.database_locked():
         result = world.cli("run", "--once")
 
-    assert (result.code, "database is locked" in result.err) == (2, True)
+    assert (result.code, "lock" in result.err.splitlines()[1]) == (2, True)
 
 
+@pytest.mark.on("sqlite")
 def test_a_database_of_the_first_release_opens_whole_and_carries_on(world):
     with closing(sqlite3.connect(world.folder / "watchdog.db")) as old:
         old.executescript((ROOT / "tests/data/format-0001.sql").read_text())

@@ -6,15 +6,17 @@ import random
 import re
 import socket
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import datetime, time, timedelta
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import httpx
+import psycopg
 import pytest
 import yaml
 
+from tests.postgres import run_sql
 from tests.support import cli
 from watchdog.core.clock import SystemClock
 from watchdog.core.durations import parse_duration
@@ -28,6 +30,7 @@ from watchdog.jobs.runner import Runner
 from watchdog.routing.watch import LOOK_EVERY as PROOF_EVERY
 from watchdog.sandbox.api import Refusal
 from watchdog.store import jobs
+from watchdog.store.postgres import WRITERS_LOCK
 
 ZONE = ZoneInfo("America/New_York")
 START = datetime(2027, 3, 2, 9, tzinfo=ZONE)  # a Tuesday
@@ -265,7 +268,25 @@ class World(Simulation):
         entries = self.report("backlog", *["--all"] * closed)
         return [tuple(entry[field] for field in fields) for entry in entries] if fields else entries
 
+    @property
+    def postgres_url(self):
+        return url if (url := self.config.get("database", "")).startswith("postgres") else None
+
+    @contextmanager
+    def database_locked(self):
+        """Another writer has its turn, and keeps it."""
+        if self.postgres_url:
+            with psycopg.connect(self.postgres_url) as other:
+                other.execute(f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})")
+                yield
+        else:
+            with closing(sqlite3.connect(self.folder / "watchdog.db")) as other:
+                other.execute("BEGIN IMMEDIATE")
+                yield
+
     def sql(self, statement):
+        if self.postgres_url:
+            return run_sql(self.postgres_url, statement)
         with closing(sqlite3.connect(self.folder / "watchdog.db")) as db, db:
             return db.execute(statement).fetchall()
 
@@ -293,6 +314,7 @@ class World(Simulation):
         runners, start = [], Runner.start
         monkeypatch.setattr(Runner, "start", lambda runner: (runners.append(runner), start(runner)))
         monkeypatch.setattr(SystemClock, "now", lambda _: self.clock.now())
+        monkeypatch.setattr(SystemClock, "uptime", lambda _: self.clock.now().timestamp(), raising=False)
 
         def wait(_):
             runners[-1].settle()

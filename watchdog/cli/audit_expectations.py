@@ -72,7 +72,7 @@ def _by_line(settings: "Settings") -> Callable[[Agent], Expectations]:
     @cache
     def of_line(line_id: str) -> Expectations:
         line, latencies = settings.lines[line_id], {}
-        if settings.database.exists():
+        if not isinstance(settings.database, Path) or settings.database.exists():
             from watchdog.audit.measured import measured_latencies
 
             with reading(settings) as tx:

@@ -181,7 +181,7 @@ class Relay:
 
 
 class Settings(Keys):
-    database: values.DatabaseFile = Field(default="sqlite:///watchdog.db", validate_default=True)
+    database: values.DatabaseUrl = Field(default="sqlite:///watchdog.db", validate_default=True)
     listen: values.Address = ("127.0.0.1", 8080)
     public_url: values.BaseUrl | None = None
     api_token: Credential | None = None

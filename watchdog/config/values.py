@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator, PlainValidator, SecretStr, ValidationInfo
 from pydantic_core import PydanticCustomError
 
+from watchdog.config.database import Location, parse_location
 from watchdog.core.calendar import parse_country, parse_hours, parse_subdivision, parse_zone
 from watchdog.core.closures import Closed, parse_closure
 from watchdog.core.durations import parse_duration
@@ -98,15 +99,6 @@ def _address(text: str, _: Surroundings) -> tuple[str, int]:
     return host.strip("[]") or "127.0.0.1", int(port)
 
 
-def _database(url: str, around: Surroundings) -> Path:
-    file = url.removeprefix("sqlite:///")
-    if file in (url, "", ":memory:") or not file.isprintable():
-        raise UserError(
-            "This release keeps its data in an SQLite file only.", fix="Write it like sqlite:///watchdog.db"
-        )
-    return around.folder / file
-
-
 def _subdivision(code: str, around: Surroundings) -> str:
     return parse_subdivision(code, around.country) if around.country else code
 
@@ -136,7 +128,7 @@ Hours = Annotated[str, _from_text(lambda text, _: parse_hours(text))]
 Window = Annotated[str, _from_text(lambda text, _: parse_window(text))]
 Closure = Annotated[Closed, _from_text(lambda text, _: parse_closure(text))]
 File = Annotated[Path, _from_text(lambda text, around: around.folder / text)]
-DatabaseFile = Annotated[Path, _from_text(_database)]
+DatabaseUrl = Annotated[Location, _from_text(lambda text, around: parse_location(text, around.folder))]
 Address = Annotated[tuple[str, int], _from_text(_address)]
 BaseUrl = Annotated[str, _from_text(lambda text, _: web_address(text).rstrip("/"))]
 SecretUrl = Annotated[SecretStr, _from_text(lambda text, _: SecretStr(web_address(text)))]

@@ -1,25 +1,48 @@
-"""The API is never open: where the config has no token, one is made and kept beside the database."""
+"""The API is never open: where the config has no token, one is made and kept with the data."""
 
 import logging
 import secrets
+from contextlib import closing
+from pathlib import Path
 
 from pydantic import SecretStr
+from sqlmodel import Session, select
 
 from watchdog.config.settings import Settings
 from watchdog.core.errors import UserError
+from watchdog.store.api_token import ApiToken, token_file
+from watchdog.store.database import Database
 
 log = logging.getLogger(__name__)
 
 
-def with_api_token(settings: Settings) -> Settings:
+def with_api_token(settings: Settings, db: Database | None = None) -> Settings:
     if settings.api_token:
         return settings
-    file = settings.database.with_suffix(".token")
+    if db is None:
+        with closing(Database(settings.database)) as db:
+            return with_api_token(settings, db)
+    with db.write() as tx:
+        token = _in_file(tx, token_file(db.file)) if db.file else _in_database(tx)
+    return settings.model_copy(update={"api_token": SecretStr(token)})
+
+
+def _in_database(tx: Session) -> str:
+    if not (row := tx.exec(select(ApiToken)).first()):
+        tx.add(row := ApiToken(token=secrets.token_urlsafe(32)))
+        log.info("The config has no api_token, so one was made. `watchdog db token` shows it.")
+    return row.token
+
+
+def _in_file(tx: Session, file: Path) -> str:
+    """A token that came in a backup moves out to the file."""
+    if restored := tx.exec(select(ApiToken)).first():
+        tx.delete(restored)
     try:
         file.touch(mode=0o600)
         if not (token := file.read_text().strip()):
-            file.write_text(f"{(token := secrets.token_urlsafe(32))}\n")
-            log.info("The config has no api_token, so one was made in %s.", file)
+            file.write_text(f"{(token := restored.token if restored else secrets.token_urlsafe(32))}\n")
+            log.info("The config has no api_token, so one is kept in %s.", file)
     except OSError as error:
         raise UserError(f"Could not use {file}.", cause=f"{error.strerror}.", fix="Set api_token.") from None
-    return settings.model_copy(update={"api_token": SecretStr(token)})
+    return token

@@ -1,101 +1,124 @@
 """The connection, and the one seam that every write passes."""
 
-import fcntl
-import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlmodel import Session
 
+from watchdog.config.database import Location
 from watchdog.core.errors import UserError
+from watchdog.store import sqlite
 from watchdog.store.migrate import migrate
 
-BUSY_SECONDS = 10
+BUSY_SECONDS = 10  # that a writer waits for another process
+TURN_SECONDS = 15  # and for other threads, one of which may be waiting so
+_ENGINE_OPTIONS = {
+    "pool_size": 8,
+    "max_overflow": -1,  # the thread pools are the bound
+    "hide_parameters": True,  # errors would quote callers' details
+}
+
+
+class DatabaseUnusable(UserError):
+    """Locked, full, damaged or out of reach: the user's to mend, and no bug of ours."""
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.on_new_job: Callable[[], None] = lambda: None
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
-            pool_size=8,
-            max_overflow=-1,  # the thread pools are the bound
-            hide_parameters=True,  # errors would quote callers' details
-        )
-        event.listen(self._engine, "connect", _configure)
-        event.listen(self._engine, "begin", _begin)
-        self._writer = self._engine.execution_options(writes=True)
+    """In any number of processes, a read sees one moment, and writers take turns."""
+
+    def __init__(self, location: Location, *, opened: bool = True) -> None:
+        """Unless `opened`, nothing is touched until `open`."""
+        self.location = location
+        self.file = location if isinstance(location, Path) else None
+        self.on_new_job: Callable[[datetime], None] = lambda _: None
+        self.engine = _engine_for(location)
+        self._writer = self.engine.execution_options(writes=True)
         self._turn = threading.Lock()  # fairer and quicker than SQLite's own sleep-and-retry
-        with failures_explained(path), _set_up_alone(path):
-            migrate(self._writer)
+        if opened:
+            self.open()
+
+    def open(self) -> None:
+        """Connect afresh, and create the tables or bring them up to date."""
+        self.engine.dispose()
+        try:
+            with (
+                failures_explained(self.location),
+                sqlite.set_up_alone(self.file) if self.file else nullcontext(),
+            ):
+                migrate(self._writer)
+        except OSError as error:
+            raise _unusable(self.location, error.strerror) from None
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        with Session(self._engine) as session:
+        with Session(self.engine) as session:
             yield session
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """A transaction that is on disk when the block ends. No network request belongs inside it."""
-        with self._turn, Session(self._writer, expire_on_commit=False) as session:
+        with self._our_turn(), Session(self._writer, expire_on_commit=False) as session:
             yield session
             session.commit()
-        if session.info.get("new_job"):
-            self.on_new_job()
+        if due_at := session.info.get("new_job"):
+            self.on_new_job(due_at)
 
     def flush_log(self) -> None:
-        """Deleted rows linger in the write-ahead log until it is emptied."""
-        with self._turn, closing(self._engine.raw_connection()) as connection:
-            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Deleted rows linger in SQLite's write-ahead log until it is emptied."""
+        if self.file:
+            with self._our_turn(), closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
-        self._engine.dispose()
+        self.engine.dispose()
+
+    @contextmanager
+    def _our_turn(self) -> Iterator[None]:
+        """With a limit, or writers would wait out each other's timeouts one by one."""
+        if not self._turn.acquire(timeout=TURN_SECONDS):
+            raise OperationalError(None, None, TimeoutError("database is locked"))
+        try:
+            yield
+        finally:
+            self._turn.release()
+
+
+def _engine_for(location: Location) -> Engine:
+    if isinstance(location, Path):
+        return sqlite.open_engine(location, BUSY_SECONDS, **_ENGINE_OPTIONS)
+    try:
+        from watchdog.store import postgres
+    except ImportError:
+        raise UserError(
+            f"Could not use the database {location}.",
+            cause="PostgreSQL's driver is not installed.",
+            fix="Install voice-watchdog with its extra: pip install 'voice-watchdog[postgres]'",
+        ) from None
+    return postgres.open_engine(location, BUSY_SECONDS, **_ENGINE_OPTIONS)
 
 
 @contextmanager
-def failures_explained(path: Path) -> Iterator[None]:
-    """A locked, full or damaged database is the user's to mend, and no bug of ours."""
+def failures_explained(location: Location) -> Iterator[None]:
     try:
         yield
     except (DBAPIError, sqlite3.Error) as error:
-        raise _unusable(path, getattr(error, "orig", error)) from None
+        raise _unusable(location, getattr(error, "orig", error)) from None
 
 
-def _unusable(path: Path, why: object) -> UserError:
-    fix = (
-        "Check `database` in the config, that its folder is writable and has room, and that nothing locks it."
+def _unusable(location: Location, why: object) -> DatabaseUnusable:
+    needs = (
+        "its folder is writable and has room"
+        if isinstance(location, Path)
+        else "the server is up and lets this user create tables"
     )
-    return UserError(f"Could not use the database {path}.", cause=f"{why}.", fix=fix)
-
-
-@contextmanager
-def _set_up_alone(path: Path) -> Iterator[None]:
-    """Two first runs at once would trip over each other's switch to write-ahead logging."""
-    with ExitStack() as locked:
-        try:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            locked.callback(os.close, folder := os.open(path.parent, os.O_RDONLY))
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            if not path.exists():
-                path.touch(mode=0o600)  # SQLite gives its side files the same mode
-        except OSError as error:
-            raise _unusable(path, error.strerror) from None
-        yield
-
-
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _begin(connection: Connection) -> None:
-    # A writer locks before it reads, or another process could change what it has read.
-    connection.exec_driver_sql(
-        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
+    return DatabaseUnusable(
+        f"Could not use the database {location}.",
+        cause=f"{why}.",
+        fix=f"Check `database` in the config, that {needs}, and that nothing locks it.",
     )

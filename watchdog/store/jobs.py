@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy
 from sqlalchemy import Executable, Index, bindparam, case, delete, exists, func, or_, update
-from sqlalchemy.dialects.sqlite import insert
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from watchdog.store.columns import partial_index
-from watchdog.store.row import Row
+from watchdog.store.row import Row, upsert
 
 SOON = timedelta(seconds=30)
 URGENT_POOL = "urgent"
@@ -59,7 +58,7 @@ class Claim(NamedTuple):
 
 # Every job passes these statements, so they are built once, and on the table: the ORM would treble the cost.
 _JOBS = SQLModel.metadata.tables["jobs"]
-_job, _ahead, _new = _JOBS.c, _JOBS.alias().c, insert(_JOBS)
+_job, _ahead, _new = _JOBS.c, _JOBS.alias().c, upsert(_JOBS)
 _UPSERT = _new.on_conflict_do_update(
     index_elements=["key"],
     set_={
@@ -77,7 +76,6 @@ _CLAIMABLE = (
     .where(_job.pool == bindparam("pool"), _job.peer.not_in(bindparam("busy", expanding=True)), _READY)
     .order_by(_job.due_at)
     .limit(bindparam("limit"))
-    .with_for_update(skip_locked=True)
 )
 _THIS = _job.id == bindparam("job")
 _OURS = _job.leased_by == bindparam("owner")  # not if we stalled past the lease, and another took it over

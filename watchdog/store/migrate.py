@@ -28,9 +28,10 @@ def migrate(engine: Engine) -> None:
     from alembic.config import Config
 
     with engine.connect() as connection:
-        # SQLite alters a table by rebuilding it, which with foreign keys on would delete its children.
-        connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
-        with connection.begin():
+        if engine.name == "sqlite":
+            # It alters a table by rebuilding it, which with foreign keys on would delete its children.
+            connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
+        with connection.begin():  # the second of two first starts waits here, then finds nothing to do
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")

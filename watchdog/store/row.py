@@ -1,6 +1,10 @@
-"""The base of every table with numbered rows."""
+"""The base of every table with numbered rows, and the insert that may meet a row already there."""
 
+from sqlalchemy.dialects import postgresql
 from sqlmodel import Field, Session, SQLModel
+
+# An insert with `on_conflict_do_...`. SQLite's compiler takes PostgreSQL's, but not the other way round.
+upsert = postgresql.insert
 
 
 class Row(SQLModel):

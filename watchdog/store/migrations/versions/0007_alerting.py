@@ -90,6 +90,8 @@ def _rebuild_pages() -> None:
         " FROM old_pages AS old JOIN incidents ON incidents.id = incident_id"
     )
     op.drop_table("old_pages")
+    if op.get_bind().dialect.name != "sqlite":
+        return  # no other database ever held pages of the older kind
     op.execute(
         "UPDATE pages SET thread = (SELECT 'watchdog-' || id || '-' || strftime('%Y%m%d%H%M%S', opened_at)"
         " FROM incidents WHERE id = incident_id) WHERE sent_at IS NOT NULL"
