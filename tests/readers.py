@@ -1,11 +1,10 @@
 """Look at the agents that a reader makes, before any rule sees them."""
 
-import copy
 import dataclasses
 import json
-import random
 from collections.abc import Mapping
 
+from tests.junk import mutants
 from tests.support import SHARED
 from watchdog.audit.fix import plan_fixes
 from watchdog.audit.report import audit
@@ -14,25 +13,6 @@ from watchdog.core.flow import On
 from watchdog.core.place import Edit, Place
 from watchdog.core.tool import TimeoutSetting
 from watchdog.exports.read import read_paths, read_texts
-
-JUNK = [
-    None,
-    True,
-    0,
-    -1,
-    1e308,
-    float("nan"),
-    10**14,
-    "",
-    "=",
-    "tool",
-    "\ud800",
-    [],
-    {},
-    [None],
-    [[]],
-    {"type": []},
-]
 
 
 def read(files):
@@ -84,18 +64,6 @@ def samples(platform):
         yield agent, facts[f"{platform}/{file.name}"]
 
 
-def mutants(exports, count):
-    """Copies with junk, or with a value from elsewhere in the export, in a few slots."""
-    chance = random.Random(1)
-    for _ in range(count):
-        mutant = json.loads(json.dumps(chance.choice(exports)))
-        slots = list(_slots(mutant))
-        for container, key in chance.sample(slots, min(3, len(slots))):
-            donor, donor_key = chance.choice(slots)
-            container[key] = copy.deepcopy(chance.choice([*JUNK, *[donor[donor_key]] * 4]))
-        yield mutant
-
-
 def assert_survives_junk(exports, rounds=300):
     """Through the reader, every rule, and the plan for --fix."""
     agents_read = 0
@@ -130,10 +98,3 @@ def _places(value):
     elif isinstance(value, tuple | Mapping):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _places(item)
-
-
-def _slots(value):
-    for key in list(value) if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from _slots(value[key])

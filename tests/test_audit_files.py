@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.exports import SECRET, TRANSFER, dashboard, found, llm, n8n, tool
+from tests.junk import BOMB
 from tests.support import ROOT, SHARED, cli, needs_shared
 from watchdog.exports.document import Document
 
@@ -158,11 +159,6 @@ def test_in_json_the_message_gives_the_line_of_the_prompt(audit):
 def test_yaml_keeps_a_phone_number_as_it_is_written(write):
     write(b"type: transferCall\ndestinations:\n- {type: number, number: +12025550102}\n", "a.yaml")
     assert cli("audit", ".", "--json").json()["agents"][0]["transfers"][0]["destinations"] == ["+12025550102"]
-
-
-BOMB = "transcriber:\n  a0: &a0 [x, x, x, x]\n" + "".join(
-    f"  a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
-)
 
 
 @pytest.mark.parametrize(

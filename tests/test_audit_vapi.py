@@ -1,9 +1,7 @@
 """`watchdog audit` on Vapi exports, and on a live Vapi agent."""
 
-import copy
 import dataclasses
 import json
-import random
 import subprocess
 import sys
 from functools import reduce
@@ -12,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.junk import mutants
 from tests.support import SHARED, cli, needs_shared
 from watchdog.core.agent import Role
 from watchdog.core.flow import Kind, On, Unhandled
@@ -591,19 +590,8 @@ def test_a_workflow_is_a_retired_flow():
 
 # Robustness
 
-JUNK = [None, True, -1, 1e308, "", "x", "##", "../", "\ud800", [], [None], [[]], ["x"], {}, {"type": []}]
 
-
-def slots(value, path=()):
-    children = (
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    )
-    for key, child in children:
-        yield (*path, key)
-        yield from slots(child, (*path, key))
-
-
-def test_junk_in_any_slot_never_crashes_the_reader():
+def test_junk_never_crashes_the_reader():
     plan = {"maxRetries": 2, "baseDelaySeconds": 1, "type": "exponential"}
     saved = tool(id="t", server={"timeoutSeconds": 5, "backoffPlan": plan}, messages=[start(content="")])
     staff = transfer(person(transferPlan={"fallbackPlan": {"message": "No.", "endCallEnabled": False}}))
@@ -619,15 +607,11 @@ def test_junk_in_any_slot_never_crashes_the_reader():
         "number.json": line(assistantId="a", server={"url": "https://example.com"}),
         "workflow.json": WORKFLOW,
     }
-    chance = random.Random(3)
-    for *path, key in slots(files):
-        for junk in chance.sample(JUNK, 3):
-            broken = copy.deepcopy(files)
-            value_at(broken, path)[key] = junk
-            agents = read_texts({name: json.dumps(export) for name, export in broken.items()}).agents
-            assert agents
-            for agent in agents:
-                assert_places_exist(agent, broken)
+    for broken in mutants([files], 300):
+        agents = read_texts({name: json.dumps(export) for name, export in broken.items()}).agents
+        assert agents
+        for agent in agents:
+            assert_places_exist(agent, broken)
 
 
 def test_the_reader_imports_nothing_heavy():

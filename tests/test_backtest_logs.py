@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from tests.junk import damaged
 from tests.support import SHARED, cli, needs_shared
 from tests.test_backtest import PLACE
 from tests.test_volume import ZONE, local
@@ -86,14 +87,10 @@ def test_every_way_of_saving_a_log_gives_the_same_calls(read, tmp_path, seed):
     assert result.json()["rows_not_inbound"] == 4
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_damaged_log_never_gives_a_traceback(read, seed):
-    chance = random.Random(seed)
-    for spell in SPELLINGS:
-        content = bytearray(saved([local("2026-03-14 09:00")], spell, chance))
-        for _ in range(chance.randrange(1, 12)):
-            content[chance.randrange(len(content))] = chance.choice(b'0123456789:-+/",;\r\n\0\xffTZ ')
-        result = read(bytes(content))
+def test_a_damaged_log_never_gives_a_traceback(read):
+    logs = [saved([local("2026-03-14 09:00")], spell, random.Random(1)) for spell in SPELLINGS]
+    for content in damaged([*logs, gzip.compress(logs[0], mtime=0)], 100):
+        result = read(content)
         assert result.code == 0 or (result.code == 2 and "fix:" in result.err)
 
 
@@ -135,6 +132,8 @@ def test_an_ambiguous_date_needs_an_option(read):
         ("Time\n13/03/2026 09:00\n03/14/2026 09:00", "line 3"),
         ("Time\n2026-03-04 09:00\n1970-01-01 00:00:01", "1970 is implausible"),
         ("Time\n2026-03-04 09:00\nMarch 2026 10:00", "line 3"),
+        ("Time\n31 Dec 9999 23:59 EST", "year is implausible"),
+        ("Time\n2026-03-04 09:00\n" + "9" * 101, "too long"),
         ("Time\n2026-03-04 09:00 IST", "IST"),
         ("Time\n2026-03-04 09:00\n2006-03-04 09:00", "over 10 years"),
         ('Time,Note\n2026-03-04 09:00,"open\n2026-03-04 10:00,x', "line 2: this row is not valid CSV"),
@@ -152,6 +151,18 @@ def test_a_file_that_is_missing_cut_short_or_too_big_is_refused(read, tmp_path, 
     assert "more than 1 MB" in read(packed, name="calls.csv.gz").err
     assert "Could not read" in read(packed[:100], name="calls.csv.gz").err
     assert "No such file" in cli("backtest", tmp_path / "absent.csv", *PLACE).err
+
+
+@pytest.mark.parametrize(
+    ("filling", "saying"), [(b"\n", "5,000,000 lines"), (b",", "a line of more than 10 MB")]
+)
+def test_a_small_archive_of_endless_rows_or_columns_is_refused(read, filling, saying):
+    assert saying in read(gzip.compress(b"time\n" + filling * 10_000_001, 1)).err
+
+
+def test_columns_beyond_the_limit_are_passed_over(read):
+    assert read("time," * 20_000 + "\n2026-03-04 09:00" + ",2026-03-04" * 20_000).json()["calls"] == 1
+    assert "first 1,000" in read("a," * 1000 + "time\n" + "x," * 1000 + "2026-03-04 09:00").err
 
 
 def test_gzip_is_known_by_its_content_and_a_long_transcript_is_no_obstacle(read):

@@ -1,11 +1,13 @@
 """The config, as people write it."""
 
-import random
+import json
 import re
 from datetime import timedelta
 
 import pytest
+import yaml
 
+from tests.junk import BOMB, damaged, mutants
 from tests.support import ROOT, SHARED, cli, needs_shared
 from watchdog.config.load import load_settings
 from watchdog.core.errors import UserError
@@ -146,6 +148,14 @@ lines:
         (LINE + "heartbeat: ping.example.com/hunter2\n", ":6: This is not a web address"),
         (LINE + "    hours: ${MISPLACED}\n", ":6: '${MISPLACED}' cannot be read"),
         (LINE + "x: " + "[" * 50, "nested more than 20"),
+        (LINE + f"x: &x {'[' * 15}{']' * 15}\ny: {'[' * 15}*x{']' * 15}", ":7: It is nested more than 20"),
+        (BOMB + LINE.replace("US", "*a12"), "aliases stand for more than 10 MB"),
+        (LINE + "    hours: " + "Mo," * 2000 + "Tu", "over the limit of 5,000 characters"),
+        (LINE + '    agent: {exports: "a\\0b"}', ":6: This value holds a NUL"),
+        (LINE + "    probe: {every: 10ms}", "Use 60 s to 366 days"),
+        (LINE + "\tname: x\n", "Replace the tab"),
+        (LINE.replace("country: ", "country:\xa0"), ":4: This is not valid YAML"),
+        (f"```yaml\n{LINE}```\n", "Remove the Markdown fence"),
         (LINE + "    forwarding: none\n    agent_number: 202 555 0101\n", ":6: forwarding is none"),
         (
             LINE + LINE.removeprefix("lines:\n").replace("clinic", "annex"),
@@ -162,6 +172,7 @@ lines:
         ),
         (LINE + "defaults:\n  caller_patience: -8s\n", ":7: '-8s' is not a length"),
     ],
+    ids=lambda text: text[-25:],
 )
 def test_a_broken_config_names_its_cause_and_no_secret(write, monkeypatch, text, saying):
     monkeypatch.setenv("MISPLACED", "hunter2-secret")
@@ -209,36 +220,12 @@ def test_a_missing_config_says_where_it_is_looked_for(tmp_path, monkeypatch):
 
 
 def test_a_mangled_config_gives_settings_or_a_clear_error(write, with_variables):
-    chance, lines = random.Random(1), with_variables(EXAMPLE).read_text().splitlines()
-    junk = [
-        "",
-        "[]",
-        "{}",
-        "[[a]]",
-        "{a: b}",
-        "*x",
-        "&x",
-        "~",
-        "-1",
-        "1e999",
-        "nan",
-        '"\\0"',
-        "'",
-        "9" * 5000,
-        "é\t:",
-        "99999999999999w",
-    ]
-    outcomes = set()
-    for _ in range(500):
-        mangled = lines.copy()
-        for _ in range(chance.randint(1, 3)):
-            at = chance.randrange(len(mangled))
-            key = mangled[at].partition(":")[0]
-            mangled[at] = chance.choice(
-                [f"{key}: {chance.choice(junk)}", "", mangled[at][2:], chance.choice(lines)]
-            )
+    example, outcomes = with_variables(EXAMPLE).read_bytes(), set()
+    as_json = (json.dumps(each).encode() for each in mutants([yaml.load(example, yaml.BaseLoader)], 300))
+    for content in [*as_json, *damaged([example], 300)]:
+        (path := write("")).write_bytes(content)
         try:
-            outcomes.add(type(load_settings(write("\n".join(mangled)))).__name__)
+            outcomes.add(type(load_settings(path)).__name__)
         except UserError as error:
             outcomes.add(type(error).__name__)
 

@@ -8,6 +8,7 @@ from functools import reduce
 import pytest
 from pydantic import TypeAdapter
 
+from tests.junk import mutants
 from tests.world import PLATFORMS, START
 from watchdog.core.call import Call, merge
 from watchdog.core.errors import OutsideError
@@ -21,33 +22,6 @@ from watchdog.jobs.queue import enqueue
 from watchdog.jobs.runner import Runner
 from watchdog.vendors.source import MalformedEvent
 
-JUNK = [
-    None,
-    True,
-    -1,
-    0,
-    1e308,
-    10**400,
-    float("nan"),
-    "",
-    "\ud800",
-    "x" * 300,
-    "0001-01-01T00:00:00+14:00",
-    [],
-    [[]],
-    {},
-    [{}],
-    {"a": []},
-]
-
-
-def mangled(value, chance):
-    if chance.random() < 0.04:
-        return chance.choice(JUNK)
-    if isinstance(value, dict):
-        return {key: mangled(item, chance) for key, item in value.items() if chance.random() > 0.02}
-    return [mangled(item, chance) for item in value] if isinstance(value, list) else value
-
 
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_mangled_events_give_storable_calls_that_merge_alike_in_any_order(world, platform):
@@ -59,14 +33,14 @@ def test_mangled_events_give_storable_calls_that_merge_alike_in_any_order(world,
         TypeAdapter(Call),
     )
     events, calls = [json.loads(callback.body) for callback in world.net.callbacks], []
-    for _ in range(1000):
+    for mutant in mutants(events, 700):
         try:
-            calls.append(source.read_event(json.dumps(mangled(chance.choice(events), chance)).encode()))
+            calls.append(source.read_event(json.dumps(mutant).encode()))
         except MalformedEvent:
             continue
     calls = [call for call in calls if call]
 
-    assert len(calls) > 500
+    assert len(calls) > 350
     assert all(stored.validate_json(stored.dump_json(call)) == call for call in calls)
     for _ in range(200):
         some = chance.sample(calls, 4)

@@ -1,11 +1,11 @@
 """`POST /api/v1/events`, and the error log that it feeds."""
 
 import json
-import random
 from datetime import timedelta
 
 import pytest
 
+from tests.junk import mutants
 from tests.support import ROOT, cli
 from tests.world import call_with, post, tool_run
 from watchdog.core.error_log import Mishap, Path
@@ -229,22 +229,6 @@ def test_a_bad_push_is_refused_whole_with_its_cause(world):
 
 
 def test_any_mangled_event_is_read_or_refused():
-    chance = random.Random(1)
-    odd = [
-        None,
-        True,
-        -1,
-        1e308,
-        float("nan"),
-        10**30,
-        "",
-        "\ud800",
-        "\x00",
-        "0001-01-01T00:00:00+23:00",
-        [],
-        [1],
-        {},
-    ]
     call = {
         "type": "call",
         "id": "a",
@@ -259,18 +243,10 @@ def test_any_mangled_event_is_read_or_refused():
         call,
         {"_error_flow_reason": "x"},
     ]
-
-    def mangled(value):
-        if chance.random() < 0.12:
-            return chance.choice(odd)
-        if isinstance(value, dict):
-            return {key: mangled(each) for key, each in value.items()}
-        return [mangled(each) for each in value] if isinstance(value, list) else value
-
     read = []
-    for _ in range(3000):
+    for mutant in mutants(events, 3000):
         try:
-            read += read_push(json.dumps(mangled(chance.choice(events))).encode())
+            read += read_push(json.dumps(mutant).encode())
         except MalformedEvent as refusal:
             assert str(refusal).encode()
     mishaps = [each.mishap for event in read for each in event.errors]

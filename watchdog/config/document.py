@@ -11,8 +11,17 @@ from typing import Any
 
 import yaml
 
+from watchdog.core.yaml_limits import OverLimitError, within_limits
+
 MAX_DEPTH = 20
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # by an escape, or from the environment
+# What editors, web pages and chats do to a file, mostly unseen.
+_SLIPS = {
+    "\t": "Replace the tab with spaces.",
+    "\xa0": "Replace the no-break space with an ordinary one.",
+    "```": "Remove the Markdown fence around the file.",
+}
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # ten times faster, where it is compiled in
 
 
@@ -46,20 +55,24 @@ class Document:
 
     def __init__(self, source: bytes, environment: Mapping[str, str]) -> None:
         self.mistakes: list[Mistake] = []
-        self.unfilled: set[int] = set()  # lines whose variable is not set
+        self.unfilled: set[int] = set()  # lines whose value cannot be judged
         self.filled: dict[str, str] = {}
         self.root: object = None
         self._environment = environment
         self._anchors: dict[str | None, object] = {}
         try:
-            events = yaml.parse(source, _PARSER)
+            events = within_limits(yaml.parse(source, _PARSER), MAX_DEPTH)
             documents = [
-                self._read(next(events), events, depth=0)
+                self._read(next(events), events)
                 for event in events
                 if isinstance(event, yaml.DocumentStartEvent)
             ]
+        except OverLimitError as error:
+            fix = "Put what the lines share under `defaults`, and check the indentation."
+            self.mistakes.append(Mistake(_lineno(error.event), str(error), fix))
+            return
         except yaml.YAMLError as error:
-            self.mistakes.append(_syntax_mistake(error))
+            self.mistakes.append(_syntax_mistake(error, source))
             return
         written = [document for document in documents if document is not None]
         self.root = written[0] if written else Section()
@@ -77,9 +90,7 @@ class Document:
                 node, lineno = node[step], node.linenos[step]
         return lineno
 
-    def _read(self, event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> object:
-        if depth > MAX_DEPTH:
-            raise _refusal(event, f"it is nested more than {MAX_DEPTH} levels deep")
+    def _read(self, event: yaml.Event, events: Iterator[yaml.Event]) -> object:
         value: object
         match event:
             case yaml.AliasEvent() if event.anchor in self._anchors:
@@ -88,28 +99,28 @@ class Document:
                 is_null = not event.style and event.value.lower() in ("", "~", "null")
                 value = None if is_null else self._fill(event.value, _lineno(event))
             case yaml.MappingStartEvent():
-                value = self._read_section(events, depth + 1)
+                value = self._read_section(events)
             case yaml.SequenceStartEvent():
-                value = self._read_items(events, depth + 1)
+                value = self._read_items(events)
             case _:
                 raise _refusal(event, "a * refers to an anchor that is not defined above it")
         self._anchors[event.anchor] = value
         return value
 
-    def _read_items(self, events: Iterator[yaml.Event], depth: int) -> Items:
+    def _read_items(self, events: Iterator[yaml.Event]) -> Items:
         items = Items()
         while not isinstance(event := next(events), yaml.SequenceEndEvent):
-            if (value := self._read(event, events, depth)) is not None:
+            if (value := self._read(event, events)) is not None:
                 items.linenos[len(items)] = _lineno(event)
                 items.append(value)
         return items
 
-    def _read_section(self, events: Iterator[yaml.Event], depth: int) -> Section:
+    def _read_section(self, events: Iterator[yaml.Event]) -> Section:
         section, bases = Section(), list[object]()
         while not isinstance(key := next(events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise _refusal(key, "a key must be plain text")
-            value = self._read(next(events), events, depth)
+            value = self._read(next(events), events)
             if key.value in section:
                 cause = f"{key.value} is already set on line {section.linenos[key.value]}."
                 self.mistakes.append(Mistake(_lineno(key), cause, "Keep one of the two."))
@@ -132,7 +143,12 @@ class Document:
             self.unfilled.add(lineno)
             return variable[0]
 
-        return _VARIABLE.sub(value_of, text)
+        if _NOT_TEXT.search(filled := _VARIABLE.sub(value_of, text)):
+            cause = "This value holds a NUL, or a byte that is not UTF-8."
+            self.mistakes.append(Mistake(lineno, cause, "Type it again."))
+            self.unfilled.add(lineno)
+            return _NOT_TEXT.sub("?", filled)
+        return filled
 
 
 def _lineno(event: yaml.Event) -> int:
@@ -145,7 +161,7 @@ def _refusal(event: yaml.Event, problem: str) -> yaml.YAMLError:
     )
 
 
-def _syntax_mistake(error: yaml.YAMLError) -> Mistake:
+def _syntax_mistake(error: yaml.YAMLError, source: bytes) -> Mistake:
     # Never str(error): it quotes the line, which may hold a secret.
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         return Mistake(1, "The file is not UTF-8 text.", "Save it as UTF-8.")
@@ -156,4 +172,10 @@ def _syntax_mistake(error: yaml.YAMLError) -> Mistake:
             f"This is not valid YAML: {error.problem} in quotes.",
             "Close the quotes.",
         )
-    return Mistake(error.problem_mark.line + 1, f"This is not valid YAML: {error.problem}.", fix)
+    lineno, lines = error.problem_mark.line + 1, source.splitlines()
+    # A key without its space is noticed only on the line after it.
+    for at in range(min(lineno, len(lines)), max(lineno - 2, 0), -1):
+        if slip := next((slip for slip in _SLIPS if slip.encode() in lines[at - 1]), None):
+            lineno, fix = at, _SLIPS[slip]
+            break
+    return Mistake(lineno, f"This is not valid YAML: {error.problem}.", fix)

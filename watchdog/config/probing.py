@@ -11,6 +11,7 @@ from pydantic_core import PydanticCustomError
 from watchdog.config import values
 from watchdog.config.keys import Amount, Keys, Language, Words
 from watchdog.config.values import Duration
+from watchdog.core.durations import LONGEST
 from watchdog.core.words import span
 
 FOLLOW_UP_ALLOWANCE = 12  # probes a day, kept back for confirming a failure and seeing it end
@@ -71,7 +72,7 @@ class Probing(Keys):
     expect: Annotated[tuple[Words, ...], BeforeValidator(values.split_at_commas)] = ()
     language: Language = "en-US"
     per_day: Amount = 4
-    every: Duration | None = None
+    every: Annotated[Duration, _between(timedelta(minutes=1), LONGEST)] | None = None
     max_per_day: Annotated[int, Field(ge=1)] | None = None
     when_closed: bool = False
     always_full: bool = False

@@ -15,6 +15,7 @@ from watchdog.core.closures import Closed, exceptions
 from watchdog.core.errors import UserError, did_you_mean
 
 Span = tuple[datetime, datetime]
+LONGEST_HOURS = 5000  # characters; every rule is weighed for every day that is looked at
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,11 @@ def parse_subdivision(code: str, country: str) -> str:
 
 
 def parse_hours(text: str) -> str:
+    if len(text) > LONGEST_HOURS:
+        raise UserError(
+            f"These hours are over the limit of {LONGEST_HOURS:,} characters.",
+            fix="Leave out the dates that have passed.",
+        )
     try:
         OpeningHours(text)
     except ParserError:

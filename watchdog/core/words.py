@@ -39,5 +39,7 @@ def count(amount: int, noun: str) -> str:
 
 def printable(text: str, limit: int = 200) -> str:
     """Outside text on one short line, without the control characters that a terminal would obey."""
-    flat = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else " " for char in text)
+    flat = " ".join(text.split())
     return flat if len(flat) <= limit else flat[: limit - 3] + "..."

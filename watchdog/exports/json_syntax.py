@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Sequence
 
-from watchdog.exports.syntax import MAX_DEPTH, TOO_DEEP, Position, Splice, UnreadableError, nested
+from watchdog.exports.syntax import Position, Splice, UnreadableError, nested
+from watchdog.vendors.loose import MAX_DEPTH, parse_shallow
 
 _DECODER = json.JSONDecoder()
 _NEXT_TOKEN = re.compile(r"[^\s,:]")
@@ -13,15 +14,14 @@ _NEXT_TOKEN = re.compile(r"[^\s,:]")
 class JsonSyntax:
     def __init__(self, text: str) -> None:
         try:
-            self.value: object = json.loads(text)
-            _limit_depth(self.value)
+            self.value: object = parse_shallow(text)
         except json.JSONDecodeError as error:
             where = f"line {error.lineno}, column {error.colno}"
             raise UnreadableError(f"It is not valid JSON at {where}: {_slip(error)}.") from None
         except ValueError:
             raise UnreadableError("It holds a number with thousands of digits.") from None
         except RecursionError:
-            raise UnreadableError(TOO_DEEP) from None
+            raise UnreadableError(f"It is nested more than {MAX_DEPTH} levels deep.") from None
         self._text = text
         self._members: dict[int, dict[str, int]] = {}
 
@@ -73,14 +73,3 @@ def _slip(error: json.JSONDecodeError) -> str:
     if before.endswith(",") and after[0] in "]}":
         return "JSON allows no comma before a closing bracket"
     return error.msg.removesuffix(" at")
-
-
-def _limit_depth(value: object) -> None:
-    level = [value]
-    for _ in range(MAX_DEPTH + 1):
-        containers = (item for item in level if isinstance(item, dict | list))
-        level = [
-            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
-        ]
-    if level:
-        raise RecursionError

@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-MAX_DEPTH = 64
-TOO_DEEP = f"It is nested more than {MAX_DEPTH} levels deep."
-
 
 class UnreadableError(Exception):
     """Says why, without quoting the file."""

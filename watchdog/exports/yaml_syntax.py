@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 import yaml
 
-from watchdog.exports.syntax import MAX_DEPTH, TOO_DEEP, Position, Splice, UnreadableError, nested
+from watchdog.core.yaml_limits import OverLimitError, within_limits
+from watchdog.exports.syntax import Position, Splice, UnreadableError, nested
 from watchdog.vendors.cursor import MARKDOWN_BODY
+from watchdog.vendors.loose import MAX_DEPTH
 
-MAX_ALIASED = 10_000_000  # characters that aliases may stand for
 _FRONT_MATTER = re.compile(r"\A(\s*---[ \t]*(?=[\r\n]).*?[\r\n])---[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL)
 _SLIPS = {"\t": "indent with spaces, not tabs", "`": "remove the Markdown fence around it"}
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -43,13 +44,16 @@ class YamlSyntax:
     def __init__(self, text: str) -> None:
         self._text = text
         try:
-            _limit_size(text)
+            for _ in within_limits(yaml.parse(text, _Loader), MAX_DEPTH):
+                pass  # before composing, which recurses in C
             nodes = [node for node in yaml.compose_all(text, _Loader) if node.value]
             self._root: yaml.Node = (
                 nodes[0] if len(nodes) == 1 else yaml.SequenceNode("tag:yaml.org,2002:seq", nodes)
             )
             # By way of JSON, so that keys are text and no two places share an object.
             self.value: object = json.loads(json.dumps(_Loader("").construct_document(self._root)))
+        except OverLimitError as error:
+            raise UnreadableError(str(error)) from None
         except yaml.MarkedYAMLError as error:
             # Never str(error): it quotes the line, which may hold a secret.
             lineno = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -113,26 +117,3 @@ def _child(node: yaml.Node, key: str) -> yaml.Node | None:
 
 def _span(node: yaml.Node) -> tuple[int, int]:
     return (node.start_mark.index, node.end_mark.index) if node.start_mark else (0, 0)
-
-
-def _limit_size(text: str) -> None:
-    """Before composing, which recurses in C, and before aliases of aliases can multiply."""
-    opened: list[tuple[str | None, int]] = []
-    sizes: dict[str | None, int] = {}
-    written = aliased = 0
-    for event in yaml.parse(text, _Loader):
-        written += 1
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, written + aliased))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = written + aliased - before
-        elif isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = len(event.value)
-            written += len(event.value)
-        elif isinstance(event, yaml.AliasEvent):
-            aliased += sizes.get(event.anchor, 0) + 1
-        if len(opened) > MAX_DEPTH:
-            raise UnreadableError(TOO_DEEP)
-        if aliased > MAX_ALIASED:
-            raise UnreadableError("Its aliases stand for more than 10 MB.")

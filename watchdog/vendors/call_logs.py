@@ -15,10 +15,12 @@ from pathlib import Path
 from watchdog.core.errors import UserError
 from watchdog.core.words import printable
 from watchdog.vendors import log_parties
-from watchdog.vendors.log_layout import Layout, Record, find_layout
+from watchdog.vendors.log_layout import MOST_COLUMNS, Layout, Record, find_layout
 from watchdog.vendors.log_times import YEAR_LAST, in_utc, parse_moment
 
 MAX_MEGABYTES = 200
+MAX_LINE_MEGABYTES = 10
+MOST_LINES = 5_000_000
 GZIP_MAGIC = b"\x1f\x8b"
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 DIGIT = re.compile(r"\d")
@@ -63,7 +65,7 @@ def read_call_log(
     if layout is None:
         raise UserError(
             f"{path} has no column of call times.",
-            cause="No header near the top has dates with times of day below it.",
+            cause=f"None of the first {MOST_COLUMNS:,} columns has dates with times of day below a header.",
             fix="Save it as CSV in UTF-8, with a column such as started_at that holds 2026-03-04 09:15.",
         )
     records = list(_records(path, lines, layout, progress))
@@ -109,7 +111,15 @@ def _lines(path: Path) -> list[str]:
         )
     csv.field_size_limit(limit)  # a long call's transcript passes the default
     encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    return io.StringIO(content.decode(encoding, errors="replace"), newline="").readlines()
+    if max(content.count(b"\n"), content.count(b"\r")) > MOST_LINES:
+        raise UserError(f"{path} has more than {MOST_LINES:,} lines.", fix="Export a shorter period.")
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace", newline="").readlines()
+    if max(map(len, lines), default=0) > MAX_LINE_MEGABYTES * 1_000_000:
+        raise UserError(
+            f"{path} has a line of more than {MAX_LINE_MEGABYTES} MB.",
+            fix="Save it as CSV, with one call in each row.",
+        )
+    return lines
 
 
 def _records(

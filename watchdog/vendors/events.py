@@ -1,10 +1,9 @@
 """Read the body of a push: one event or a list, in any of the formats."""
 
-import json
 from dataclasses import replace
 
 from watchdog.vendors import payloads, plain_events
-from watchdog.vendors.loose import at, text
+from watchdog.vendors.loose import MAX_DEPTH, at, parse_shallow, text
 from watchdog.vendors.n8n.events import is_error_trigger, read_error_trigger
 from watchdog.vendors.pushed import Pushed
 from watchdog.vendors.source import MalformedEvent
@@ -12,7 +11,6 @@ from watchdog.vendors.wetel.runs import is_run, read_run
 
 MOST_EVENTS = 100
 MOST_STEPS = 1000  # that failed or worked, in all of them
-DEEPEST = 64
 
 
 class TooMany(MalformedEvent):
@@ -21,12 +19,11 @@ class TooMany(MalformedEvent):
 
 def read_push(body: bytes) -> list[Pushed]:
     try:
-        sent = json.loads(body)
+        sent = parse_shallow(body)
     except RecursionError:
-        raise _too_deep() from None
+        raise MalformedEvent(f"The body is nested over {MAX_DEPTH} levels deep.") from None
     except ValueError:
         raise MalformedEvent("The body is not JSON.") from None
-    _check_depth(sent)
     # A reply to Wetel's query for runs can be passed on as it is.
     for wrapper in (("data", "workflowRuns"), ("workflowRuns",)):
         if (runs := at(sent, *wrapper)) is not None:
@@ -63,20 +60,3 @@ def _read(event: object) -> Pushed:
         "It needs a type of error, success or call. Or send n8n's Error Trigger output, a run record with a"
         f" known status, or an {plain_events.ERROR_FLOW_REASON}."
     )
-
-
-def _check_depth(sent: object) -> None:
-    level = [sent]
-    for _ in range(DEEPEST + 1):
-        inside = (
-            each.values() if isinstance(each, dict) else each
-            for each in level
-            if isinstance(each, dict | list)
-        )
-        level = [value for values in inside for value in values]
-    if level:
-        raise _too_deep()
-
-
-def _too_deep() -> MalformedEvent:
-    return MalformedEvent(f"The body is nested over {DEEPEST} levels deep.")

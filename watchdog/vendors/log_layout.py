@@ -14,6 +14,8 @@ from watchdog.vendors.log_times import CLOCK, EPOCH, SERIAL
 
 SEPARATORS = ",;\t|"
 SAMPLE_ROWS = 60
+MOST_COLUMNS = 1000  # those beyond are passed over
+LONGEST_NAME = 200  # characters
 
 _WHEN = "(at|on|time|date|timestamp|ts|epoch|unix|ms|s|utc|gmt|local|of|and|call)"
 # Best first. They match a whole name in lower case, without its spaces and punctuation.
@@ -104,7 +106,8 @@ def _layouts(lines: Sequence[str], separator: str) -> Iterator[Layout]:
     rows: list[tuple[int, Row]] = []
     with suppress(csv.Error):  # the wrong separator, or a fault that reading the rows will report
         filled = (row for row in reader if any(row))
-        rows.extend((reader.line_num, [cell.strip() for cell in row]) for row in islice(filled, SAMPLE_ROWS))
+        for row in islice(filled, SAMPLE_ROWS):
+            rows.append((reader.line_num, [cell.strip()[:LONGEST_NAME] for cell in row[:MOST_COLUMNS]]))
     for place, (lineno, header) in enumerate(rows):
         if any(CLOCK.search(cell) or re.fullmatch(r"[-+./\d]+", cell) for cell in header):
             continue  # values, not names
@@ -119,14 +122,15 @@ def _time_columns(header: Row, rows: list[Row]) -> tuple[int, ...]:
 
     ranked = sorted(range(len(header)), key=lambda column: _rank(header[column]))
     named = [column for column in ranked if _rank(header[column]) < UNNAMED]
+    clock = next((column for column in named if mostly(column, CLOCK.fullmatch)), None)
     for column in ranked:
         # Only its name tells a column of epoch seconds from one of phone numbers.
         if mostly(column, _is_moment) or (column in named and mostly(column, _is_count)):
             return (column,)
-        if mostly(column, _is_date) or (column in named and mostly(column, SERIAL.fullmatch)):
-            for other in named:
-                if mostly(other, CLOCK.fullmatch):
-                    return column, other
+        if clock is not None and (
+            mostly(column, _is_date) or (column in named and mostly(column, SERIAL.fullmatch))
+        ):
+            return column, clock
     return ()
 
 

@@ -10,6 +10,7 @@ from functools import lru_cache
 from dateutil import parser
 
 YEARS = range(1990, 2100)
+LONGEST_TIME = 100  # characters
 NIGHT = {21, 22, 23, 0, 1, 2, 3}  # no zone repeats another hour
 DEFAULTS = datetime(2001, 1, 1, tzinfo=UTC), datetime(2003, 3, 3, tzinfo=UTC)
 
@@ -37,7 +38,12 @@ ZONES = {"Z": 0, "UTC": 0, "GMT": 0} | {
 
 def parse_moment(text: str, zone: tzinfo, *, day_first: bool) -> datetime:
     """A date with a time of day, in `zone` unless it has an offset of its own."""
-    moment = _parse(text, zone, day_first)
+    if len(text) > LONGEST_TIME:
+        raise ValueError("it is too long")
+    try:
+        moment = _parse(text, zone, day_first)
+    except OverflowError:
+        raise ValueError("its year is implausible") from None
     if moment.year not in YEARS:
         raise ValueError(f"the year {moment.year} is implausible")
     return moment if moment.tzinfo else datetime.combine(moment, moment.time(), zone)

@@ -1,9 +1,24 @@
 """Read vendors' JSON, in which any field may be missing, null or of another type than documented."""
 
+import json
 import math
 from typing import Any
 
 Json = dict[str, Any]
+MAX_DEPTH = 64
+
+
+def parse_shallow(source: str | bytes) -> object:
+    """Raises ValueError, or RecursionError past MAX_DEPTH."""
+    level = [value := json.loads(source)]
+    for _ in range(MAX_DEPTH + 1):
+        containers = (item for item in level if isinstance(item, dict | list))
+        level = [
+            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    if level:
+        raise RecursionError
+    return value
 
 
 def at(value: object, *path: str) -> object:

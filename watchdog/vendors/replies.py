@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from watchdog.core.call import ToolOutcome
 from watchdog.core.prose.wording import Wording, flatten
+from watchdog.vendors import loose
 from watchdog.vendors.loose import Json
 
 _LONGEST_LITERAL = 20_000  # characters
@@ -26,7 +27,8 @@ _ERROR_TEXT = re.compile(
     | <(?:!doctype\ )?html\b.*?<title>\s*(?:[45]\d\d|error)\b""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
-_BROKEN = {str(code) for code in (400, 401, 403, 408, 429, 500, 502, 503, 504)}  # a 404 may be an answer
+_BROKEN_CODES = (400, 401, 403, 408, 429, 500, 502, 503, 504)  # a 404 may be an answer
+_BROKEN = (*_BROKEN_CODES, *map(str, _BROKEN_CODES))
 _STATUS_KEYS = ("status", "statuscode", "status_code", "code")
 _FAILED = ("error", "failed", "failure", "fail")
 _SUCCEEDED = ("ok", "success", "succeeded", "successful", "completed", "confirmed", "booked", "created")
@@ -70,7 +72,7 @@ def _top_level(text: str) -> Json:
             body = body[0]
         if isinstance(body, dict) and list(body) == ["results"]:  # Vapi's own envelope, passed on whole
             body = body["results"]
-    return {str(key).lower(): value for key, value in body.items()} if isinstance(body, dict) else {}
+    return {key.lower(): value for key, value in loose.mapping(body).items() if isinstance(key, str)}
 
 
 def _decoded(text: str) -> object:
@@ -89,8 +91,8 @@ def _is_flagged(body: Json) -> bool:
         return True
     error = body.get("error") or body.get("errors")
     has_error = bool(error) and (isinstance(error, dict | list) or _word(error) not in _NO_ERROR)
-    has_error |= any(str(body.get(key)) in _BROKEN for key in _STATUS_KEYS)
-    has_error |= any(_reads_as_an_error(str(body.get(key))) for key in ("result", "message"))
+    has_error |= any(body.get(key) in _BROKEN for key in _STATUS_KEYS)
+    has_error |= any(_reads_as_an_error(loose.text(body, key) or "") for key in ("result", "message"))
     return has_error and "true" not in (ok, success) and status not in _SUCCEEDED
 
 

@@ -8,6 +8,7 @@ from watchdog.core.flow import Kind
 from watchdog.core.place import Place, Text
 from watchdog.core.tool import Tool, Transfer
 from watchdog.core.words import count
+from watchdog.vendors import loose
 from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.elevenlabs.project import Project
 from watchdog.vendors.elevenlabs.tools import name_of, read_tool, read_transfer, system_type
@@ -26,7 +27,8 @@ GIVE_TOOLS = "Audit it together with its tools. In a CLI project, include tools.
 def tool_ids(agent: Cursor) -> list[str]:
     """Of every tool that the agent or its workflow refers to."""
     scopes = [agent, *_workflow(agent).nodes.values()]
-    return list(dict.fromkeys(str(each.value) for scope in scopes for each in _references(scope)))
+    ids = (loose.text(each.value) for scope in scopes for each in _references(scope))
+    return list(dict.fromkeys(filter(None, ids)))
 
 
 class Contents:

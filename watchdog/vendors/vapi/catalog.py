@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from watchdog.core.filing import Filing, folders_of
 from watchdog.core.place import Place
+from watchdog.vendors import loose
 from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.vapi.tools import name_of
 
@@ -47,7 +48,7 @@ class Catalog:
 
 def target_of(reference: Cursor) -> str:
     """Vapi's gitops layout allows a comment after the name."""
-    return reference.value.partition("##")[0].strip() if isinstance(reference.value, str) else ""
+    return (loose.text(reference.value) or "").partition("##")[0].strip()
 
 
 def _project_levels(reference: Cursor) -> int | None:
