@@ -14,6 +14,7 @@ from watchdog.audit.measured import RECENT, line_expectations, measured_latencie
 from watchdog.audit.policy import FILE_NAME, policy_file
 from watchdog.audit.report import audit
 from watchdog.config.settings import Line
+from watchdog.core.error_log import step_name
 from watchdog.core.errors import OutsideError
 from watchdog.core.observation import Cause, Check, passed, unknown
 from watchdog.core.outline import differences
@@ -87,11 +88,12 @@ def _audit_if_changed(
     except UnreadableError as error:
         _could_not(context, line, f"{FILE_NAME}: {error}")
         return
+    timeouts = _timeouts(exports)
     shape = {} if line.agent.exports else outline(exports)
     seen = StoredAgent(line=line.id, signposts=signposts(line, exports), outline=shape)
     with context.db.write() as tx:
         now = context.clock.now()
-        tx.merge(Audit(line=line.id, digest=digest, audited_at=now, findings=findings))
+        tx.merge(Audit(line=line.id, digest=digest, audited_at=now, findings=findings, timeouts_ms=timeouts))
         _tell_routing(tx, line, seen, now)
         observe(tx, context, line, passed(Check.AUDIT, now, "The agent was audited."))
     if findings != (last.findings if last else ()):
@@ -101,6 +103,13 @@ def _audit_if_changed(
             count(len(findings), "finding"),
             line.id,
         )
+
+
+def _timeouts(exports: Exports) -> dict[str, int]:
+    """Named as in readings. Where two tools share a name, the shorter."""
+    tools = (tool for agent in exports.agents for tool in agent.tools)
+    limits = [(tool.timeout.ms, step_name(tool.name)) for tool in tools if tool.timeout and tool.timeout.ms]
+    return {name: ms for ms, name in sorted(limits, reverse=True)}
 
 
 def _tell_routing(tx: Session, line: Line, seen: StoredAgent, now: datetime) -> None:

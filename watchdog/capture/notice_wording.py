@@ -13,7 +13,7 @@ from watchdog.store.backlog import Notice
 
 MOST_NAMED = 20
 # In general words, since the name of a clinic's tool can give a caller's reason away.
-_HEADLINES = {
+HEADLINES = {
     Why.VOICEMAIL: "left a voicemail",
     Why.TOOL_FAILED: "the agent could not do what they asked",
     Why.NOT_BOOKED: "told that it was booked, but it was not",
@@ -29,13 +29,16 @@ _HEADLINES = {
 }
 
 
-def word_notice(line: Line, notice: Notice, entries: Sequence[Listed], now: datetime) -> Message:
+def word_notice(
+    line: Line, notice: Notice, entries: Sequence[Listed], link: str | None, now: datetime
+) -> Message:
     callers = f"{count(len(entries), 'caller')} {'still ' * notice.is_reminder}to ring back"
     named = [] if line.backlog_notices is Notices.COUNT else entries[:MOST_NAMED]
     lines = [_entry(line, each, now) for each in named]
     if named and (more := len(entries) - len(named)):
         lines.append(f"And {more} more.")
-    lines.append(f"The list: `watchdog backlog {line.id}`. When done: `watchdog backlog close ID`.")
+    commands = f"The list: `watchdog backlog {line.id}`. When done: `watchdog backlog close ID`."
+    lines.append(f"Ring back and mark done: {link}" if link else commands)
     title = f"{'REMINDER' if notice.is_reminder else 'RING BACK'}: {printable(line.name, 60)}: {callers}"
     return Message(News.CALLERS, title, "\n".join(lines), thread=f"watchdog-backlog-{line.id}")
 
@@ -49,7 +52,7 @@ def _entry(line: Line, entry: Listed, now: datetime) -> str:
         )
     when = local_time(entry.calls[-1].at, line.timezone, now=now)
     when += f", {len(entry.calls)} calls" * (len(entry.calls) > 1)
-    happened = entry.what_happened if everything else f"{_HEADLINES[entry.why]}."
+    happened = entry.what_happened if everything else f"{HEADLINES[entry.why]}."
     parts = [
         f"{entry.id}. {', '.join(filter(None, (entry.name, number, when)))}: {happened}",
         everything and entry.reason and f"Reason: {printable(entry.reason, 300)}",

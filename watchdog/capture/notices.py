@@ -7,7 +7,7 @@ from sqlmodel import Session
 
 from watchdog.capture.listing import describe
 from watchdog.capture.notice_wording import word_notice
-from watchdog.config.settings import Line
+from watchdog.config.settings import Line, Notices
 from watchdog.core.backlog import Why
 from watchdog.core.errors import OutsideError
 from watchdog.jobs.context import Context, per_line
@@ -15,7 +15,7 @@ from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue
 from watchdog.outbox.facts import BEFORE_IT_WAS_NOTICED
 from watchdog.outbox.notify import notify
-from watchdog.store import backlog, incidents
+from watchdog.store import backlog, incidents, links
 from watchdog.store.backlog import Entry, Miss, Notice
 
 BATCH_EVERY = timedelta(minutes=10)
@@ -49,10 +49,21 @@ def send_notice(context: Context, notice_id: str) -> None:
         if not (addresses := settings.owners_addresses(line)):
             raise OutsideError(f"{line.id} has no backlog_owner with a notify address.", temporary=False)
         address = addresses[min(notice.destination, len(addresses) - 1)]
-        message = word_notice(line, notice, still_open, context.clock.now())
+        message = word_notice(line, notice, still_open, _link(context, line), context.clock.now())
         notify(address.get_secret_value(), message, to=line.backlog_owner or "")
     with context.db.write() as tx:
         tx.get_one(Notice, notice.id).sent_at = context.clock.now()
+
+
+def _link(context: Context, line: Line) -> str | None:
+    """None where a message may tell only a count, since its link would then have nothing to show."""
+    origin = context.settings.public_url
+    if not (origin and context.serving and line.backlog_owner) or line.backlog_notices is Notices.COUNT:
+        return None
+    subject = links.notice_subject(line.backlog_owner, line.id)
+    with context.db.write() as tx:
+        link = links.make(tx, links.Kind.NOTICE, subject, context.clock.now(), links.IN_A_MESSAGE_LASTS)
+    return links.address(origin, link)
 
 
 def _remind_at(tx: Session, line: Line) -> datetime | None:

@@ -43,7 +43,7 @@ def on_call_among(settings: Settings, person: str, about: Iterable[Incident]) ->
 
 
 def opened_by(
-    tx: Session, settings: Settings, scope: str, token: str, now: datetime
+    tx: Session, settings: Settings, scope: str, token: str, now: datetime, *, open_only: bool = True
 ) -> tuple[str, Sequence[Incident]] | None:
     """Whose link this is, and the incidents that their page spoke of, while they are on call for those."""
     page_id = links.subject_of(tx, scope, token, now)
@@ -53,6 +53,6 @@ def opened_by(
         return None
     about = [first]
     if page.thread == storm_thread(tx, first):
-        about = list(incidents.by_id(tx, pages.incidents_in(tx, page.batch, open_only=True))) or about
+        about = list(incidents.by_id(tx, pages.incidents_in(tx, page.batch, open_only=open_only))) or about
     theirs = on_call_among(settings, page.person, about)
     return (page.person, theirs) if theirs else None

@@ -1,9 +1,11 @@
 """What routine probes cost."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from watchdog.config.probing import Prices
 from watchdog.config.settings import Line, Settings
+from watchdog.store.spending import Placed
 
 DAYS_IN_A_MONTH = 365 / 12
 FULL_MINUTES, GREETING_MINUTES = 0.6, 0.1  # platforms bill by the second
@@ -16,6 +18,13 @@ def dollars_each(prices: Prices, *, greeting_only: bool, taking_turns: bool) -> 
     if greeting_only:
         return at_twilio + GREETING_MINUTES * prices.platform_minute
     return at_twilio + FULL_MINUTES * prices.platform_minute + taking_turns * GATHERS * prices.gather
+
+
+def dollars_spent(prices: Prices, placed: Iterable[Placed]) -> float:
+    return sum(
+        each.calls * dollars_each(prices, greeting_only=each.greeting_only, taking_turns=not each.scripted)
+        for each in placed
+    )
 
 
 def monthly_dollars(

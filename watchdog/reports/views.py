@@ -15,6 +15,11 @@ def _unbroken(text: str) -> Markup:
     )
 
 
+def _with_code(text: str) -> Markup:
+    """Escaped, with what stands between backticks set as a command."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("watchdog.reports"),
     autoescape=True,
@@ -24,6 +29,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals["scales"] = scales
 _TEMPLATES.filters["unbroken"] = _unbroken
+_TEMPLATES.filters["with_code"] = _with_code
 
 
 def render(template: str, **values: object) -> str:

@@ -15,3 +15,4 @@ class Audit(SQLModel, table=True):
     digest: str  # of all that went into it
     audited_at: datetime
     findings: tuple[Finding, ...] = json_column(tuple[Finding, ...])
+    timeouts_ms: dict[str, int] | None = json_column(dict[str, int], default=None)  # by tool

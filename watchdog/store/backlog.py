@@ -77,6 +77,18 @@ def entries(
     return tx.exec(query.where(Entry.line == line) if line else query).all()
 
 
+def waiting(tx: Session, lines: Collection[str] | None, *, skip: int, limit: int) -> Sequence[Entry]:
+    """Oldest first. Of every line, if none is given."""
+    query = select(Entry).where(_OPEN).order_by(col(Entry.opened_at), col(Entry.id)).offset(skip).limit(limit)
+    return tx.exec(query if lines is None else query.where(col(Entry.line).in_(lines))).all()
+
+
+def last_closed(tx: Session, lines: Collection[str] | None, since: datetime, limit: int) -> Sequence[Entry]:
+    query = select(Entry).where(col(Entry.closed_at) >= since).order_by(col(Entry.closed_at).desc())
+    query = query if lines is None else query.where(col(Entry.line).in_(lines))
+    return tx.exec(query.limit(limit)).all()
+
+
 def misses(tx: Session, call_ids: Sequence[int]) -> Sequence[Miss]:
     return tx.exec(select(Miss).where(col(Miss.call_id).in_(call_ids))).all()
 

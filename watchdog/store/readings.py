@@ -93,6 +93,11 @@ def latest(
     return list(map(Reading._make, reversed(tx.connection().execute(_LATEST, asked).all())))
 
 
+def subjects(tx: Session, line: str, topic: Topic, since: datetime) -> Sequence[str]:
+    query = select(_ROW.subject).where(_ROW.line == line, _ROW.topic == topic, _ROW.at >= since)
+    return tx.exec(query.distinct()).all()
+
+
 def first_at(
     tx: Session, line: str, topic: Topic, subject: str, since: datetime, until: datetime
 ) -> datetime | None:

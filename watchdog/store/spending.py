@@ -1,5 +1,6 @@
 """How many test calls have been paid for."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import func
@@ -14,8 +15,10 @@ class Placed(NamedTuple):
     calls: int
 
 
-def probes_placed(tx: Session) -> list[Placed]:
+def probes_placed(tx: Session, line: str | None = None, since: datetime | None = None) -> list[Placed]:
     query = select(Probe.greeting_only, Probe.scripted, func.count()).where(
         col(Probe.dialled_at).is_not(None)
     )
+    query = query.where(Probe.line == line) if line else query
+    query = query.where(col(Probe.dialled_at) >= since) if since else query
     return [Placed(*row) for row in tx.exec(query.group_by(col(Probe.greeting_only), col(Probe.scripted)))]

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from watchdog.core.errors import UserError
 from watchdog.daemon.daemon import Daemon
+from watchdog.web.dashboard import add_dashboard
 from watchdog.web.events import events
 from watchdog.web.fallback import fallback
 from watchdog.web.health import health
@@ -47,6 +48,7 @@ def application(daemon: Daemon, scribe: Scribe) -> FastAPI:
     app.include_router(fallback(daemon.context, scribe))
     app.include_router(pages(daemon.context, scribe))
     app.include_router(health(daemon, scribe))
+    add_dashboard(app, daemon.context)
 
     @app.exception_handler(DBAPIError)
     async def could_not_store(_: Request, error: DBAPIError) -> JSONResponse:

@@ -19,12 +19,12 @@ def voicemail(context: Context) -> APIRouter:
                 raise HTTPException(404, "This link is wrong, or the voicemail has been deleted.")
             if (wav := voicemails.wav_of(tx, opened.id)) is None:
                 raise HTTPException(503, "Twilio has not handed it over yet. Try again in a minute.")
-        return _in_part(wav, request.headers.get("range", ""))
+        return in_part(wav, request.headers.get("range", ""))
 
     return router
 
 
-def _in_part(wav: bytes, asked: str) -> Response:
+def in_part(wav: bytes, asked: str) -> Response:
     """Safari plays nothing from a server that ignores ranges."""
     headers = PRIVATE | {"Accept-Ranges": "bytes"}
     if (wanted := re.fullmatch(r"bytes=([0-9]{1,12})-([0-9]{0,12})", asked)) is None:

@@ -1,0 +1,1 @@
+"""What each page of the dashboard shows, and to whom."""

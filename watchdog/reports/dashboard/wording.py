@@ -1,0 +1,55 @@
+"""Times, numbers and stored sentences as the dashboard writes them."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import phonenumbers
+
+from watchdog.core.words import count, local_time, printable, seconds, span
+from watchdog.reports.dashboard.access import Access
+
+_DIALABLE = re.compile(r"\+?[0-9]{3,15}")
+
+
+@dataclass(frozen=True)
+class Wording:
+    access: Access
+    now: datetime
+
+    count, seconds, printable = staticmethod(count), staticmethod(seconds), staticmethod(printable)
+
+    def when(self, moment: datetime, line_id: str) -> str:
+        return local_time(moment, self.access.settings.zone_of(line_id), now=self.now)
+
+    def lasted(self, start: datetime, end: datetime | None = None) -> str:
+        return span(timedelta(seconds=max(round(((end or self.now) - start).total_seconds()), 0)))
+
+    def ago(self, moment: datetime) -> str:
+        minutes = (self.now - moment) // timedelta(minutes=1)
+        if minutes < 60:
+            return f"{minutes} min ago" if minutes > 0 else "just now"
+        return f"{span(timedelta(hours=minutes // 60))} ago"
+
+    def line_name(self, line_id: str) -> str:
+        return line.name if (line := self.access.lines.get(line_id)) else line_id
+
+    def sentence(self, text: str) -> str:
+        return self.access.tell(text[:1].upper() + text[1:])
+
+    @staticmethod
+    def to_dial(number: str) -> str | None:
+        """What a caller gave may be anything, and a phone obeys codes such as *21* in a link."""
+        plain = re.sub(r"[ ().-]", "", number)
+        return plain if _DIALABLE.fullmatch(plain) else None
+
+    @staticmethod
+    def phone(number: str) -> str:
+        if not (number.startswith("+") and _DIALABLE.fullmatch(number)):
+            return number
+        try:
+            return phonenumbers.format_number(
+                phonenumbers.parse(number), phonenumbers.PhoneNumberFormat.INTERNATIONAL
+            )
+        except phonenumbers.NumberParseException:
+            return number

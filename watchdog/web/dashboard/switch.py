@@ -1,0 +1,101 @@
+"""The kill switch: show the difference, then make exactly the change that was shown."""
+
+from dataclasses import astuple
+
+from fastapi import APIRouter, Response
+
+from watchdog.config.settings import Line
+from watchdog.core.errors import UserError
+from watchdog.core.probe import Purpose
+from watchdog.probe.start import start_probe
+from watchdog.routing import by_hand, switch
+from watchdog.routing.switch import Flip
+from watchdog.store import bypasses
+from watchdog.web.dashboard.visit import Form, LinesVisit, Visit
+
+router = APIRouter()
+
+
+@router.get("/bypass/{key:path}")
+def ask_to_bypass(visit: LinesVisit, key: str) -> Response:
+    return _bypass(visit, visit.access.line(key), None)
+
+
+@router.post("/bypass/{key:path}")
+def bypass(visit: LinesVisit, key: str, form: Form) -> Response:
+    return _bypass(visit, visit.access.line(key), form.get("seen", ""))
+
+
+@router.get("/by-hand/{key:path}")
+def ask_if_done_by_hand(visit: LinesVisit, key: str) -> Response:
+    return _by_hand(visit, visit.access.line(key), None)
+
+
+@router.post("/by-hand/{key:path}")
+def done_by_hand(visit: LinesVisit, key: str, _: Form) -> Response:
+    line = visit.access.line(key)
+    try:
+        switch.record_manual(visit.context, line, visit.access.name)
+    except UserError as error:
+        return visit.show("not_switched", 409, line=line, error=error)
+    return visit.go_to("line", key, did="bypassed")
+
+
+@router.get("/restore/{key:path}")
+def ask_to_restore(visit: LinesVisit, key: str) -> Response:
+    return _restore(visit, visit.access.line(key), None)
+
+
+@router.post("/restore/{key:path}")
+def restore(visit: LinesVisit, key: str, form: Form) -> Response:
+    return _restore(visit, visit.access.line(key), form.get("seen", ""))
+
+
+def _bypass(visit: Visit, line: Line, agreed_to: str | None) -> Response:
+    try:
+        flip = switch.plan_bypass(visit.context, line, overwrite=bool(visit.asked("overwrite")))
+        if agreed_to != (seen := _seal(visit, flip)):
+            return _ask(visit, "bypass", line, flip, seen, is_stale=agreed_to is not None)
+        switch.bypass(visit.context, flip, visit.access.name)
+    except UserError as error:
+        return _by_hand(visit, line, error)
+    return visit.go_to("line", line.id, did="bypassed")
+
+
+def _by_hand(visit: Visit, line: Line, error: UserError | None) -> Response:
+    """Whatever stops a bypass, the callers are still waiting."""
+    return visit.show("by_hand", _status(visit), line=line, error=error, steps=by_hand.steps(line))
+
+
+def _restore(visit: Visit, line: Line, agreed_to: str | None) -> Response:
+    context, overwrite, keep = visit.context, bool(visit.asked("overwrite")), bool(visit.asked("keep"))
+    with context.db.read() as tx:
+        if not bypasses.open_on(tx, line.id):
+            return visit.go_to("line", line.id, did="not-bypassed")
+    try:
+        flip = switch.plan_restore(context, line, overwrite=overwrite, keep=keep)
+        if agreed_to != (seen := _seal(visit, flip)):
+            return _ask(visit, "restore", line, flip, seen, is_stale=agreed_to is not None)
+        switch.restore(context, line, flip, visit.access.name)
+    except UserError as error:
+        return visit.show("not_switched", _status(visit), line=line, error=error)
+    if flip and flip.misses_the_agent:
+        return visit.go_to("line", line.id, did="restored-amiss")
+    if context.settings.why_not_probed(line):
+        return visit.go_to("line", line.id, did="restored-untested")
+    with context.db.write() as tx:
+        start_probe(tx, context, line, Purpose.MANUAL)
+    return visit.go_to("line", line.id, did="restored")
+
+
+def _ask(visit: Visit, action: str, line: Line, flip: Flip | None, seen: str, *, is_stale: bool) -> Response:
+    return visit.show(action, _status(visit), line=line, flip=flip, seen=seen, is_stale=is_stale, steps=[])
+
+
+def _seal(visit: Visit, flip: Flip | None) -> str:
+    return visit.access.link.seal(ascii(flip and (astuple(flip.before), astuple(flip.after))))
+
+
+def _status(visit: Visit) -> int:
+    """A POST that is answered with a page has not been carried out."""
+    return 409 if visit.request.method == "POST" else 200
