@@ -19,10 +19,6 @@ def world(world):
     world.net.trunk(world.net.number(world.phone).trunk_sid).disaster_recovery_url = f"{world.url}/fallback"
     world.config["people"]["front_desk"] = {"name": "Front desk"}
     world.line |= {"fallback": {"ring": [STAFF]}, "backlog_owner": "front_desk"}
-    (notes := world.folder / "runbooks/clinic").mkdir(parents=True)
-    (notes / "notes.md").write_text(
-        "To switch, run `watchdog bypass clinic`. The front desk rings callers back."
-    )
     return world
 
 
@@ -70,10 +66,6 @@ def test_it_passes_only_once_everything_is_proven(world):
         ("transfer", lambda world: world.line.update(public_number=STAFF, fallback={})),
         ("monitoring", lambda world: world.without_probes()),
         ("monitoring", lambda world: world.line.update(forwarding="overflow")),
-        (
-            "runbook",
-            lambda world: (world.folder / "runbooks/clinic/notes.md").write_text("Ring the engineer."),
-        ),
         ("runbook", lambda world: world.line.pop("backlog_owner")),
     ],
 )
@@ -82,6 +74,17 @@ def test_each_item_can_fail(world, item, spoil):
     spoil(world)
     assert [name for name, outcome in outcomes(world).items() if outcome == "fail"] == [item]
     assert world.cli("check").code == 1
+
+
+def test_a_line_that_cannot_be_switched_from_here_needs_its_carriers_steps(world):
+    del world.line["telephony"]
+    assert outcomes(world)["runbook"] == "fail"
+    world.line["forwarding_off"] = "Turn off Forward all calls in the phone company's portal."
+    assert "runbook" not in outcomes(world)
+
+    assert "nobody to ring" in world.cli("check").out
+    world.config["agency"] = {"phone": "+12025550160"}
+    assert world.report("check")[0]["warnings"] == []
 
 
 def test_the_backlog_captures_once_it_is_reading_and_has_somebody_to_tell(world):

@@ -1,13 +1,16 @@
 """`watchdog check`."""
 
 from textwrap import fill
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from watchdog.cli import setup
 from watchdog.cli.output import Exit, JsonFlag, print_json
 from watchdog.core.observation import Outcome
+
+if TYPE_CHECKING:
+    from watchdog.runbook.checklist import Checklist
 
 
 def check(
@@ -25,13 +28,17 @@ def check(
     if as_json:
         print_json(found)
     for checklist in () if as_json else found:
-        print(checklist.line)
-        for item in checklist.items:
-            print(f"  {item.outcome:<8} {item.title}")
-            print(fill(item.evidence, 110, initial_indent=" " * 11, subsequent_indent=" " * 11))
-        for warning in checklist.warnings:
-            print(fill(warning, 110, initial_indent="  warning  ", subsequent_indent=" " * 11))
+        print_checklist(checklist)
     outcomes = {item.outcome for checklist in found for item in checklist.items}
     if Outcome.FAIL in outcomes:
         raise typer.Exit(Exit.PROBLEM)
     raise typer.Exit(Exit.COULD_NOT_CHECK if Outcome.UNKNOWN in outcomes else Exit.FINE)
+
+
+def print_checklist(checklist: "Checklist") -> None:
+    print(checklist.line)
+    for item in checklist.items:
+        print(f"  {item.outcome:<8} {item.title}")
+        print(fill(item.evidence, 110, initial_indent=" " * 11, subsequent_indent=" " * 11))
+    for warning in checklist.warnings:
+        print(fill(warning, 110, initial_indent="  warning  ", subsequent_indent=" " * 11))

@@ -32,6 +32,13 @@ def parse_number(typed: str, country: str | None) -> str:
     return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
 
 
+def as_dialled(number: str, country: str) -> str:
+    """As people in that country write it: `(202) 555-0100`, or with its code if it is abroad."""
+    parsed, formats = phonenumbers.parse(number), phonenumbers.PhoneNumberFormat
+    is_home = parsed.country_code == phonenumbers.country_code_for_region(country)
+    return phonenumbers.format_number(parsed, formats.NATIONAL if is_home else formats.INTERNATIONAL)
+
+
 def could_be_dialled(written: str) -> bool:
     """Whether it has the length of a phone number, in whichever country it is dialled from."""
     number = re.split(r"[;,w#]|ext|x(?=\d)", written.lower().removeprefix("tel:"))[0]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum, StrEnum, auto
 
 from watchdog.core.finding import Finding
@@ -123,6 +124,21 @@ class Branch:
 
 
 @dataclass(frozen=True)
+class Wiring:
+    """A number at Twilio, as somebody who must switch it by hand needs to know it. It is safe to show."""
+
+    read_at: datetime
+    kind: str  # of its Entry
+    value: str  # the id of its trunk or app, or else its voice URL
+    method: str
+    is_whole: bool  # false where a query or a password has been left out of `value`
+    spare: Handler  # a fit fallback that needs neither the agent nor the watchdog, and hides no secret
+    has_our_fallback: bool
+    without_agent: IfDown
+    without_staff: IfDown
+
+
+@dataclass(frozen=True)
 class Proof:
     """All of it is safe to show."""
 
@@ -135,6 +151,8 @@ class Proof:
     never_ring: tuple[str, ...]  # the numbers in fallback.ring that lead to the agent
     skips_the_agent: bool  # no call to agent_number gets there
     may_ring_for_probes: bool  # a fallback is in force that cannot tell a probe from a caller
+    wiring: Wiring | None = None  # as last read, which may have been for an earlier proof
+    usual_wiring: Wiring | None = None  # the last that led to the agent
 
 
 def shown_address(address: str) -> str:

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, replace
 
+from watchdog.config.settings import Line
 from watchdog.core.errors import OutsideError
 from watchdog.core.finding import Level
 from watchdog.core.outline import marked
-from watchdog.core.route import Branch, Entry, IfDown, Number, shown_address
+from watchdog.core.route import Branch, Entry, IfDown, Number, Wiring, shown_address
 from watchdog.routing.choice import hosted_answers
 from watchdog.routing.hops import Fate, Hop, Is, branches, cannot_run, fate, may_reach_the_agent, walk
 from watchdog.routing.lookout import Lookout
 from watchdog.routing.notes import Notes
 from watchdog.routing.targets import hosted
 from watchdog.routing.tracer import Tracer
+from watchdog.routing.wiring import spare_fallback
 from watchdog.store.bypasses import Bypass, Stage
 
 Verdict = tuple[IfDown, str]  # and why
@@ -38,15 +40,17 @@ class AtTwilio:
     skips_the_agent: bool = False
     uses_our_fallback: bool = False
     may_ring_for_probes: bool = False
+    wiring: Wiring | None = None
 
 
 def follow(notes: Notes, lookout: Lookout, tracer: Tracer, bypass: Bypass | None) -> AtTwilio:
     account = notes.line.telephony
     try:
         if account and (number := lookout.number_of(notes.line)):
-            found = _follow(notes, tracer, number, lookout.entry(account, number), bypass)
+            found = _follow(notes, tracer, number, entry := lookout.entry(account, number), bypass)
             is_down = found.uses_our_fallback and not hosted_answers(lookout, notes.line)
-            return _without_our_fallback(notes, found) if is_down else found
+            found = _without_our_fallback(notes, found) if is_down else found
+            return replace(found, wiring=_wiring(lookout, notes.line, number, entry, found))
         why = f"is not in account {account}" if account else "has no telephony account in the config"
         step = (
             "If it is at Twilio, name that account under telephony. If it was bought inside the platform, "
@@ -58,6 +62,21 @@ def follow(notes: Notes, lookout: Lookout, tracer: Tracer, bypass: Bypass | None
     notes.add("route-unknown", Level.NOTE, f"{why}, so what a caller gets in an outage is unknown.", step)
     unknown = (IfDown.UNKNOWN, f"The number {why}.")
     return AtTwilio(unknown, unknown, unknown)
+
+
+def _wiring(lookout: Lookout, line: Line, number: Number, entry: Entry, found: AtTwilio) -> Wiring:
+    address = entry.voice.url if entry.kind == "number" else entry.id
+    return Wiring(
+        read_at=lookout.now,
+        kind=entry.kind,
+        value=shown_address(address),
+        method=entry.voice.method,
+        is_whole=shown_address(address) == address,
+        spare=spare_fallback(lookout, line, number, entry),
+        has_our_fallback=found.uses_our_fallback,
+        without_agent=found.platform[0],
+        without_staff=found.fallback[0],
+    )
 
 
 def _without_our_fallback(notes: Notes, found: AtTwilio) -> AtTwilio:

@@ -1,29 +1,69 @@
 """What a person does where we cannot flip the switch. Carriers' codes differ, so none is guessed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from watchdog.config.settings import Line
 from watchdog.core.errors import UserError
+from watchdog.core.phones import as_dialled
+
+Spell = Callable[[str], str]
 
 
 def steps(line: Line) -> list[str]:
-    staff = next(iter((*line.fallback.ring, *line.staff_numbers)), "a staff phone")
+    """In words for a front desk."""
+    spell = partial(as_dialled, country=line.country)
+    return [*at_the_carrier(line, spell), hear_staff(line, spell)]
+
+
+def undo_steps(line: Line) -> list[str]:
+    spell = partial(as_dialled, country=line.country)
+    return [*undo_at_the_carrier(line, spell), hear_the_agent(line, spell)]
+
+
+def staff_phones(line: Line, never_ring: Collection[str] = ()) -> list[str]:
+    """Those that will not send a caller straight back to the agent."""
+    loops = {line.public_number, line.agent_number, *never_ring}
+    return [each for each in dict.fromkeys((*line.fallback.ring, *line.staff_numbers)) if each not in loops]
+
+
+def at_the_carrier(line: Line, spell: Spell, never_ring: Collection[str] = ()) -> list[str]:
+    if line.forwarding_off:
+        return list(line.forwarding_off)
+    public, staff = (
+        spell(line.public_number),
+        next(map(spell, staff_phones(line, never_ring)), "a staff phone"),
+    )
     if line.is_forwarded:
-        switch = (
-            f"At the phone company of {line.public_number}, turn off forwarding to {line.agent_number}, "
-            f"or forward to {staff} instead."
-        )
-    else:
-        switch = (
-            f"Where {line.public_number} is held, note its present routing, then forward it to {staff}. "
-            "If that is the voice platform and it is down, only its support can."
-        )
+        return [
+            f"Ask the phone company of {public} to turn off forwarding to {spell(line.agent_number)}, "
+            f"or to forward to {staff} instead."
+        ]
     return [
-        switch,
-        f"Ring {line.public_number} from a mobile, and make sure that a person or a voicemail answers.",
-        f"Run `watchdog bypass {line.id} --manual`, so that test calls stop ringing that number.",
+        f"Where {public} is held, note its present routing, then forward it to {staff}. "
+        "If that is the voice platform and it is down, only its support can."
     ]
+
+
+def undo_at_the_carrier(line: Line, spell: Spell) -> list[str]:
+    public = spell(line.public_number)
+    if line.forwarding_on:
+        return list(line.forwarding_on)
+    if line.is_forwarded:
+        return [f"Ask the phone company to forward {public} to {spell(line.agent_number)} again, as before."]
+    return [f"Where {public} is held, put its routing back as it was."]
+
+
+def hear_staff(line: Line, spell: Spell) -> str:
+    return (
+        f"Ring {spell(line.public_number)} from a mobile, and make sure that a person or a voicemail answers."
+    )
+
+
+def hear_the_agent(line: Line, spell: Spell) -> str:
+    when = " when staff do not" * line.staff_ring_first
+    return f"Ring {spell(line.public_number)} from a mobile, and make sure that the agent answers{when}."
 
 
 def cannot_switch(line: Line, why: str) -> UserError:
@@ -44,4 +84,6 @@ def or_by_hand(line: Line) -> Iterator[None]:
 
 
 def _listed(line: Line) -> str:
-    return "".join(f"\n       {number}. {step}" for number, step in enumerate(steps(line), 1))
+    record = f"Run `watchdog bypass {line.id} --manual`, so that test calls stop ringing that number."
+    listed = [*at_the_carrier(line, str), hear_staff(line, str), record]
+    return "".join(f"\n       {number}. {step}" for number, step in enumerate(listed, 1))

@@ -56,6 +56,8 @@ def prove(lookout: Lookout, line: Line, signposts: Sequence[Signpost] | None, by
         never_ring=tuple(never_ring),
         skips_the_agent=twilio.skips_the_agent,
         may_ring_for_probes=twilio.may_ring_for_probes,
+        wiring=twilio.wiring,
+        usual_wiring=None if twilio.skips_the_agent else twilio.wiring,
     )
 
 

@@ -1,1 +1,1 @@
-"""What a line needs before it goes live."""
+"""What an agency hands to its client: the runbook and the monthly report. And the launch checklist."""

@@ -1,9 +1,9 @@
 """The launch checklist: six things without which an outage costs callers."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlmodel import Session
 
@@ -24,9 +24,15 @@ from watchdog.exports.syntax import UnreadableError
 from watchdog.incidents.reach import gaps_in_reach
 from watchdog.jobs.context import Context
 from watchdog.reports.status import PROOF_LASTS, why_stale
+from watchdog.routing.lookout import Lookout
 from watchdog.routing.now import Survey, survey
 from watchdog.routing.thrift import thrifty_lookout
-from watchdog.store import bypasses, probes
+from watchdog.routing.wiring import with_last_wiring
+from watchdog.runbook.notes import read_notes
+from watchdog.runbook.switch import Place, switch_of
+from watchdog.store import bypasses, probes, routes
+from watchdog.store.audits import Audit
+from watchdog.store.routes import StoredAgent
 
 PASS, FAIL, UNKNOWN = Outcome.PASS, Outcome.FAIL, Outcome.UNKNOWN
 Verdict = tuple[Outcome, str]
@@ -34,6 +40,7 @@ IN_THE_CALL_PATH = (
     " With relay_to, the watchdog is in the call path: live requests, and calls of tools that have no server "
     "URL of their own, go through it and fail while it is down."
 )
+_TIMEOUT_RULES = ("tool-timeout", "timeout-too-tight", "unsafe-retry", "unbounded-retry")
 TITLES = {
     "fallback": "A fallback bypasses the agent, and ends at a person or a checked voicemail",
     "timeouts": "Timeouts are set from measured latency, with retries only where idempotent",
@@ -60,6 +67,13 @@ class Checklist:
 
 
 @dataclass(frozen=True)
+class Inspection:
+    checklist: Checklist
+    proof: Proof | None
+    findings: list[Finding]  # of the route, then of the agent
+
+
+@dataclass(frozen=True)
 class _Audited:
     reviews: list[Review]
     findings: list[Finding]
@@ -67,27 +81,70 @@ class _Audited:
 
 def checklists(context: Context, lines: Iterable[Line]) -> Iterator[Checklist]:
     lookout = thrifty_lookout(context)
-
-    def checklist(line: Line) -> Checklist:
-        with context.db.read() as tx:
-            bypass, watching = bypasses.open_on(tx, line.id), _watching(tx, context, line)
-        surveyed = survey(lookout, line, bypass)
-        proof, agent = surveyed.proof, _audit(context, line, surveyed)
-        blind = (UNKNOWN, agent) if isinstance(agent, str) else None
-        known = agent if isinstance(agent, _Audited) else _Audited([], [])
-        verdicts = {
-            "fallback": _fallback(line, proof),
-            "timeouts": blind or _timeouts(known),
-            "capture": _capture(context, line, known, blind),
-            "transfer": _transfer(line, known, proof, blind),
-            "monitoring": watching,
-            "runbook": _runbook(context.settings, line),
-        }
-        items = [Item(name, TITLES[name], *verdict) for name, verdict in verdicts.items()]
-        return Checklist(line.id, items, list(gaps_in_reach(context.settings, line)))
-
     with ThreadPoolExecutor(max_workers=8) as pool:
-        yield from pool.map(checklist, lines)
+        yield from pool.map(lambda line: inspect(context, lookout, line).checklist, lines)
+
+
+def inspect(context: Context, lookout: Lookout, line: Line) -> Inspection:
+    """From the live route and the live agent."""
+    settings, now = context.settings, context.clock.now()
+    proof, surveyed = live_proof(context, lookout, line)
+    agent = _audit(context, line, surveyed)
+    blind = (UNKNOWN, agent) if isinstance(agent, str) else None
+    known = agent if isinstance(agent, _Audited) else _Audited([], [])
+    transfers = [each.name for review in known.reviews for each in review.live_transfers]
+    with context.db.read() as tx:
+        outcome, captured = _capture(tx, settings, line, known, blind, now)
+        watching = _watching(tx, settings, line, now)
+    account = line.agent.account
+    if account and settings.relay_for(account, line.id) and context.vendors.platforms[account].live_events:
+        captured += IN_THE_CALL_PATH
+    verdicts = {
+        "fallback": _fallback(line, proof),
+        "timeouts": blind or _timeouts(known),
+        "capture": (outcome, captured),
+        "transfer": _transfer(line, [*proof.findings, *known.findings], transfers, blind),
+        "monitoring": watching,
+        "runbook": _runbook(settings, line, proof),
+    }
+    return Inspection(_checklist(settings, line, verdicts), proof, [*proof.findings, *known.findings])
+
+
+def live_proof(context: Context, lookout: Lookout, line: Line) -> tuple[Proof, Survey]:
+    """The first has the stored wiring where Twilio could not be read."""
+    with context.db.read() as tx:
+        bypass, last = bypasses.open_on(tx, line.id), routes.proof_of(tx, line.id)
+    surveyed = survey(lookout, line, bypass)
+    return with_last_wiring(surveyed.proof, last), surveyed
+
+
+def inspect_stored(tx: Session, settings: Settings, line: Line, now: datetime) -> Inspection:
+    """From what the daemon last found. The agent itself is not stored, so some items can only fail."""
+    proof, audited, agent = routes.proof_of(tx, line.id), tx.get(Audit, line.id), tx.get(StoredAgent, line.id)
+    known = _Audited([], list(audited.findings) if audited else [])
+    findings = [*(proof.findings if proof else ()), *known.findings]
+    transfers = dict.fromkeys(each.subject for each in (agent.signposts if agent else ()) if each.is_transfer)
+    so_far = "The last audit found no fault." if audited else "The agent has not been audited yet."
+    unread = UNKNOWN, f"{so_far} `watchdog check` reads the agent to settle this."
+    verdicts = {
+        "fallback": _fallback(line, proof) if proof else (UNKNOWN, "The route has not been read yet."),
+        "timeouts": _first(known.findings, *_TIMEOUT_RULES) or unread,
+        "capture": _capture(tx, settings, line, known, _lost_details(known) or unread, now),
+        "transfer": _transfer(line, findings, list(transfers), unread),
+        "monitoring": _watching(tx, settings, line, now),
+        "runbook": _runbook(settings, line, proof),
+    }
+    return Inspection(_checklist(settings, line, verdicts), proof, findings)
+
+
+def _checklist(settings: Settings, line: Line, verdicts: dict[str, Verdict]) -> Checklist:
+    items = [Item(name, TITLES[name], *verdict) for name, verdict in verdicts.items()]
+    warnings = [*gaps_in_reach(settings, line), *read_notes(settings, line).left_out]
+    if not (settings.agency.phone or any(settings.people[each].phone for each in settings.on_call_for(line))):
+        warnings.append(
+            "The runbook gives nobody to ring. Set agency.phone, or a phone for somebody on call."
+        )
+    return Checklist(line.id, items, warnings)
 
 
 def _audit(context: Context, line: Line, surveyed: Survey) -> _Audited | str:
@@ -130,9 +187,7 @@ def _fallback(line: Line, proof: Proof) -> Verdict:
 
 
 def _timeouts(agent: _Audited) -> Verdict:
-    if fault := _first(
-        agent.findings, "tool-timeout", "timeout-too-tight", "unsafe-retry", "unbounded-retry"
-    ):
+    if fault := _first(agent.findings, *_TIMEOUT_RULES):
         return fault
     tools = {
         tool.name: (tool, review.expectations.latencies.get(tool.name))
@@ -152,43 +207,39 @@ def _timeouts(agent: _Audited) -> Verdict:
     return PASS, " ".join(told[:5]) or "No caller waits for any tool."
 
 
-def _capture(context: Context, line: Line, agent: _Audited, blind: Verdict | None) -> Verdict:
-    settings, account = context.settings, line.agent.account or ""
-    with context.db.read() as tx:
-        is_read = why_stale(tx, settings, account, context.clock.now()) is None if account else False
-    if is_read and settings.owners_addresses(line):
+def _capture(
+    tx: Session, settings: Settings, line: Line, agent: _Audited, blind: Verdict | None, now: datetime
+) -> Verdict:
+    account = line.agent.account
+    if account and why_stale(tx, settings, account, now) is None and settings.owners_addresses(line):
         listed = PASS, f"The backlog takes them from the platform's record, and tells {line.backlog_owner}."
-        outcome, evidence = _first(agent.findings, "report-never-subscribed") or listed
-    else:
-        outcome, evidence = blind or _captured_by_the_agent(agent)
-    if settings.relay_for(account, line.id) and account and context.vendors.platforms[account].live_events:
-        evidence += IN_THE_CALL_PATH
-    return outcome, evidence
+        return _first(agent.findings, "report-never-subscribed") or listed
+    return blind or _lost_details(agent) or _captured_by_the_agent(agent)
+
+
+def _lost_details(agent: _Audited) -> Verdict | None:
+    shared = ((FAIL, each.message) for each in agent.findings if each.rule == "details-lost")
+    fault = _first(agent.findings, "details-lost", "report-never-subscribed", "empty-promise")
+    return fault or next(shared, None)
 
 
 def _captured_by_the_agent(agent: _Audited) -> Verdict:
-    if fault := _first(agent.findings, "details-lost", "report-never-subscribed", "empty-promise"):
-        return fault
-    if shared := next((each for each in agent.findings if each.rule == "details-lost"), None):
-        return FAIL, shared.message
     if _speakers(agent) and all(keepers(review) for review in _speakers(agent)):
         return PASS, "A post-call webhook or a message-taking tool gets them, whatever the other tools do."
     return UNKNOWN, "The agent has no post-call webhook or message-taking tool, unless the account has one."
 
 
-def _transfer(line: Line, agent: _Audited, proof: Proof, blind: Verdict | None) -> Verdict:
-    findings = [*proof.findings, *agent.findings]
+def _transfer(line: Line, findings: list[Finding], names: list[str], blind: Verdict | None) -> Verdict:
     if fault := _first(findings, "transfer-loop", "transfer-undialable", "phantom-transfer", "no-transfer"):
         return fault
-    if names := [each.name for review in agent.reviews for each in review.live_transfers]:
+    if names:
         return PASS, f"It can transfer with {', '.join(names[:5])}."
     if line.no_transfer_reason:
         return PASS, f"The config says why it has none: {line.no_transfer_reason}"
     return blind or (FAIL, "No call can reach a transfer, and the config has no no_transfer_reason.")
 
 
-def _watching(tx: Session, context: Context, line: Line) -> Verdict:
-    settings, now = context.settings, context.clock.now()
+def _watching(tx: Session, settings: Settings, line: Line, now: datetime) -> Verdict:
     if why := settings.why_not_probed(line) or (PAGES_NOBODY if settings.pages_nobody else None):
         return FAIL, why
     if not line.call_log:
@@ -209,24 +260,23 @@ def _watching(tx: Session, context: Context, line: Line) -> Verdict:
     )
 
 
-def _runbook(settings: Settings, line: Line) -> Verdict:
+def _runbook(settings: Settings, line: Line, proof: Proof | None) -> Verdict:
     if not line.backlog_owner:
         return FAIL, "Nobody is named to ring callers back. Set backlog_owner."
-    folder = settings.folder / "runbooks" / line.id
-    pages = [file for pattern in ("*.md", "*.txt") for file in folder.glob(pattern) if file.is_file()]
-    text = _plain(" ".join(file.read_text(errors="replace") for file in pages))
-    names = (line.backlog_owner, settings.people[line.backlog_owner].name or line.backlog_owner)
-    lacking = ["the kill switch"] * (not re.search("bypass|kill switch", text))
-    lacking += [f"the backlog owner, {names[1]}"] * (not any(_plain(name) in text for name in names))
-    if lacking:
-        return FAIL, f"No page in runbooks/{line.id}/ names {' or '.join(lacking)}."
-    return PASS, f"runbooks/{line.id}/ names the kill switch and {names[1]}."
+    switch = switch_of(settings, line, proof, bypass=None)
+    ways = {
+        "a button": switch.has_button,
+        "the setting at Twilio": any(way.place is Place.TWILIO for way in switch.by_hand),
+        "the phone company's steps": line.forwarding_off,
+    }
+    if not (known := [way for way, is_known in ways.items() if is_known]):
+        return (
+            FAIL,
+            "The line cannot be switched from here. Give the phone company's steps in forwarding_off.",
+        )
+    owner = settings.name_of(line.backlog_owner)
+    return PASS, f"`watchdog runbook {line.id}` names {owner}, and the switch: {', or '.join(known)}."
 
 
 def _speakers(agent: _Audited) -> list[Review]:
     return [review for review in agent.reviews if review.agent.role is Role.PHONE]
-
-
-def _plain(text: str) -> str:
-    """With a space on each side of every word, so that only whole words match."""
-    return re.sub(r"[\W_]+", " ", f" {text.casefold()} ")

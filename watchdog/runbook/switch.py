@@ -1,0 +1,127 @@
+"""The ways of switching one line's calls to staff and back, as steps that a front desk can follow."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import partial
+
+from watchdog.config.settings import Line, Settings
+from watchdog.core.layer import Layer
+from watchdog.core.phones import as_dialled
+from watchdog.core.route import IfDown, Proof, Wiring
+from watchdog.routing import by_hand
+from watchdog.routing.targets import configured
+from watchdog.store.bypasses import Bypass, Stage
+
+# Twilio has two consoles, which name the same things differently.
+_HANDLERS = "Webhook, TwiML Bin, Function…"
+_METHOD, _PRIMARY = "“Configure with” (or “Select a method”)", "“A call comes in” (or “primary method”)"
+
+
+class Place(StrEnum):
+    TWILIO = "twilio"
+    CARRIER = "carrier"
+
+
+class Position(StrEnum):
+    TO_AGENT = "to-agent"
+    FLIPPED = "flipped"
+    BY_HAND = "by-hand"
+    HALF_WAY = "half-way"
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    value: str = ""  # follows the text, and is to be copied exactly
+
+
+@dataclass(frozen=True)
+class Way:
+    place: Place
+    off: list[Step]
+    back: list[Step]
+
+
+@dataclass(frozen=True)
+class Switch:
+    position: Position
+    by: str | None
+    since: datetime | None
+    has_button: bool
+    by_hand: list[Way]  # none of which needs the watchdog
+    check_off: str
+    check_back: str
+
+
+def switch_of(settings: Settings, line: Line, proof: Proof | None, bypass: Bypass | None) -> Switch:
+    spell = partial(as_dialled, country=line.country)
+    wiring, never_ring = (proof.wiring, proof.never_ring) if proof else (None, ())
+    is_elsewhere = proof and proof.if_down[Layer.TELEPHONY] is IfDown.UNKNOWN and not proof.unread
+    is_at_twilio = line.telephony is not None and not is_elsewhere
+    ways = []
+    if is_at_twilio and (target := _target(line, wiring, by_hand.staff_phones(line, never_ring))):
+        ways.append(
+            _at_twilio(spell(line.agent_number), target, wiring, proof.usual_wiring if proof else None)
+        )
+    if line.is_forwarded or line.forwarding_off or not ways:
+        off, back = by_hand.at_the_carrier(line, spell, never_ring), by_hand.undo_at_the_carrier(line, spell)
+        ways.insert(0, Way(Place.CARRIER, list(map(Step, off)), list(map(Step, back))))
+    has_fallback = configured(settings, line) or (wiring and wiring.spare)
+    return Switch(
+        position=_position(bypass),
+        by=settings.name_of(bypass.began_by) if bypass else None,
+        since=bypass.began_at if bypass else None,
+        has_button=bool(is_at_twilio and has_fallback),
+        by_hand=ways,
+        check_off=by_hand.hear_staff(line, spell),
+        check_back=by_hand.hear_the_agent(line, spell),
+    )
+
+
+def _position(bypass: Bypass | None) -> Position:
+    if bypass is None:
+        return Position.TO_AGENT
+    if bypass.stage is not Stage.ON:
+        return Position.HALF_WAY
+    return Position.BY_HAND if bypass.is_manual else Position.FLIPPED
+
+
+def _target(line: Line, wiring: Wiring | None, staff: list[str]) -> list[Step]:
+    """Never the hosted fallback: whoever is doing this by hand may be doing so because we are down."""
+    if wiring and wiring.spare:
+        choose = (
+            f"Set {_METHOD} to “{_HANDLERS}”, and {_PRIMARY} to Webhook, {wiring.spare.method}. Save it with"
+        )
+        return [Step(f"{choose} this address:", wiring.spare.url)]
+    if not staff:
+        return []
+    return [
+        Step("In another tab, search for “TwiML Bins”, and create one that holds:", _dial(staff[0])),
+        Step(f"On the number, set {_METHOD} to “{_HANDLERS}”, and {_PRIMARY} to that Bin. Save."),
+    ]
+
+
+def _dial(number: str) -> str:
+    return f"<Response><Dial>{number}</Dial></Response>"
+
+
+def _at_twilio(number: str, target: list[Step], now: Wiring | None, usual: Wiring | None) -> Way:
+    find = f"Sign in to Twilio. Under Phone Numbers, open {number} and its voice configuration."
+    if now is None:
+        found = Step(f"{find} Write down what it is set to.")
+    else:
+        copy = " Copy it first, as its private part is not shown here." * (not now.is_whole)
+        found = _naming(f"{find}{copy} It is set to", now)
+    if usual and usual.is_whole:
+        back = _naming(f"In Twilio, set {number} back to", usual)
+    else:
+        back = Step(f"In Twilio, put back the setting of {number} that was noted down, and save.")
+    return Way(Place.TWILIO, [found, *target], [back])
+
+
+def _naming(opening: str, wiring: Wiring) -> Step:
+    if not wiring.value:
+        return Step(f"{opening} nothing.")
+    kind = {"trunk": "SIP Trunk", "app": "TwiML App"}.get(wiring.kind, f"Webhook, {wiring.method}")
+    return Step(f"{opening} {kind}:", wiring.value + "…" * (not wiring.is_whole))
