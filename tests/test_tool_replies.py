@@ -92,6 +92,7 @@ def test_long_replies_are_read_quickly(piece: str) -> None:
         '{"errors": [], "data": {"id": 500}}',
         '{"status": 404, "found": false}',
         '{"success": true, "code": 500}',
+        pytest.param("{'result': 0x" + "f" * 9000 + "}", id="a number too long to print"),
     ],
 )
 def test_talk_of_errors_is_no_error(reply: str) -> None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from watchdog.core.call import AnsweredBy, Call, Caller, Direction, End, Ending, FellBack
 from watchdog.core.phones import reported_number
 from watchdog.core.probe import Pickup
-from watchdog.vendors import payloads
+from watchdog.vendors import loose, payloads
 
 FALLBACK_FIELD = "WatchdogFallback"  # what our own fallback adds to a report before it stores it
 _PICKUPS = {
@@ -39,7 +39,13 @@ def read_placed_call(entry: Any) -> PlacedCall:
 
 
 def read_log_entry(entry: Any) -> Call:
-    call = _read(entry.sid, entry.direction, entry._from, entry.to, entry.status, entry.duration)
+    """The SDK passes on whatever type it was sent. Raises MalformedEvent without an id."""
+    direction, source, target, status = map(
+        loose.text, (entry.direction, entry._from, entry.to, entry.status)
+    )
+    call = _read(
+        payloads.required({"sid": entry.sid}, "sid"), direction, source, target, status, entry.duration
+    )
     return replace(
         call, created_at=_time(entry.date_created), started_at=_time(entry.start_time), detailed=call.finished
     )
@@ -95,4 +101,4 @@ def _seconds(duration: object) -> int | None:
 
 def _time(parsed: object) -> datetime | None:
     """The SDK hands back the text of a date that it could not parse."""
-    return parsed.astimezone(UTC) if isinstance(parsed, datetime) else None
+    return payloads.iso_time(parsed.isoformat()) if isinstance(parsed, datetime) else None

@@ -20,14 +20,18 @@ class NotTwiml(Exception):
 
 
 def read_twiml(document: bytes, url: str) -> Script:
+    # Entities would let a small document stand for a huge one. The NULs are UTF-16's.
+    if len(document) > MAX_TWIML_BYTES or b"<!ENTITY" in document.replace(b"\0", b""):
+        raise NotTwiml
     try:
-        if len(document) > MAX_TWIML_BYTES or (root := fromstring(document.strip())).tag != "Response":
+        if (root := fromstring(document.strip())).tag != "Response":
             raise NotTwiml
         acts: dict[str, Act] = {}
+        has_rung = False
         for position, verb in enumerate(root):
             following = (str(position + 1),) if position + 1 < len(root) and not _is_endless(verb) else ()
-            has_rung = verb.tag == "Record" and any(each.tag == "Dial" for each in root[:position])
             acts |= _verb(str(position), verb, following, url, has_rung=has_rung)
+            has_rung |= verb.tag == "Dial"
     except (ParseError, ValueError, LookupError):
         raise NotTwiml from None
     return Script(acts, ("0",) if acts else ())
@@ -44,7 +48,7 @@ def _is_endless(verb: Element) -> bool:
 
 
 def _verb(key: str, verb: Element, following: tuple[str, ...], url: str, *, has_rung: bool) -> dict[str, Act]:
-    method = verb.get("method", "POST").upper()
+    method = _method(verb.get("method", ""))
     if verb.tag in ("Hangup", "Reject"):
         return {}
     if verb.tag == "Redirect":
@@ -64,6 +68,11 @@ def _verb(key: str, verb: Element, following: tuple[str, ...], url: str, *, has_
         key: Act(does, targets, then, then),
         then[0]: Act(Does.FETCH, (urljoin(url, action),), method=method),
     }
+
+
+def _method(written: str) -> str:
+    """Twilio knows only these two, and we must send no other on a document's word."""
+    return "GET" if written.strip().upper() == "GET" else "POST"
 
 
 def _targets(verb: Element) -> tuple[str, ...]:
@@ -91,7 +100,7 @@ def _widget(wiring: Wiring, widget: Widget) -> Act:
         numbers = tuple(number for each in written for number in _values_of(each, wiring))
         return Act(Does.DIAL if numbers else Does.QUEUE, numbers, then, if_fails)
     if widget.type == "add-twiml-redirect" and url:
-        return Act(Does.FETCH, (url,), then, if_fails, widget.properties.text("method").upper() or "POST")
+        return Act(Does.FETCH, (url,), then, if_fails, _method(widget.properties.text("method")))
     if widget.type == "run-conversation-relay" and url:
         return Act(Does.STREAM, (url,), then, if_fails)
     if widget.kind is Kind.VOICEMAIL:
