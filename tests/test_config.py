@@ -144,7 +144,7 @@ lines:
         ("- a\n- b\n", "not a list of keys"),
         (LINE + "\tname: hunter2\n", ":6: This is not valid YAML"),
         ('api_token: "hunter2\n' + LINE, ":1: This is not valid YAML"),
-        (LINE + "database: postgresql://user:hunter2@db/x\n", ":6: This release keeps its data in an SQLite"),
+        (LINE + "database: mysql://user:hunter2@127.0.0.1/x\n", ":6: The data is kept in an SQLite file or"),
         (LINE + "heartbeat: ping.example.com/hunter2\n", ":6: This is not a web address"),
         (LINE + "    hours: ${MISPLACED}\n", ":6: '${MISPLACED}' cannot be read"),
         (LINE + "x: " + "[" * 50, "nested more than 20"),

@@ -22,9 +22,12 @@ def with_api_token(settings: Settings, db: Database | None = None) -> Settings:
     if db is None:
         with closing(Database(settings.database)) as db:
             return with_api_token(settings, db)
+    return settings.model_copy(update={"api_token": SecretStr(made_token(db))})
+
+
+def made_token(db: Database) -> str:
     with db.write() as tx:
-        token = _in_file(tx, token_file(db.file)) if db.file else _in_database(tx)
-    return settings.model_copy(update={"api_token": SecretStr(token)})
+        return _in_file(tx, token_file(db.file)) if db.file else _in_database(tx)
 
 
 def _in_database(tx: Session) -> str:

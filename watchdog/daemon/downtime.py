@@ -20,7 +20,7 @@ WORTH_TELLING = timedelta(minutes=5)
 
 def begin_run(tx: Session, context: Context) -> int:
     settings, now = context.settings, context.clock.now()
-    if (earlier := runs.latest(tx, 2)) and _was_missed(earlier, now):
+    if not runs.at_work(tx, now) and (earlier := runs.latest(tx, 2)) and _was_missed(earlier, now):
         seen_at, zone = earlier[0].seen_at, settings.zone_of(None)
         gap = span(timedelta(seconds=round((now - seen_at).total_seconds())))
         since = f"{local_time(seen_at, zone, now=now)} {seen_at.astimezone(zone):%Z}"

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from sqlmodel import Field, SQLModel
 
+from watchdog.core.errors import UserError
+
 
 class ApiToken(SQLModel, table=True):
     __tablename__ = "api_token"
@@ -13,3 +15,11 @@ class ApiToken(SQLModel, table=True):
 
 def token_file(database: Path) -> Path:
     return database.with_suffix(".token")
+
+
+def token_beside(database: Path) -> str | None:
+    file = token_file(database)
+    try:
+        return file.read_text().strip() if file.exists() else None
+    except OSError as error:
+        raise UserError(f"Could not read {file}.", cause=f"{error.strerror}.") from None

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import Column, Dialect, Index, String, TypeDecorator, text
+from sqlalchemy.types import TypeEngine
 from sqlmodel import Field
 
 
@@ -42,6 +43,11 @@ def json_column(kind: Any, **field: Any) -> Any:
 def word_column(kind: type[str], **field: Any) -> Any:
     """A StrEnum as plain text, so that a new member needs no migration."""
     return Field(sa_column=Column(_AsWord(kind), nullable="default" in field), **field)
+
+
+def as_stored(kind: TypeEngine[Any]) -> TypeEngine[Any]:
+    """The same column, without reading its text as one of our types."""
+    return String() if isinstance(kind, _AsJson | _AsWord) else kind
 
 
 def partial_index(name: str, *columns: str, where: str) -> Index:

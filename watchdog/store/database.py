@@ -14,7 +14,7 @@ from sqlmodel import Session
 from watchdog.config.database import Location
 from watchdog.core.errors import UserError
 from watchdog.store import sqlite
-from watchdog.store.migrate import migrate
+from watchdog.store.migrate import migrate, stored_format
 
 BUSY_SECONDS = 10  # that a writer waits for another process
 TURN_SECONDS = 15  # and for other threads, one of which may be waiting so
@@ -87,6 +87,19 @@ class Database:
             yield
         finally:
             self._turn.release()
+
+
+@contextmanager
+def open_existing(location: Location) -> Iterator[Database]:
+    """For a copy or a backup, where a slip in `database` must not pass for a watchdog without data."""
+    with closing(Database(location, opened=False)) as db:
+        if (db.file and not db.file.is_file()) or stored_format(db.engine) is None:
+            raise UserError(
+                f"There is no database of Voice Watchdog's at {location}.",
+                fix="Check `database` in the config.",
+            )
+        db.open()
+        yield db
 
 
 def _engine_for(location: Location) -> Engine:

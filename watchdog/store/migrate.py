@@ -9,12 +9,16 @@ from watchdog.core.errors import UserError
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
+def stored_format(engine: Engine) -> str | None:
+    with engine.execution_options(writes=False).connect() as connection:
+        versioned = inspect(connection).has_table("alembic_version")
+        return connection.scalar(text("SELECT version_num FROM alembic_version")) if versioned else None
+
+
 def migrate(engine: Engine) -> None:
     # Revisions are numbered in their file names, which saves importing Alembic at every start.
     known = sorted(file.name[:4] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
-    with engine.execution_options(writes=False).connect() as connection:
-        versioned = inspect(connection).has_table("alembic_version")
-        stored = connection.scalar(text("SELECT version_num FROM alembic_version")) if versioned else None
+    stored = stored_format(engine)
     if stored == known[-1]:
         return
     if stored is not None and stored not in known:

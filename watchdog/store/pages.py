@@ -97,6 +97,13 @@ def finished_threads(tx: Session, batch: str, incident_ids: Sequence[int]) -> li
     return [thread for thread in theirs if thread and thread not in shared]
 
 
+def was_announced(tx: Session, bulletin: Bulletin, since: datetime) -> bool:
+    query = select(Page.id).where(
+        col(Page.incident_id).is_(None), Page.owed_at >= since, Page.bulletin == bulletin
+    )
+    return tx.exec(query.limit(1)).first() is not None
+
+
 def any_ring_waiting(tx: Session, owed_since: datetime) -> bool:
     query = select(Page.id).where(_UNSENT, Page.destination == PHONE, Page.owed_at >= owed_since)
     return tx.exec(query.limit(1)).first() is not None
