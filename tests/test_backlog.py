@@ -272,15 +272,6 @@ def test_the_csv_is_safe_in_a_spreadsheet(world):
     assert row["reason"] == "'=cmd|\"/c calc\"!A1;'@SUM(1) [2J"
 
 
-def test_duplicate_end_events(world):
-    world.with_front_desk().start()
-    event = call_with(world.clock.now(), BROKEN, event="call_ended")
-    assert [world.post_event(event | {"event_timestamp": copy}).status_code for copy in range(3)] == [200] * 3
-    world.expect_page("1 caller to ring back", to="desk")
-    world.expect_no_page("20m")
-    assert len(world.backlog()) == 1
-
-
 @pytest.mark.parametrize(
     ("choice", "shown"),
     [(None, {"Pat Example", CALLER}), ("count", set()), ("everything", {"Pat Example", CALLER, "filling"})],

@@ -77,7 +77,7 @@ def test_maintenance_edges(world, before, during, at_the_end):
 
 
 @pytest.mark.parametrize(("day", "utc_hour"), [((3, 13), 11), ((3, 14), 10), ((11, 6), 10), ((11, 7), 11)])
-def test_a_window_keeps_to_the_wall_clock_when_the_clocks_change(world, day, utc_hour):
+def test_dst_shifts_window_of_maintenance(world, day, utc_hour):
     world.line["maintenance"] = "05:00-06:00"
     page = jump_to(world, *day, 5, 1).start().break_account().expect_page("DOWN", within="1h")
 

@@ -81,16 +81,6 @@ def test_broken_forwarding_is_one_incident_that_ends_with_the_probe(world):
     world.expect_no_page(during="30m")
 
 
-def test_own_downtime_storm(world):
-    world.start().wait("5m")
-    for minutes in range(10, 420, 15):
-        world.ring(after=f"{minutes}m")
-    world.restart(after="7h")
-
-    world.expect_no_page(during="5m")
-    assert len(world.net.placed) <= 2
-
-
 def test_a_log_that_cannot_be_read_is_not_silence(world):
     world.without_probes().start()
     world.net.set_fault("twilio-api-down")

@@ -89,6 +89,7 @@ class Calendar:
         return wall.replace(tzinfo=self.zone).astimezone(UTC)
 
 
+@cache
 def parse_zone(name: str) -> ZoneInfo:
     zones = _zones()
     wanted = name.strip().replace(" ", "_").lower()
@@ -122,6 +123,7 @@ def parse_subdivision(code: str, country: str) -> str:
     )
 
 
+@cache
 def parse_hours(text: str) -> str:
     if len(text) > LONGEST_HOURS:
         raise UserError(
