@@ -14,6 +14,7 @@ QUIRKS = {
 class Controls:
     def __init__(self) -> None:
         self.balance: float = 100
+        self.agent_names: dict[str, str] = {}  # by id, where it is not the stock one
         self.quirks: set[str] = set()
         self.ours_first = False  # in a two-channel recording
         self.calls_per_second: float | None = None  # Twilio's own default is 1

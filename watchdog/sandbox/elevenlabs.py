@@ -15,6 +15,7 @@ from watchdog.sandbox.platform import (
     Platform,
     Stage,
     hmac_hex,
+    page_after,
     window,
 )
 from watchdog.sandbox.server import Json, Request
@@ -42,6 +43,7 @@ TOOL_ERRORS = {
     "timeout": "The tool call timed out.",
 }
 TIME_FILTERS = {"call_start_after_unix": "ge", "call_start_before_unix": "lt"}
+ACCESS = {"is_creator": True, "creator_name": "Owner", "creator_email": "owner@example.com", "role": "admin"}
 INSTRUCTIONS = (
     "Answer questions and book appointments. If a tool fails, apologise and transfer to staff. "
     "If the transfer fails or nobody answers, take a message."
@@ -56,7 +58,8 @@ class ElevenLabs(Platform):
         return {
             "GET /v1/convai/conversations": self._list,
             "GET /v1/convai/conversations/([^/]+)": lambda request, key: _in_full(self.log.get(key)),
-            "GET /v1/convai/agents/([^/]+)": lambda request, agent_id: _agent(self.line_of(agent_id)),
+            "GET /v1/convai/agents": self._list_agents,
+            "GET /v1/convai/agents/([^/]+)": self._agent,
             "GET /v1/convai/tools/tool_([^/]+)": lambda request, agent_id: _tool(self.line_of(agent_id)),
             "GET /v1/convai/phone-numbers": lambda request: list(map(self._number, self.numbers().values())),
         }
@@ -91,13 +94,23 @@ class ElevenLabs(Platform):
             "phone_number": line.twilio_number,
             "phone_number_id": _number_id(line),
             "label": "Reception",
-            "assigned_agent": agent_id and {"agent_id": agent_id, "agent_name": "Receptionist"},
+            "assigned_agent": agent_id and {"agent_id": agent_id, "agent_name": self.agent_name(agent_id)},
             **(
                 {"provider": "sip_trunk", "livekit_stack": "standard"}
                 if line.trunk
                 else {"provider": "twilio"}
             ),
         }
+
+    def _agent(self, request: Request, agent_id: str) -> Json:
+        return _agent(self.line_of(agent_id)) | {"name": self.agent_name(agent_id)}
+
+    def _list_agents(self, request: Request) -> Json:
+        size = page_size(request.params.get("page_size"), default=30, most=100)
+        ids, cursor = page_after(self.agent_ids()[::-1], request.params.get("cursor"), size)
+        shared = {"tags": [], "created_at_unix_secs": 0, "access_info": ACCESS}
+        agents = [{"agent_id": each, "name": self.agent_name(each), **shared} for each in ids]
+        return {"agents": agents, "has_more": bool(cursor), "next_cursor": cursor}
 
     def _list(self, request: Request) -> Json:
         params = request.params
@@ -261,17 +274,11 @@ def _tool(line: Line) -> Json:
         "pre_tool_speech": "force",
         "execution_mode": "immediate",
     }
-    access = {
-        "is_creator": True,
-        "creator_name": "Owner",
-        "creator_email": "owner@example.com",
-        "role": "admin",
-    }
     usage = {"total_calls": 0, "avg_latency_secs": 0}
     return {
         "id": f"tool_{line.agent_id}",
         "tool_config": booking,
-        "access_info": access,
+        "access_info": ACCESS,
         "usage_stats": usage,
     }
 
@@ -297,7 +304,6 @@ def _agent(line: Line) -> Json:
     webhooks = {"post_call_webhook_id": f"webhook_{line.agent_id}", "events": ["transcript"]}
     return {
         "agent_id": line.agent_id,
-        "name": "Receptionist",
         "conversation_config": {
             "conversation": {"text_only": False},
             "agent": {"first_message": line.greeting, "prompt": prompt},

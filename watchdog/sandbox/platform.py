@@ -68,6 +68,12 @@ class Platform(Api):
         lines = self.lines()
         return lines + [replace(line, agent_id=line.bound_agent_id) for line in lines if line.bound_agent_id]
 
+    def agent_ids(self) -> list[str]:
+        return list(dict.fromkeys(line.agent_id for line in self.agents()))
+
+    def agent_name(self, agent_id: str) -> str:
+        return self.world.controls.agent_names.get(agent_id, "Receptionist")
+
     def line_of(self, agent_id: str) -> Line:
         for line in self.agents():
             if line.agent_id == agent_id:
@@ -114,6 +120,12 @@ class Platform(Api):
             yield callback
             if callback.succeeded:
                 return
+
+
+def page_after(keys: list[str], cursor: str | None, size: int) -> tuple[list[str], str | None]:
+    """One page of a list, and the cursor of the next if there is one."""
+    rest = keys[keys.index(cursor) + 1 :] if cursor else keys
+    return rest[:size], rest[size - 1] if rest[size:] else None
 
 
 def hmac_hex(key: str, message: bytes) -> str:

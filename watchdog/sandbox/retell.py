@@ -17,6 +17,7 @@ from watchdog.sandbox.platform import (
     Stage,
     epoch_ms,
     hmac_hex,
+    page_after,
     window,
 )
 from watchdog.sandbox.server import Json, Request
@@ -51,10 +52,13 @@ class Retell(Platform):
         return {
             "POST /v3/list-calls": self._list,
             "GET /v2/get-call/([^/]+)": lambda request, call_id: _in_full(self.log.get(call_id)),
-            "GET /get-agent/([^/]+)": partial(self._versioned, _agent),
+            "GET /get-agent/([^/]+)": partial(self._versioned, self._agent),
             "GET /get-retell-llm/llm_([^/]+)": partial(self._versioned, _llm),
             "GET /get-concurrency": self._concurrency,
-            "GET /v2/list-phone-numbers": self._list_numbers,
+            "POST /v2/list-agents": lambda request: _listed(request, self.agent_ids(), self._agent_in_brief),
+            "GET /v2/list-phone-numbers": lambda request: _listed(
+                request, list(self.numbers()), self._number
+            ),
             "GET /get-phone-number/([^/]+)": lambda request, number: self._number(number),
         }
 
@@ -101,13 +105,18 @@ class Retell(Platform):
             "last_modification_timestamp": 0,
         }
 
-    def _list_numbers(self, request: Request) -> Json:
-        params = request.params
-        numbers = list(self.numbers())[:: 1 if params.get("sort_order") == "ascending" else -1]
-        if after := params.get("pagination_key"):
-            numbers = numbers[numbers.index(after) + 1 :]
-        size = page_size(params.get("limit"), default=50, most=1000)
-        return _page(list(map(self._number, numbers[:size])), numbers[size - 1] if numbers[size:] else None)
+    def _agent(self, line: Line, version: int) -> Json:
+        return _agent(line, version) | {"agent_name": self.agent_name(line.agent_id)}
+
+    def _agent_in_brief(self, agent_id: str) -> Json:
+        return {
+            "agent_id": agent_id,
+            "agent_name": self.agent_name(agent_id),
+            "channel": "voice",
+            "is_suspended": False,
+            "tags": {},
+            "user_modified_timestamp": 0,
+        }
 
     def _list(self, request: Request) -> Json:
         asked = json.loads(request.body or b"{}")
@@ -125,6 +134,17 @@ class Retell(Platform):
             where=lambda conversation: not agents or conversation.agent_id in agents,
         )
         return _page([_in_brief(conversation) for conversation in found], cursor)
+
+
+def _listed(request: Request, oldest_first: list[str], describe: Callable[[str], Json]) -> Json:
+    """These lists take their paging from the query, even in a POST."""
+    params = request.params
+    keys, cursor = page_after(
+        oldest_first[:: 1 if params.get("sort_order") == "ascending" else -1],
+        params.get("pagination_key"),
+        page_size(params.get("limit"), default=50, most=1000),
+    )
+    return _page(list(map(describe, keys)), cursor)
 
 
 def _page(items: list[Json], cursor: str | None) -> Json:
@@ -262,7 +282,6 @@ def _tool_result(run: ToolRun) -> str:
 def _agent(line: Line, version: int) -> Json:
     return {
         "agent_id": line.agent_id,
-        "agent_name": "Receptionist",
         "channel": "voice",
         "response_engine": {"type": "retell-llm", "llm_id": f"llm_{line.agent_id}", "version": version},
         "voice_id": "11labs-Adrian",

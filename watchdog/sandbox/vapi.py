@@ -1,7 +1,7 @@
 """Vapi: calls, phone numbers, one healthy assistant per line, and server messages."""
 
-from collections.abc import Callable
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from http import HTTPStatus
 from statistics import fmean
@@ -53,8 +53,10 @@ class Vapi(Platform):
         return {
             "GET /call": self._list,
             "GET /call/([^/]+)": lambda request, call_id: _call(self.log.get(call_id)),
-            "GET /phone-number": lambda request: list(map(self._number, self.numbers().values())),
-            "GET /assistant/([^/]+)": partial(self._saved, _assistant),
+            "GET /phone-number": lambda request: _listed(request, map(self._number, self.numbers().values())),
+            "GET /assistant": lambda request: _listed(request, map(self._assistant, self.agents())),
+            "GET /assistant/([^/]+)": partial(self._saved, self._assistant),
+            "GET /squad": lambda request: _listed(request, map(_squad, self.agents())),
             "GET /squad/([^/]+)": partial(self._saved, _squad),
             "GET /tool/([^/]+)": partial(self._saved, _booking_tool),
         }
@@ -103,25 +105,20 @@ class Vapi(Platform):
             **({"assistantId": agent_id} if agent_id else {}),
         }
 
+    def _assistant(self, line: Line) -> Json:
+        return _assistant(line) | {"name": self.agent_name(line.agent_id)}
+
     def _saved(self, describe: Callable[[Line], Json], request: Request, wanted: str) -> Json:
         for saved in map(describe, self.agents()):
             if saved["id"] == wanted:
-                return saved | {
-                    "orgId": _uuid("organisation"),
-                    "createdAt": _iso(EPOCH),
-                    "updatedAt": _iso(EPOCH),
-                }
+                return saved | _stamps(EPOCH)
         raise Refusal(404, f"{wanted} was not found.")
 
     def _list(self, request: Request) -> list[Json]:
         params = request.params
         size = page_size(params.pop("limit", None), default=100, most=1000)
         agent_id, number_id = params.pop("assistantId", None), params.pop("phoneNumberId", None)
-        if unknown := [name for name in params if not name.startswith("createdAt")]:
-            raise Refusal(400, f"The sandbox cannot filter by {', '.join(unknown)}.")
-        since, before = window(
-            {name[-2:].lower(): epoch_ms(datetime.fromisoformat(text)) for name, text in params.items()}
-        )
+        since, before = _created_within(params)
         found, _ = self.log.page(
             size,
             since=since,
@@ -134,6 +131,29 @@ class Vapi(Platform):
         return [_call(conversation) for conversation in found]
 
 
+def _created_within(filters: dict[str, str]) -> tuple[datetime | None, datetime | None]:
+    if unknown := [name for name in filters if not name.startswith("createdAt")]:
+        raise Refusal(400, f"The sandbox cannot filter by {', '.join(unknown)}.")
+    return window(
+        {name[-2:].lower(): epoch_ms(datetime.fromisoformat(text)) for name, text in filters.items()}
+    )
+
+
+def _listed(request: Request, oldest_first: Iterable[Json]) -> list[Json]:
+    """Newest first, as if one had been made each second. There is no cursor."""
+    params = request.params
+    size = page_size(params.pop("limit", None), default=100, most=1000)
+    since, before = _created_within(params)
+    rows = {row["id"]: row for row in oldest_first}.values()
+    made = [(EPOCH + timedelta(seconds=place), row) for place, row in enumerate(rows)]
+    found = [row | _stamps(at) for at, row in made if (since or at) <= at and not (before and at >= before)]
+    return found[::-1][:size]
+
+
+def _stamps(made_at: datetime) -> Json:
+    return {"orgId": _uuid("organisation"), "createdAt": _iso(made_at), "updatedAt": _iso(made_at)}
+
+
 def _assistant(line: Line) -> Json:
     unanswered = {"message": "Nobody is free just now.", "endCallEnabled": False}
     plan = {"mode": "warm-transfer-experimental", "fallbackPlan": unanswered}
@@ -144,7 +164,6 @@ def _assistant(line: Line) -> Json:
     }
     return {
         "id": line.agent_id,
-        "name": "Receptionist",
         "firstMessage": line.greeting,
         "transcriber": {"provider": "deepgram", "model": "nova-3", "language": "en"},
         "model": {

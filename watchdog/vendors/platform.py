@@ -1,18 +1,29 @@
 """The part of a voice platform's client that is the same for all three."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 from typing import ClassVar
 
 from watchdog.config.settings import PlatformAccount
 from watchdog.core.call import Call
+from watchdog.core.phones import reported_number
 from watchdog.core.route import Binding
 from watchdog.vendors import payloads
 from watchdog.vendors.http import Http
-from watchdog.vendors.loose import Json, mapping, mappings
+from watchdog.vendors.loose import Json, at, flag, mapping, mappings, text
 from watchdog.vendors.source import Delivery, Event, MalformedEvent
+
+MOST_PAGES = 500
+
+
+@dataclass(frozen=True)
+class ListedNumber:
+    number: str | None  # as the platform spells it; one that is only a SIP address has none
+    label: str | None
+    binding: Binding
 
 
 class Platform:
@@ -36,9 +47,18 @@ class Platform:
         """The live agent as the text of exports, by name."""
         raise NotImplementedError
 
-    def bindings(self) -> dict[str, Binding]:
-        """By number."""
+    def agent_names(self) -> dict[str, str]:
+        """Of all that can answer a call, by id."""
         raise NotImplementedError
+
+    def listed_numbers(self) -> Iterator[ListedNumber]:
+        raise NotImplementedError
+
+    def numbers(self) -> dict[str, ListedNumber]:
+        return {number: each for each in self.listed_numbers() if (number := reported_number(each.number))}
+
+    def bindings(self) -> dict[str, Binding]:
+        return {number: each.binding for number, each in self.numbers().items()}
 
     def runs_a_draft(self, agent_id: str, version: str) -> bool:
         """Only Retell lets a number do that."""
@@ -93,6 +113,33 @@ class Platform:
             raise self.http.garbled()
         return mappings(items)
 
+    def paged(self, read: Callable[[str | None], object], items: str, following: str) -> Iterator[Json]:
+        """Every row of a list. One that breaks off or goes round must not pass for the whole."""
+        cursors: list[str | None] = [None]
+        while len(cursors) <= MOST_PAGES:
+            page = read(cursors[-1])
+            yield from self.listed(at(page, items))
+            if (cursor := self.next_cursor(page, following)) is None:
+                return
+            if cursor in cursors:
+                break
+            cursors.append(cursor)
+        raise self.http.garbled()
+
+    def next_cursor(self, page: object, key: str) -> str | None:
+        """None only on the last page."""
+        if not flag(page, "has_more"):
+            return None
+        if (cursor := text(page, key)) is None:
+            raise self.http.garbled()
+        return cursor
+
+    def fetch_object(self, path: str, **query: object) -> Json:
+        """An empty reply must not pass for an agent with no settings."""
+        if not (found := mapping(self.http.json("GET", path, params=query))):
+            raise self.http.garbled()
+        return found
+
     def close(self) -> None:
         self.http.close()
 
@@ -109,6 +156,10 @@ class Platform:
         if records and not calls:
             raise self.http.garbled()
         return calls
+
+
+def names_by_id(rows: Iterable[Json], id_key: str, name_key: str) -> dict[str, str]:
+    return {found: text(row, name_key) or "" for row in rows if (found := text(row, id_key))}
 
 
 def call_if_named(read: Callable[[], Call]) -> Call:

@@ -32,6 +32,7 @@ class Routing(TwilioApi):
             rf"GET {numbers}\.json": self._list_numbers,
             rf"GET {numbers}/(\w+)\.json": lambda request, sid: self._show_number(self._number(sid)),
             rf"POST {numbers}/(\w+)\.json": self._write(self._update_number),
+            rf"GET {ANY_ACCOUNT}/OutgoingCallerIds\.json": self._list_verified,
             f"GET {app}": lambda request, sid: self._show_app(find(self._account.apps, sid)),
             f"POST {app}": self._write(self._update_app),
             f"GET {trunk}": lambda request, sid: self._show_trunk(self._trunk(sid)),
@@ -57,6 +58,13 @@ class Routing(TwilioApi):
         wanted = re.compile(re.escape(part).replace(r"\*", r"\d"))
         found, cursor = paging.cut([n for n in self._account.numbers() if wanted.search(n.phone_number)])
         return paging.with_uris("incoming_phone_numbers", list(map(self._show_number, found)), cursor)
+
+    def _list_verified(self, request: Request) -> Json:
+        paging, number, sid = Paging(request), self._world.probe_from, "PN" + "0" * 32
+        found, cursor = paging.cut([] if self._account.owned(number) else [number])
+        shared = {"sid": sid, "uri": f"{self._root}/OutgoingCallerIds/{sid}.json", **self._stamps(rfc_2822)}
+        shown = [{"phone_number": each, "friendly_name": each, **shared} for each in found]
+        return paging.with_uris("outgoing_caller_ids", shown, cursor)
 
     def _list_attached(self, request: Request, sid: str) -> Json:
         paging = Paging(request)

@@ -2,19 +2,19 @@
 
 import json
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from urllib.parse import quote
 
 from watchdog.core.call import Call
 from watchdog.core.errors import OutsideError
-from watchdog.core.phones import reported_number
 from watchdog.core.route import Binding
 from watchdog.vendors import payloads
 from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.elevenlabs.calls import read_call, read_summary
 from watchdog.vendors.elevenlabs.contents import tool_ids
-from watchdog.vendors.loose import Json, at, flag, mapping, text
-from watchdog.vendors.platform import Platform, call_if_named
+from watchdog.vendors.loose import Json, at, mapping, text
+from watchdog.vendors.platform import ListedNumber, Platform, call_if_named, names_by_id
 from watchdog.vendors.source import Delivery, Listing, same_secret, signature_of, signs
 
 PAGE_SIZE = 100
@@ -70,26 +70,32 @@ class ElevenLabs(Platform):
         query = {"page_size": PAGE_SIZE, "call_start_after_unix": int(since.timestamp())}
         page = self.http.json("GET", _CONVERSATIONS, params=query | ({"cursor": cursor} if cursor else {}))
         calls = self.read_calls(at(page, "conversations"), read_summary)
-        return Listing(calls, text(page, "next_cursor") if flag(page, "has_more") else None)
+        return Listing(calls, self.next_cursor(page, "next_cursor"))
 
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
         return self.read_calls([self.fetch_record(vendor_id)], read_call)[0]
 
     def fetch_agent(self, agent_id: str) -> dict[str, str]:
-        agent = self.http.json("GET", f"/v1/convai/agents/{quote(agent_id, safe='')}")
+        agent = self.fetch_object(f"/v1/convai/agents/{quote(agent_id, safe='')}")
         exports = {agent_id: agent}
         for tool_id in tool_ids(Cursor(agent, agent_id)):
             try:
-                exports[tool_id] = self.http.json("GET", f"/v1/convai/tools/{quote(tool_id, safe='')}")
+                exports[tool_id] = self.fetch_object(f"/v1/convai/tools/{quote(tool_id, safe='')}")
             except OutsideError as error:
                 if error.status != 404:  # a deleted tool must not stop the audit of the rest
                     raise
         return {name: json.dumps(export, indent=2) for name, export in exports.items()}
 
-    def bindings(self) -> dict[str, Binding]:
-        rows = self.listed(self.http.json("GET", "/v1/convai/phone-numbers"))
-        bound = {
-            reported_number(text(row, "phone_number")): text(row, "assigned_agent", "agent_id")
-            for row in rows
-        }
-        return {number or "": Binding({agent: ""} if agent else {}) for number, agent in bound.items()}
+    def agent_names(self) -> dict[str, str]:
+        def read(cursor: str | None) -> object:
+            query = {"page_size": PAGE_SIZE} | ({"cursor": cursor} if cursor else {})
+            return self.http.json("GET", "/v1/convai/agents", params=query)
+
+        return names_by_id(self.paged(read, "agents", "next_cursor"), "agent_id", "name")
+
+    def listed_numbers(self) -> Iterator[ListedNumber]:
+        for row in self.listed(self.http.json("GET", "/v1/convai/phone-numbers")):
+            agent = text(row, "assigned_agent", "agent_id")
+            yield ListedNumber(
+                text(row, "phone_number"), text(row, "label"), Binding({agent: ""} if agent else {})
+            )

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -11,7 +12,7 @@ from watchdog.core.call import Call
 from watchdog.core.route import Binding
 from watchdog.vendors import payloads
 from watchdog.vendors.loose import Json, at, flag, mapping, mappings, number, text
-from watchdog.vendors.platform import Platform, call_if_named
+from watchdog.vendors.platform import ListedNumber, Platform, call_if_named, names_by_id
 from watchdog.vendors.retell.calls import read_call
 from watchdog.vendors.source import Delivery, Listing, signature_of, signs
 
@@ -67,7 +68,7 @@ class Retell(Platform):
             "POST", "/v3/list-calls", json=query | ({"pagination_key": cursor} if cursor else {})
         )
         calls = self.read_calls(at(page, "items"), partial(read_call, whole=False))
-        return Listing(calls, text(page, "pagination_key") if flag(page, "has_more") else None)
+        return Listing(calls, self.next_cursor(page, "pagination_key"))
 
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
         call = self.read_calls([self.fetch_record(vendor_id)], partial(read_call, whole=True))[0]
@@ -76,39 +77,42 @@ class Retell(Platform):
         return replace(call, detailed=False) if just_ended and call.duration and call.turns is None else call
 
     def fetch_agent(self, agent_id: str) -> dict[str, str]:
-        agent = self.http.json("GET", f"/get-agent/{quote(agent_id, safe='')}")
+        agent = self._agent(agent_id, "")
         exports, engine = {agent_id: agent}, mapping(agent, "response_engine")
         version = number(engine, "version")
         for key, path in _ENGINES.items():
             if engine_id := text(engine, key):
                 pinned = {} if version is None else {"version": int(version)}
-                exports[engine_id] = self.http.json("GET", path + quote(engine_id, safe=""), params=pinned)
+                exports[engine_id] = self.fetch_object(path + quote(engine_id, safe=""), **pinned)
         return {name: json.dumps(export, indent=2) for name, export in exports.items()}
 
-    def bindings(self) -> dict[str, Binding]:
-        found: dict[str, Binding] = {}
-        cursors: list[str | None] = [None]
-        while True:
-            query = {"limit": PAGE_SIZE} | ({"pagination_key": cursors[-1]} if cursors[-1] else {})
-            page = self.http.json("GET", "/v2/list-phone-numbers", params=query)
-            for row in self.listed(at(page, "items")):
-                taking = [each for each in mappings(row, "inbound_agents") if number(each, "weight") != 0]
-                agents = {
-                    text(each, "agent_id") or "": _version(each.get("agent_version")) for each in taking
-                }
-                found[text(row, "phone_number") or ""] = Binding(
-                    agents, bool(text(row, "inbound_webhook_url"))
-                )
-            if not flag(page, "has_more") or text(page, "pagination_key") in cursors:
-                return found
-            cursors.append(text(page, "pagination_key"))
+    def agent_names(self) -> dict[str, str]:
+        speaking = (row for row in self._all("POST", "/v2/list-agents", {}) if row.get("channel") != "chat")
+        return names_by_id(speaking, "agent_id", "agent_name")
+
+    def listed_numbers(self) -> Iterator[ListedNumber]:
+        for row in self._all("GET", "/v2/list-phone-numbers"):
+            taking = [each for each in mappings(row, "inbound_agents") if number(each, "weight") != 0]
+            taking.sort(key=lambda each: -(number(each, "weight") or 0))
+            agents = {text(each, "agent_id") or "": _version(each.get("agent_version")) for each in taking}
+            binding = Binding(agents, bool(text(row, "inbound_webhook_url")))
+            yield ListedNumber(text(row, "phone_number"), text(row, "nickname"), binding)
+
+    def _all(self, method: str, path: str, body: Json | None = None) -> Iterator[Json]:
+        def read(cursor: str | None) -> object:
+            query = {"limit": PAGE_SIZE} | ({"pagination_key": cursor} if cursor else {})
+            return self.http.json(method, path, params=query, json=body)
+
+        return self.paged(read, "items", "pagination_key")
 
     def runs_a_draft(self, agent_id: str, version: str) -> bool:
         if version and not version.isdecimal():
             return False  # a tag, or "latest_published"
+        return flag(self._agent(agent_id, version), "is_published") is False
+
+    def _agent(self, agent_id: str, version: str) -> Json:
         pinned = {"version": version} if version else {}
-        agent = self.http.json("GET", f"/get-agent/{quote(agent_id, safe='')}", params=pinned)
-        return flag(agent, "is_published") is False
+        return self.fetch_object(f"/get-agent/{quote(agent_id, safe='')}", **pinned)
 
 
 def _version(bound: object) -> str:

@@ -33,12 +33,12 @@ _BOTH_SIDES_WHOLE = {"record": True, "recording_channels": "dual", "trim": "do-n
 class Twilio:
     def __init__(self, account: TwilioAccount) -> None:
         token = account.auth_token.get_secret_value()
-        self._http = Http("Twilio", "", secret=token)
-        self._sdk = Client(account.account_sid, token, http_client=Transport(self._http, account.base_url))
+        self.http = Http("Twilio", "", secret=token)
+        self._sdk = Client(account.account_sid, token, http_client=Transport(self.http, account.base_url))
         self._validator = RequestValidator(token)
         self._anywhere = Http("It", "", secret=token)
         self.id, self.numbers = account.account_sid, Numbers(self._sdk, self._reading)
-        self.recordings = Recordings(self._sdk, self._http, account.base_url, self._reading)
+        self.recordings = Recordings(self._sdk, self.http, account.base_url, self._reading)
 
     def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
         signature = delivery.headers.get("x-twilio-signature")
@@ -162,7 +162,7 @@ class Twilio:
             return bool(self._sdk.api.v2010.account.fetch().type == "Trial")
 
     def close(self) -> None:
-        self._http.close()
+        self.http.close()
         self._anywhere.close()
 
     @contextmanager
@@ -171,4 +171,4 @@ class Twilio:
         try:
             yield
         except (TwilioException, ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            raise self._http.garbled() from None
+            raise self.http.garbled() from None

@@ -9,7 +9,8 @@ from typing import Any
 from twilio.rest import Client
 
 from watchdog.core.errors import OutsideError
-from watchdog.core.route import Entry, Handler, Number, Script
+from watchdog.core.route import Entry, Handler, Number, Script, host_of
+from watchdog.vendors.loose import flag, text
 from watchdog.vendors.twilio.scripts import read_studio
 
 PAGE_SIZE = 1000
@@ -30,14 +31,36 @@ class Balance:
     currency: str
 
 
+@dataclass(frozen=True)
+class Owned:
+    routing: Number
+    label: str
+    has_voice: bool
+    takes_texts: bool
+
+    @property
+    def takes_calls(self) -> bool:
+        return bool(self.routing.trunk or self.routing.app or _is_set_up(self.routing.voice.url))
+
+
 class Numbers:
     def __init__(self, sdk: Client, reading: Callable[[], AbstractContextManager[None]]) -> None:
         self._sdk, self._reading = sdk, reading
 
     def all(self) -> dict[str, Number]:
+        return {number: each.routing for number, each in self.owned().items()}
+
+    def owned(self) -> dict[str, Owned]:
         with self._reading():
-            listed = map(_number, self._sdk.incoming_phone_numbers.stream(page_size=PAGE_SIZE))
-            return {each.number: each for each in listed}
+            listed = map(_owned, self._sdk.incoming_phone_numbers.stream(page_size=PAGE_SIZE))
+            return {each.routing.number: each for each in listed}
+
+    def verified(self) -> list[str]:
+        """Numbers held elsewhere that the account may call from."""
+        with self._reading():
+            return [
+                str(row.phone_number) for row in self._sdk.outgoing_caller_ids.stream(page_size=PAGE_SIZE)
+            ]
 
     def by_id(self, number_id: str) -> Number:
         with self._reading():
@@ -115,6 +138,17 @@ def studio_flow_of(url: str) -> str | None:
 
 def is_bin(url: str) -> bool:
     return bool(re.match(r"https://handler\.twilio\.com/twiml/EH\w+", url))
+
+
+def _is_set_up(url: str | None) -> bool:
+    """The console points a new number at Twilio's own demo."""
+    return host_of(url or "") not in ("", "demo.twilio.com")
+
+
+def _owned(row: Any) -> Owned:
+    takes_texts = bool(row.sms_application_sid) or _is_set_up(row.sms_url)
+    has_voice = flag(row.capabilities, "voice") is not False
+    return Owned(_number(row), text(row.friendly_name) or "", has_voice, takes_texts)
 
 
 def _number(row: Any) -> Number:

@@ -1,7 +1,7 @@
 """Vapi's webhooks and API."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from urllib.parse import quote
@@ -14,7 +14,7 @@ from watchdog.core.route import Binding
 from watchdog.vendors import payloads
 from watchdog.vendors.cursor import Cursor
 from watchdog.vendors.loose import Json, mapping, text
-from watchdog.vendors.platform import Platform, call_if_named
+from watchdog.vendors.platform import MOST_PAGES, ListedNumber, Platform, call_if_named, names_by_id
 from watchdog.vendors.source import Delivery, Listing
 from watchdog.vendors.vapi import signatures
 from watchdog.vendors.vapi.assistant import Assistant, overrides_of
@@ -95,9 +95,10 @@ class Vapi(Platform):
         query = {"limit": str(PAGE_SIZE)} | ({"createdAtLe": cursor} if cursor else {})
         if bounded := now - since < SHORTEST_RETENTION:
             query["createdAtGe"] = _stamp(since)
-        calls = self._read(self.http.json("GET", "/call", params=query), now)
+        records = self.http.json("GET", "/call", params=query)
+        calls = self._read(records, now)
         oldest = min((call.created_at for call in calls if call.created_at), default=since)
-        full = len(calls) >= PAGE_SIZE
+        full = isinstance(records, list) and len(records) >= PAGE_SIZE  # counting any that was skipped
         if oldest <= since or (not full and (bounded or _stamp(oldest) == cursor)):
             return Listing(calls, None)
         stuck = _stamp(oldest) == cursor  # a whole page made in one millisecond
@@ -125,29 +126,34 @@ class Vapi(Platform):
         exports |= self._fetch_saved("tool", map(target_of, tools))
         return {name: json.dumps(export.value, indent=2) for name, export in exports.items()}
 
-    def bindings(self) -> dict[str, Binding]:
-        return {
-            reported_number(text(row, "number")) or "": Binding(
-                {bound: "" for key in ("assistantId", "squadId", "workflowId") if (bound := text(row, key))},
+    def agent_names(self) -> dict[str, str]:
+        return names_by_id(self._all("/assistant", PAGE_SIZE) + self._all("/squad", PAGE_SIZE), "id", "name")
+
+    def listed_numbers(self) -> Iterator[ListedNumber]:
+        for row in self._all("/phone-number", MOST_NUMBERS):
+            binding = Binding(
+                {bound: "" for key in ("squadId", "assistantId", "workflowId") if (bound := text(row, key))},
                 asks_a_server=bool(text(row, "server", "url") or text(row, "serverUrl")),
                 is_blocked=text(row, "status") == "blocked",
                 may_ask_the_account=True,
             )
-            for row in self._all_numbers()
-        }
+            yield ListedNumber(text(row, "number"), text(row, "name"), binding)
 
-    def _all_numbers(self) -> list[Json]:
+    def _all(self, path: str, size: int) -> list[Json]:
+        """Every row of a list. One that breaks off must not pass for the whole."""
         rows: dict[str | None, Json] = {}
         older: dict[str, str] = {}
-        while True:
-            page = self.listed(
-                self.http.json("GET", "/phone-number", params={"limit": MOST_NUMBERS, **older})
-            )
+        for _ in range(MOST_PAGES):
+            page = self.listed(self.http.json("GET", path, params={"limit": size, **older}))
             fresh = {text(row, "id"): row for row in page if text(row, "id") not in rows}
             rows |= fresh
-            if len(page) < MOST_NUMBERS or not fresh:
+            if len(page) < size:
                 return list(rows.values())
-            older = {"createdAtLe": min(text(row, "createdAt") or "" for row in page)}
+            oldest = min(filter(None, (text(row, "createdAt") for row in page)), default=None)
+            if not (fresh and oldest):
+                break
+            older = {"createdAtLe": oldest}
+        raise self.http.garbled()
 
     def _fetch_saved(self, kind: str, ids: Iterable[str]) -> dict[str, Cursor]:
         """Those that exist, by id."""
@@ -161,9 +167,7 @@ class Vapi(Platform):
         return found
 
     def _fetch(self, kind: str, saved_id: str) -> Cursor:
-        if not (export := mapping(self.http.json("GET", f"/{kind}/{quote(saved_id, safe='')}"))):
-            raise self.http.garbled()
-        return Cursor(export, saved_id)
+        return Cursor(self.fetch_object(f"/{kind}/{quote(saved_id, safe='')}"), saved_id)
 
     def _read(self, records: object, now: datetime) -> list[Call]:
         def read(record: Json) -> Call:
@@ -177,7 +181,7 @@ class Vapi(Platform):
         """Polled calls name the business's number only by its id."""
         stale = self._numbers_read_at is None or now - self._numbers_read_at > NUMBERS_KEPT_FOR
         if number_id and number_id not in self._numbers and stale:
-            listed = self._all_numbers()
+            listed = self._all("/phone-number", MOST_NUMBERS)
             self._numbers = {text(each, "id"): reported_number(text(each, "number")) for each in listed}
             self._numbers_read_at = now
         return self._numbers.get(number_id) if number_id else None
