@@ -1,6 +1,7 @@
 """The part of a voice platform's client that is the same for all three."""
 
 import json
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,12 +10,15 @@ from typing import ClassVar
 
 from watchdog.config.settings import PlatformAccount
 from watchdog.core.call import Call
+from watchdog.core.errors import OutsideError
 from watchdog.core.phones import reported_number
 from watchdog.core.route import Binding
 from watchdog.vendors import payloads
 from watchdog.vendors.http import Http
 from watchdog.vendors.loose import Json, at, flag, mapping, mappings, text
 from watchdog.vendors.source import Delivery, Event, MalformedEvent
+
+log = logging.getLogger(__name__)
 
 MOST_PAGES = 500
 
@@ -144,7 +148,7 @@ class Platform:
         self.http.close()
 
     def read_calls(self, records: object, read: Callable[[Json], Call]) -> list[Call]:
-        """A record without an id is skipped, so that it cannot hold up the rest for ever."""
+        """A record that cannot be read is skipped, so that it cannot hold up the rest for ever."""
         if not isinstance(records, list):
             raise self.http.garbled()
         calls = []
@@ -153,6 +157,10 @@ class Platform:
                 calls.append(read(record))
             except MalformedEvent:
                 continue
+            except OutsideError:
+                raise
+            except Exception:
+                log.exception("A record of a call could not be read.")
         if records and not calls:
             raise self.http.garbled()
         return calls

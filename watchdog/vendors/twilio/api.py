@@ -60,7 +60,7 @@ class Twilio:
                 page = self._sdk.calls.get_page(cursor)
             else:
                 page = self._sdk.calls.page(start_time_after=since.astimezone(UTC), page_size=PAGE_SIZE)
-            calls = [read_log_entry(entry) for entry in page if entry.sid]
+            calls = [read_log_entry(entry) for entry in page if isinstance(entry.sid, str) and entry.sid]
             # Twilio may apply the filter by whole days, so stop by ourselves.
             past_the_end = calls and calls[-1].started_at and calls[-1].started_at < since
             inbound = [call for call in calls if call.direction is Direction.INBOUND]
@@ -170,5 +170,13 @@ class Twilio:
         """The SDK takes any 200 for Twilio's, and trips over a proxy's page in all these ways."""
         try:
             yield
-        except (TwilioException, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        except (
+            TwilioException,
+            ValueError,
+            TypeError,
+            KeyError,
+            AttributeError,
+            RecursionError,
+            OverflowError,
+        ):
             raise self.http.garbled() from None
