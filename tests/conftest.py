@@ -81,9 +81,10 @@ def quick_start(tmp_path_factory):
     migrate, configure = database.migrate, sqlite_file._configure
 
     def from_the_copy_if_new(engine):
-        with closing(engine.raw_connection()) as connection:
-            if engine.name == "sqlite" and not connection.execute("SELECT 1 FROM sqlite_master").fetchall():
-                connection.executescript(tables)
+        if engine.name == "sqlite":
+            with closing(engine.raw_connection()) as connection:
+                if not connection.execute("SELECT 1 FROM sqlite_master").fetchall():
+                    connection.executescript(tables)
         migrate(engine)
 
     def without_flushing(connection, record):
