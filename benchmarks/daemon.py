@@ -213,8 +213,9 @@ def main(calls: str) -> None:
         with running([WATCHDOG, "run", "--config", str(config)], port):
             ours = load(port, large, lambda: is_idle(Path(name, "watchdog.db")))
     outside.stop()
+    size = statistics.mean(len(json.dumps(call)) for call in large)
     print(
-        f"{len(large)} large calls, {statistics.mean(len(json.dumps(call)) for call in large):,.0f} bytes on average"
+        f"{len(large)} large calls, {size:,.0f} bytes on average"
     )
     print_table({title: (figure, baseline[title]) for title, figure in ours.items()})
 

@@ -1,5 +1,6 @@
 """The `watchdog` command."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -87,6 +88,7 @@ def before_any_command(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(100_000)  # imports and a large config make many objects, and little garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             errors="backslashreplace", line_buffering=True

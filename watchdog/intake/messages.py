@@ -8,8 +8,8 @@ from sqlmodel import Session
 
 from watchdog.config.settings import Line, Settings
 from watchdog.core.call import Call, Direction, Message
+from watchdog.intake.arrivals import NotAuthentic
 from watchdog.intake.record import record_calls
-from watchdog.intake.webhooks import NotAuthentic
 from watchdog.jobs.context import Context
 from watchdog.store.calls import LOOSE_MESSAGE
 from watchdog.vendors import payloads

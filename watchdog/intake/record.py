@@ -30,6 +30,7 @@ def record_calls(
     *,
     history_before: datetime | None = None,
     by_webhook: bool = False,
+    triage_at: datetime | None = None,
 ) -> dict[str, StoredCall]:
     """Merge the reports into the account's rows, and return those by the vendor's id."""
     rows = calls.by_vendor_id(tx, account, [report.vendor_id for report in reports])
@@ -66,12 +67,18 @@ def record_calls(
     for row in changed:
         if (caller := merged[row.vendor_id].caller) != people.get(row.id, Caller()) and not row.erased:
             callers.put(tx, row.id, caller, known=row.id in people)
-    interpret(tx, settings, changed, now, unhurried=by_webhook)
+    interpret(tx, settings, changed, now, unhurried=by_webhook, triage_at=triage_at)
     return rows
 
 
 def interpret(
-    tx: Session, settings: Settings, changed: Sequence[StoredCall], now: datetime, *, unhurried: bool = False
+    tx: Session,
+    settings: Settings,
+    changed: Sequence[StoredCall],
+    now: datetime,
+    *,
+    unhurried: bool = False,
+    triage_at: datetime | None = None,
 ) -> None:
     """Work out whose these calls are and what they prove, and have their lines looked at again."""
     by_line: dict[str | None, list[StoredCall]] = defaultdict(list)
@@ -95,11 +102,11 @@ def interpret(
     lines, look_at = {row.line for row in news if row.line}, now + GATHER_FOR if unhurried else now
     enqueue_each(tx, Kind.REVIEW_CALLS, lines, look_at)
     enqueue_each(tx, Kind.JUDGE_SILENCE, lines, look_at)
-    enqueue_each(tx, Kind.TRIAGE, {row.line for row in touched.values() if row.triage_at}, now)
+    enqueue_each(tx, Kind.TRIAGE, {row.line for row in touched.values() if row.triage_at}, triage_at or now)
     enqueue_each(tx, Kind.PLAN_PROBE, {row.line for row in news if _is_suspicious(settings, row)}, now)
     for line_id, account in {(row.line, row.account) for row in news if row.account_blocked}:
         concerned = [line_id] if line_id else [line.id for line in settings.lines_on(account)]
-        enqueue_each(tx, Kind.REVIEW_CALLS, concerned, now)
+        enqueue_each(tx, Kind.REVIEW_CALLS, concerned, now, urgent=True)
 
 
 def _is_suspicious(settings: Settings, row: StoredCall) -> bool:

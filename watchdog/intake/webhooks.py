@@ -1,94 +1,77 @@
-"""Webhooks: check, store and answer; read afterwards."""
+"""Read stored webhooks in the order in which they came, without holding up those that are still coming."""
 
-from collections import defaultdict
-from datetime import datetime
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import TypeVar
 
 from sqlmodel import Session
 
-from watchdog.config.settings import Relay
-from watchdog.core.call import Call
 from watchdog.intake.details import fetch_missing
-from watchdog.intake.record import record_calls
+from watchdog.intake.record import GATHER_FOR, record_calls
 from watchdog.jobs.context import Context
-from watchdog.jobs.kinds import Kind
-from watchdog.jobs.queue import enqueue
 from watchdog.outbox import parcels
-from watchdog.outbox.post import Letter
 from watchdog.store import events
-from watchdog.vendors.source import CallSource, Delivery, MalformedEvent
+from watchdog.vendors.source import MalformedEvent
 
-BATCH = 100
-MOST_AT_HAND = 1000
-# Reading a long call is much of a webhook's cost, so what `receive` read waits here, by account and digest.
-_at_hand: defaultdict[str, dict[str, Call]] = defaultdict(dict)
+log = logging.getLogger(__name__)
 
-
-class NotAuthentic(Exception):
-    """The signature is missing, stale or wrong."""
+BATCH = 50
+# More unread events than this within a second is a flood: they come faster than they can be read.
+FLOOD, SECOND = 200, timedelta(seconds=1)
+Read = TypeVar("Read")
 
 
-def receive(context: Context, account: str, delivery: Delivery) -> tuple[Relay, Letter] | None:
-    """When this returns, the event is on disk. Raises NotAuthentic or MalformedEvent.
+def next_reading_at(tx: Session, account: str, now: datetime) -> datetime:
+    """In a flood, storing comes first: a vendor gives up on a slow answer, but a stored event can wait."""
+    began_at = events.unread_came_at(tx, account, back=FLOOD)
+    return now + SECOND if began_at and timedelta(0) <= now - began_at < SECOND else now
 
-    But where a live call is waiting for the automation's answer, it returns whom to ask, and what.
-    """
-    source, now = context.vendors.sources[account], context.clock.now()
-    if not source.is_authentic(delivery, now):
-        raise NotAuthentic
-    call = source.read_event(delivery.body)
-    platform, settings = context.vendors.platforms.get(account), context.settings
-    signing = platform.signing_of(delivery) if platform else None
-    may_be_live = platform and platform.live_events and account in settings.relaying_accounts
-    if platform and may_be_live and (event := platform.open(delivery.body)).is_live:
-        line = settings.line_of(account, event.call)
-        relay = settings.relay_for(account, line.id if line else None)
-        return (relay, Letter(account, delivery.body, event.key, signing)) if relay else None
+
+def read_ahead(context: Context, account: str, bodies: Sequence[bytes]) -> None:
+    """Record calls whose news cannot wait. Their events stay unread, to be relayed in their turn."""
+    reports = list(filter(None, map(context.vendors.sources[account].read_event, bodies)))
     with context.db.write() as tx:
-        keep_event(tx, context, account, delivery.body, signing, call)
-    return None
-
-
-def keep_event(
-    tx: Session,
-    context: Context,
-    account: str,
-    body: bytes,
-    signing: str | None = None,
-    call: Call | None = None,
-) -> None:
-    digest = events.keep(tx, account, body, now := context.clock.now(), signing)
-    enqueue(tx, Kind.READ_EVENTS, account, now)
-    if call and digest and len(_at_hand[account]) < MOST_AT_HAND:
-        _at_hand[account][digest] = call
+        record_calls(tx, context.settings, account, reports, context.clock.now(), by_webhook=True)
 
 
 def read_events(context: Context, account: str) -> datetime | None:
     if (source := context.vendors.sources.get(account)) is None:
         return None
-    relays = account in context.settings.relaying_accounts
     with context.db.read() as tx:
-        unread = events.unread(tx, account, BATCH)
-        bodies, digests = {each.id: each.body for each in unread}, {each.id: each.digest for each in unread}
-    # The last batch takes all, so that nothing stays in memory for an event that was erased unread.
-    at_hand = _at_hand[account] if len(bodies) == BATCH else _at_hand.pop(account, {})
-    reports = {key: at_hand.pop(digests[key], None) or _read(source, body) for key, body in bodies.items()}
-    opened = {key: context.vendors.platforms[account].open(body) for key, body in bodies.items() if relays}
+        bodies = events.unread(tx, account, BATCH)
+    is_behind, relays = len(bodies) == BATCH, account in context.settings.relaying_accounts
+    reports = _each_alone(source.read_event, bodies)
+    opened = _each_alone(context.vendors.platforms[account].open, bodies) if relays else {}
     with context.db.write() as tx:
         now = context.clock.now()
         rows = record_calls(
-            tx, context.settings, account, list(filter(None, reports.values())), now, by_webhook=True
+            tx,
+            context.settings,
+            account,
+            list(filter(None, reports.values())),
+            now,
+            by_webhook=True,
+            triage_at=now + GATHER_FOR if is_behind else now,
         )
         about = {event_id: rows[call.vendor_id] for event_id, call in reports.items() if call}
         relayed = parcels.owe_events(tx, context, account, opened)
-        wanted = relayed | {event_id for event_id, row in about.items() if not row.erased}
+        unreadable = bodies.keys() - reports.keys()
+        wanted = relayed | unreadable | {event_id for event_id, row in about.items() if not row.erased}
         events.mark_read(tx, {key: about[key].id if key in about else None for key in wanted})
         events.discard(tx, [event_id for event_id in bodies if event_id not in wanted])
         fetch_missing(tx, rows.values(), now, patient=True)
-    return now if len(reports) == BATCH else None
+        return next_reading_at(tx, account, now) if is_behind else None
 
 
-def _read(source: CallSource, body: bytes) -> Call | None:
-    try:
-        return source.read_event(body)
-    except MalformedEvent:  # the account has changed its provider since; the rest must not wait for this one
-        return None
+def _each_alone(read: Callable[[bytes], Read], bodies: Mapping[int, bytes]) -> dict[int, Read]:
+    """One that cannot be read is left out, so that the rest need not wait for it."""
+    found = {}
+    for event_id, body in bodies.items():
+        try:
+            found[event_id] = read(body)
+        except Exception as error:
+            log.warning(
+                "Event %d could not be read.", event_id, exc_info=not isinstance(error, MalformedEvent)
+            )
+    return found

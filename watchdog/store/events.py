@@ -1,15 +1,14 @@
 """Webhook bodies, byte for byte."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
 from secrets import token_hex
 
-from sqlalchemy import Index, UniqueConstraint, bindparam, delete, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Index, UniqueConstraint, bindparam, delete, false, update
 from sqlmodel import Field, Session, col, select
 
-from watchdog.store.row import Row
+from watchdog.store.row import Row, upsert
 
 _REBUILT = "rebuilt:"
 
@@ -31,7 +30,13 @@ class RawEvent(Row, table=True):
         return self.digest.startswith(_REBUILT)
 
 
-_KEEP = insert(RawEvent).on_conflict_do_nothing()
+_KEEP = upsert(RawEvent).on_conflict_do_nothing()
+_UNREAD = (col(RawEvent.account) == bindparam("account"), col(RawEvent.read) == false())
+_OLDEST_UNREAD = (
+    select(RawEvent.id, RawEvent.body).where(*_UNREAD).order_by(col(RawEvent.id)).limit(bindparam("limit"))
+)
+_NEWEST_UNREAD = select(RawEvent.received_at).where(*_UNREAD).order_by(col(RawEvent.id).desc())
+_UNREAD_BACK = _NEWEST_UNREAD.offset(bindparam("back")).limit(1)
 _MARK_READ = (
     update(RawEvent)
     .where(col(RawEvent.id) == bindparam("event"))
@@ -39,11 +44,19 @@ _MARK_READ = (
 )
 
 
-def keep(tx: Session, account: str, body: bytes, now: datetime, signing: str | None = None) -> str | None:
-    """Store a body and return its digest, unless the very same one is there."""
-    digest = sha256(body).hexdigest()
-    row = {"account": account, "digest": digest, "received_at": now, "body": body, "signing": signing}
-    return digest if tx.connection().execute(_KEEP, row).rowcount else None
+def keep(tx: Session, arrivals: Iterable[tuple[str, bytes, str | None]], now: datetime) -> None:
+    """Each is an account, a body and its signing. The very same body is kept once."""
+    rows = [
+        {
+            "account": account,
+            "digest": sha256(body).hexdigest(),
+            "received_at": now,
+            "body": body,
+            "signing": signing,
+        }
+        for account, body, signing in arrivals
+    ]
+    tx.connection().execute(_KEEP, rows)
 
 
 def keep_rebuilt(tx: Session, account: str, body: bytes, now: datetime, call_id: int) -> int:
@@ -71,9 +84,14 @@ def discard(tx: Session, ids: Sequence[int]) -> None:
         tx.exec(delete(RawEvent).where(col(RawEvent.id).in_(ids)))
 
 
-def unread(tx: Session, account: str, limit: int) -> Sequence[RawEvent]:
-    query = select(RawEvent).where(RawEvent.account == account, col(RawEvent.read).is_(False))
-    return tx.exec(query.order_by(col(RawEvent.id)).limit(limit)).all()
+def unread(tx: Session, account: str, limit: int) -> dict[int, bytes]:
+    """The oldest bodies, by id."""
+    return dict(tx.connection().execute(_OLDEST_UNREAD, {"account": account, "limit": limit}).all())
+
+
+def unread_came_at(tx: Session, account: str, *, back: int) -> datetime | None:
+    """When the unread event came that so many others have followed."""
+    return tx.connection().execute(_UNREAD_BACK, {"account": account, "back": back}).scalar()
 
 
 def mark_read(tx: Session, call_ids: Mapping[int, int | None]) -> None:

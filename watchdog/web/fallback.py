@@ -4,7 +4,7 @@ import asyncio
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from watchdog.intake.webhooks import keep_event
+from watchdog.intake import arrivals
 from watchdog.jobs.context import Context
 from watchdog.routing.desk import Hints, Turn, Visit, admit, answer, look_up
 from watchdog.routing.targets import PATH
@@ -19,7 +19,8 @@ def fallback(context: Context, scribe: Scribe) -> APIRouter:
 
     async def keep(visit: Visit) -> None:
         if event := visit.as_event(context.clock.now()):
-            await scribe.write(lambda tx: keep_event(tx, context, visit.account, event), DATABASE_SECONDS)
+            arrival = arrivals.Arrival(visit.account, event)
+            await scribe.write(lambda tx: arrivals.keep(tx, context, [arrival]), DATABASE_SECONDS)
 
     async def hints_for(visit: Visit) -> Hints | None:
         if (line := visit.line) and visit.turn in (Turn.ARRIVED, Turn.DIALLED):

@@ -5,19 +5,20 @@ import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
-from watchdog.config.settings import Relay
 from watchdog.core.errors import OutsideError
-from watchdog.intake import messages
-from watchdog.intake.webhooks import NotAuthentic, receive
+from watchdog.intake import arrivals, messages
+from watchdog.intake.arrivals import Arrival, NotAuthentic, Question
 from watchdog.jobs.context import Context
-from watchdog.outbox.post import LIVE_TIMEOUT, Letter, exchange
+from watchdog.outbox.post import LIVE_TIMEOUT, exchange
 from watchdog.probe.conversation import take_turn
 from watchdog.vendors.source import MalformedEvent
+from watchdog.web.group_commit import GroupCommit
 from watchdog.web.requests import read_delivery
 from watchdog.web.scribe import Scribe
 
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 MESSAGE_SECONDS = 0.06  # for the database, of the 100 ms in which the agent has its answer
 LIVE_REQUESTS = 64
+CHECKED_IN_A_MOMENT = 200_000  # bytes; a larger body gets a thread, so that live callers need not wait
 _NOT_AUTHENTIC = "The signature is missing, stale or wrong, or the account has no webhook_secret."
 
 
@@ -34,6 +36,8 @@ def hooks(context: Context, scribe: Scribe) -> APIRouter:
 
     logged: set[tuple[str, int]] = set()
     live = ThreadPoolExecutor(LIVE_REQUESTS, "live-relay")  # so that a slow automation holds up no webhook
+
+    together = GroupCommit(partial(arrivals.store, context))
 
     @contextmanager
     def refusing(account: str) -> Iterator[None]:
@@ -46,9 +50,8 @@ def hooks(context: Context, scribe: Scribe) -> APIRouter:
                 log.warning("An event for account %s was refused. %s", account, why)
             raise HTTPException(status, why) from None
 
-    @router.post("/hooks/{account}")
-    async def call_event(account: str, request: Request) -> Response:
-        if account not in context.settings.accounts:
+    async def call_event(request: Request) -> Response:
+        if (account := request.path_params["account"]) not in context.settings.accounts:
             raise HTTPException(404, "The config has no account of that name.")
         platform = context.vendors.platforms.get(account)
         limit = (
@@ -57,12 +60,19 @@ def hooks(context: Context, scribe: Scribe) -> APIRouter:
             else None
         )
         delivery = await read_delivery(request, context.settings.public_url, limit)
+        receive = partial(arrivals.receive, context, account, delivery)
         with refusing(account):
-            question = await run_in_threadpool(receive, context, account, delivery)
-        if question:
-            return await asyncio.wrap_future(live.submit(_ask, context, *question))
+            is_small = len(delivery.body) <= CHECKED_IN_A_MOMENT
+            received = receive() if is_small else await run_in_threadpool(receive)
+        match received:
+            case Question():
+                return await asyncio.wrap_future(live.submit(_ask, context, received))
+            case Arrival():
+                await together.store(received)
         # Exactly 200, for ElevenLabs; an empty object, so that a live Retell call goes on unchanged.
         return Response(b"{}", media_type="application/json")
+
+    router.add_route("/hooks/{account}", call_event, ["POST"])  # a plain route: FastAPI's costs a third more
 
     @router.post(messages.PATH)
     async def take_message(account: str, request: Request) -> Response:
@@ -87,11 +97,11 @@ def hooks(context: Context, scribe: Scribe) -> APIRouter:
     return router
 
 
-def _ask(context: Context, relay: Relay, letter: Letter) -> Response:
+def _ask(context: Context, question: Question) -> Response:
     """The automation's own answer, whatever it is. It is never asked twice."""
     try:
-        reply, body = exchange(context, relay.url, letter, LIVE_TIMEOUT)
+        reply, body = exchange(context, question.relay.url, question.letter, LIVE_TIMEOUT)
     except OutsideError as error:
-        log.warning("A live request for account %s was not answered. %s", letter.account, error)
+        log.warning("A live request for account %s was not answered. %s", question.letter.account, error)
         raise HTTPException(504 if error.timed_out else 502, str(error)) from None
     return Response(body, reply.status_code, media_type=reply.headers.get("content-type"))
