@@ -103,7 +103,7 @@ def test_only_the_button_acknowledges_from_a_link(world):
     link = link_in(two_steps(world).start().break_account().expect_page())
 
     view = get(link)
-    assert (view.status_code, "<script>" in view.text, "watchdog bypass clinic" in view.text) == (
+    assert (view.status_code, "<script>" in view.text, "Bypass the agent" in view.text) == (
         200,
         False,
         True,

@@ -12,6 +12,7 @@ from watchdog.core.incident import FELT_BY_CALLERS
 from watchdog.core.observation import Check, passed
 from watchdog.core.route import Handler, Number
 from watchdog.incidents.acknowledge import acknowledge
+from watchdog.incidents.changes import CONCERNED
 from watchdog.incidents.observe import observe
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
@@ -87,7 +88,7 @@ def bypass(context: Context, flip: Flip, by: str) -> None:
     with context.db.write() as tx:
         _still_ours(tx, row).stage = Stage.ON
         if was != (Stage.ON, row.saved, flip.after) or flip.before != flip.after:
-            _tell(tx, context, line, f"{by} sent its calls to {flip.after.voice}, past the agent")
+            _tell(tx, context, line, row, f"{by} sent its calls to {flip.after.voice}, past the agent")
             _take_on(tx, context, line, by)
 
 
@@ -102,7 +103,7 @@ def record_manual(context: Context, line: Line, by: str) -> None:
         row = earlier or Bypass(line=line.id, began_at=now, began_by=by, touched_at=now)
         row.stage, row.applied, row.touched_at = Stage.ON, None, now
         tx.add(row)
-        _tell(tx, context, line, f"{by} switched its calls past the agent by hand")
+        _tell(tx, context, line, row, f"{by} switched its calls past the agent by hand")
         _take_on(tx, context, line, by)
 
 
@@ -143,7 +144,7 @@ def restore(context: Context, line: Line, flip: Flip | None, by: str) -> list[st
         done = (
             "sent its calls back to the agent" if flip and not flip.misses_the_agent else "ended the bypass"
         )
-        _tell(tx, context, line, f"{by} {done}")
+        _tell(tx, context, line, row, f"{by} {done}")
     return left
 
 
@@ -219,8 +220,15 @@ def _still_ours(tx: Session, row: Bypass) -> Bypass:
     return current
 
 
-def _tell(tx: Session, context: Context, line: Line, done: str) -> None:
+def _tell(tx: Session, context: Context, line: Line, row: Bypass, done: str) -> None:
     now = context.clock.now()
+    for incident in (
+        *incidents.every_open_on(tx, line.id),
+        *incidents.closed_since(tx, row.began_at, line.id),
+    ):
+        hears_of_every_change = incident.concern in CONCERNED and not incident.closed_at
+        if incident.concern in FELT_BY_CALLERS and not hears_of_every_change:
+            incidents.note(tx, incident.id, now, f"Changed: {done}.")
     changed_on_purpose(tx, line, done, now)
     observe(tx, context, line, passed(Check.BYPASS, now, f"{done}."))
     for kind in (Kind.REMIND_OF_BYPASS, Kind.JUDGE_SILENCE):

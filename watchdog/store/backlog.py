@@ -78,8 +78,9 @@ def entries(
 
 
 def waiting(tx: Session, lines: Collection[str] | None, *, skip: int, limit: int) -> Sequence[Entry]:
-    """Oldest first. Of every line, if none is given."""
-    query = select(Entry).where(_OPEN).order_by(col(Entry.opened_at), col(Entry.id)).offset(skip).limit(limit)
+    """By their first call. Of every line, if none is given."""
+    first_call = select(func.min(Miss.at)).where(Miss.entry_id == Entry.id).scalar_subquery()
+    query = select(Entry).where(_OPEN).order_by(first_call, col(Entry.id)).offset(skip).limit(limit)
     return tx.exec(query if lines is None else query.where(col(Entry.line).in_(lines))).all()
 
 

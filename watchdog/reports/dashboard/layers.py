@@ -82,7 +82,8 @@ def _by_calls(layer: Layer, line: Line, status: LineStatus, now: datetime) -> Ve
     probe, call_at = status.last_probe, status.last_call_at
     if probe and probe.outcome is Outcome.FAIL and not (call_at and call_at > probe.at) and status.doubts:
         return _unproven("The last test call failed.")
-    if status.state is State.UNKNOWN:
+    is_blind = any(each.concern is Concern.BLINDNESS for each in status.incidents)
+    if is_blind or status.state is State.UNKNOWN:
         return _unproven("No fresh proof.")
     if call_at and now - call_at < PROOF_LASTS:
         return State.OK, "Working", "A caller got through."

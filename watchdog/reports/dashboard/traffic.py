@@ -18,7 +18,7 @@ from watchdog.volume.lessons import model_of, past_of
 
 HOURS_A_BAR = {2: 1, 7: 3, 28: 24}  # by the days shown
 USUAL_DAYS = 7
-SPREAD = 1.645 / 2  # nine counts in ten fall this near, in square roots, if calls come by chance
+SPREAD = 1.645  # standard deviations, within which nine counts in ten fall
 _WORST_LAST = [Outcome.PASS, Outcome.UNKNOWN, Outcome.FAIL]
 
 
@@ -26,8 +26,8 @@ _WORST_LAST = [Outcome.PASS, Outcome.UNKNOWN, Outcome.FAIL]
 class Bar:
     start: datetime  # on the line's clock
     calls: int
-    low: float
-    high: float
+    low: int
+    high: int
     probe: Outcome | None  # the worst of that time
 
 
@@ -73,7 +73,7 @@ def traffic(tx: Session, line: Line, incidents: Sequence[Incident], days: int, n
         if probe.verdict and probe.dialled_at:
             place = bisect_right(edges, probe.dialled_at.timestamp(), hi=len(starts)) - 1
             outcomes[place].append(probe.verdict.worst.outcome)
-    bands = [(0.0, 0.0) if model.learning else _band(model.expected(*ends)) for ends in pairwise(edges)]
+    bands = [(0, 0) if model.learning else _band(model.expected(*ends)) for ends in pairwise(edges)]
 
     def place_of(moment: datetime) -> float:
         return float(np.interp(moment.timestamp(), edges, range(len(edges))))
@@ -95,9 +95,10 @@ def traffic(tx: Session, line: Line, incidents: Sequence[Incident], days: int, n
     )
 
 
-def _band(expected: float) -> tuple[float, float]:
-    root = math.sqrt(max(expected, 0))
-    return max(root - SPREAD, 0) ** 2, expected + 2 * SPREAD * root + min(SPREAD**2, expected)
+def _band(expected: float) -> tuple[int, int]:
+    """Poisson's 5th and 95th percentiles, by the Cornish-Fisher expansion."""
+    middle, reach = expected + (SPREAD**2 - 1) / 6, SPREAD * math.sqrt(max(expected, 0))
+    return max(round(middle - reach), 0), round(middle + reach)
 
 
 def _label(at: datetime, days: int) -> str:

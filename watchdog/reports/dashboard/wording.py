@@ -9,6 +9,13 @@ import phonenumbers
 from watchdog.core.words import count, local_time, printable, seconds, span
 from watchdog.reports.dashboard.access import Access
 
+# Stored sentences were written for a terminal. These are the commands that a page has a button for.
+_WITHOUT_COMMANDS = {
+    r" `watchdog probe [^`]*` has its recording\.": "",
+    "with `watchdog bypass`": "by bypassing the agent",
+    "in `watchdog backlog`": "in the backlog",
+    r"again, run `watchdog restore`\.": "again, restore it.",
+}
 _DIALABLE = re.compile(r"\+?[0-9]{3,15}")
 
 
@@ -33,6 +40,11 @@ class Wording:
 
     def line_name(self, line_id: str) -> str:
         return line.name if (line := self.access.lines.get(line_id)) else line_id
+
+    def plain(self, text: str) -> str:
+        for command, words in _WITHOUT_COMMANDS.items():
+            text = re.sub(command, words, text)
+        return self.access.tell(text)
 
     def sentence(self, text: str) -> str:
         return self.access.tell(text[:1].upper() + text[1:])

@@ -28,7 +28,8 @@ def bypass(visit: LinesVisit, key: str, form: Form) -> Response:
 
 @router.get("/by-hand/{key:path}")
 def ask_if_done_by_hand(visit: LinesVisit, key: str) -> Response:
-    return _by_hand(visit, visit.access.line(key), None)
+    line = visit.access.line(key)
+    return visit.show("by_hand", line=line, error=None, steps=by_hand.steps(line))
 
 
 @router.post("/by-hand/{key:path}")
@@ -55,27 +56,24 @@ def _bypass(visit: Visit, line: Line, agreed_to: str | None) -> Response:
     try:
         flip = switch.plan_bypass(visit.context, line, overwrite=bool(visit.asked("overwrite")))
         if agreed_to != (seen := _seal(visit, flip)):
-            return _ask(visit, "bypass", line, flip, seen, is_stale=agreed_to is not None)
+            return visit.show("bypass", _status(visit), line=line, flip=flip, seen=seen)
         switch.bypass(visit.context, flip, visit.access.name)
     except UserError as error:
-        return _by_hand(visit, line, error)
+        # Whatever stops a bypass, the callers are still waiting.
+        return visit.show("by_hand", _status(visit), line=line, error=error, steps=by_hand.steps(line))
     return visit.go_to("line", line.id, did="bypassed")
-
-
-def _by_hand(visit: Visit, line: Line, error: UserError | None) -> Response:
-    """Whatever stops a bypass, the callers are still waiting."""
-    return visit.show("by_hand", _status(visit), line=line, error=error, steps=by_hand.steps(line))
 
 
 def _restore(visit: Visit, line: Line, agreed_to: str | None) -> Response:
     context, overwrite, keep = visit.context, bool(visit.asked("overwrite")), bool(visit.asked("keep"))
     with context.db.read() as tx:
-        if not bypasses.open_on(tx, line.id):
+        if not (row := bypasses.open_on(tx, line.id)):
             return visit.go_to("line", line.id, did="not-bypassed")
+    steps = by_hand.undo_steps(line) if row.is_manual else []
     try:
         flip = switch.plan_restore(context, line, overwrite=overwrite, keep=keep)
         if agreed_to != (seen := _seal(visit, flip)):
-            return _ask(visit, "restore", line, flip, seen, is_stale=agreed_to is not None)
+            return visit.show("restore", _status(visit), line=line, flip=flip, seen=seen, steps=steps)
         switch.restore(context, line, flip, visit.access.name)
     except UserError as error:
         return visit.show("not_switched", _status(visit), line=line, error=error)
@@ -86,10 +84,6 @@ def _restore(visit: Visit, line: Line, agreed_to: str | None) -> Response:
     with context.db.write() as tx:
         start_probe(tx, context, line, Purpose.MANUAL)
     return visit.go_to("line", line.id, did="restored")
-
-
-def _ask(visit: Visit, action: str, line: Line, flip: Flip | None, seen: str, *, is_stale: bool) -> Response:
-    return visit.show(action, _status(visit), line=line, flip=flip, seen=seen, is_stale=is_stale, steps=[])
 
 
 def _seal(visit: Visit, flip: Flip | None) -> str:

@@ -8,8 +8,17 @@ from watchdog.reports.dashboard.callers import callers
 from watchdog.reports.dashboard.incident import incident_page, recording
 from watchdog.reports.dashboard.line import line_page
 from watchdog.reports.dashboard.lines import overview
+from watchdog.runbook.content import stored_runbook
+from watchdog.runbook.view import Links, runbook_view
 from watchdog.store import bypasses, voicemails
-from watchdog.web.dashboard.visit import AnyVisit, BacklogVisit, LinesVisit, RefusedError, RunbookVisit
+from watchdog.web.dashboard.visit import (
+    AnyVisit,
+    BacklogVisit,
+    LinesVisit,
+    RefusedError,
+    RunbookVisit,
+    html_page,
+)
 from watchdog.web.voicemail import in_part
 
 router = APIRouter()
@@ -95,4 +104,14 @@ def voicemail(visit: BacklogVisit, number: int) -> Response:
 
 @router.get("/runbook/{key:path}")
 def runbook(visit: RunbookVisit, key: str) -> Response:
-    raise NotYoursError
+    access, url, chosen = visit.access, visit.url, visit.access.line(key)
+    with visit.context.db.read() as tx:
+        book = stored_runbook(tx, access.settings, chosen, visit.now, for_operator=access.is_operator)
+    buttons = Links(
+        bypass=url("bypass", key),
+        done_by_hand=url("by-hand", key),
+        restore=url("restore", key),
+        backlog=url("backlog", line=key),
+        home=url("line", key),
+    )
+    return html_page(runbook_view(book, buttons if access.has(Part.LINES) else None))

@@ -64,15 +64,16 @@ class Visit:
             "words": Wording(self.access, self.now),
             "csrf": self.access.link.seal("form"),
             "to_ring_back": waiting,
+            "was_posted": self.request.method == "POST",
             "did": self.asked("did"),
         }
-        return page(render(f"dashboard/{template}.html", **shared | values), status)
+        return html_page(render(f"dashboard/{template}.html", **shared | values), status)
 
     def go_to(self, *parts: object, **query: object) -> Response:
         return RedirectResponse(self.url(*parts, **query), 303, PRIVATE)
 
 
-def page(html: str, status: int = 200) -> Response:
+def html_page(html: str, status: int = 200) -> Response:
     """The policy allows the stylesheet in the head, which no user's text precedes, and nothing else."""
     style = re.search(r"<style>(.*?)</style>", html, re.DOTALL)
     policy = _POLICY.format(b64encode(sha256((style[1] if style else "").encode()).digest()).decode())
@@ -81,7 +82,7 @@ def page(html: str, status: int = 200) -> Response:
 
 def refusal(request: Request, error: RefusedError) -> Response:
     visit: Visit | None = getattr(request.state, "visit", None)
-    return page(render("dashboard/refusal.html", error=error, home=visit and visit.url()), error.status)
+    return html_page(render("dashboard/refusal.html", error=error, home=visit and visit.url()), error.status)
 
 
 def _visit(token: str, request: Request) -> Visit:
