@@ -1,15 +1,32 @@
 """`watchdog demo`."""
 
 import logging
+from typing import Annotated
 
 import typer
 
+from watchdog.cli import setup
 from watchdog.cli.output import Exit
 
 
-def demo() -> None:
-    """Break a pretend phone line in four ways, and watch each being caught."""
-    from watchdog.demo.story import tell
+def demo(
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Leave a dashboard up, with five lines for you to break.")
+    ] = False,
+) -> None:
+    """Break a pretend phone line layer by layer, and watch each fault being caught."""
+    stopped = setup.stop_on_signal()
+    from watchdog.demo.simulation import Stopped
 
     logging.getLogger("watchdog").setLevel(logging.ERROR)  # the pages tell the story
-    raise typer.Exit(Exit.FINE if tell(print) else Exit.PROBLEM)
+    try:
+        if keep:
+            from watchdog.demo.keep import show
+
+            show.keep(print, stopped)
+        from watchdog.demo.story import tell
+
+        raise typer.Exit(Exit.FINE if tell(print, stopped) else Exit.PROBLEM)
+    except Stopped:
+        print("\nStopped. Nothing is left behind.")
+        raise typer.Exit(Exit.FINE if keep else Exit.COULD_NOT_CHECK) from None

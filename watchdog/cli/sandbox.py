@@ -140,11 +140,7 @@ def _serve(net: "Sandbox") -> NoReturn:
         while net.crm:
             received = net.crm.pop(0)
             _note(f"\n{received.at:%H:%M:%S} UTC, the CRM took an event for call {received.call_id}")
-        # Nothing reads these here, and they would grow for as long as the sandbox runs.
-        net.requests.clear()
-        net.callbacks.clear()
-        net.rung.clear()
-        net.calendar_requests.clear()
+        net.forget_requests()
         time.sleep(TICK_SECONDS)
 
 

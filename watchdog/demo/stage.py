@@ -14,7 +14,8 @@ from watchdog.sandbox.inbox import Page
 
 ZONE = ZoneInfo("America/New_York")
 LONGEST_WAIT = timedelta(hours=5)
-ROUTINE = ("STILL ", "RISK", "ACKNOWLEDGED")
+ROUTINE = ("STILL ", "RISK", "ACKNOWLEDGED", "REMINDER")
+PRETEND = "This phone network is pretend: it runs on this machine, and no real call is placed."
 MARGIN = " " * 13 + "| "
 
 
@@ -59,11 +60,21 @@ class Stage:
 
     def quote(self, paragraphs: Iterable[str]) -> None:
         for paragraph in paragraphs:
-            self.say(textwrap.fill(paragraph, 100, initial_indent=MARGIN, subsequent_indent=MARGIN))
+            self.say(quoted(paragraph))
 
     def scene(self, title: str) -> None:
         self.scenes += 1
         self.say(f"\n{self.scenes}. {title}")
 
     def note(self, text: str, at: datetime | None = None) -> None:
-        self.say(f"  {(at or self.world.clock.now()).astimezone(ZONE):%a %H:%M}  {text}")
+        self.say(stamped(at or self.world.clock.now(), text))
+
+
+def stamped(at: datetime, text: str) -> str:
+    return f"  {at.astimezone(ZONE):%a %H:%M}  {text}"
+
+
+def quoted(paragraph: str) -> str:
+    """A link stays in one piece, so that it can be clicked."""
+    lines = textwrap.wrap(paragraph, 100 - len(MARGIN), break_long_words=False, break_on_hyphens=False)
+    return "\n".join(MARGIN + line for line in lines)

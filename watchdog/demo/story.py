@@ -2,6 +2,7 @@
 
 import random
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -10,7 +11,7 @@ from pathlib import Path
 from watchdog.core.observation import Cause
 from watchdog.demo import crm, outage
 from watchdog.demo.simulation import Simulation
-from watchdog.demo.stage import ZONE, Stage
+from watchdog.demo.stage import PRETEND, ZONE, Stage
 from watchdog.reports.calls import latest_calls
 from watchdog.store import probes
 
@@ -55,11 +56,11 @@ FAULTS = [
 LATER_SCENES = [outage.callback_loop, outage.dead_platform, outage.kill_switch, crm.crm_outage]
 
 
-def tell(say: Callable[[str], None]) -> bool:
+def tell(say: Callable[[str], None], stopped: threading.Event) -> bool:
     """Returns whether every fault was caught, named rightly and seen to end, with no other page."""
-    say("This phone network is pretend: it runs on this machine, and no real call is placed.")
+    say(PRETEND)
     say("The watchdog is the real one. Its clock jumps ahead whenever it has nothing to do.")
-    with tempfile.TemporaryDirectory() as folder, Simulation(Path(folder), _at(MONDAY, 8)) as world:
+    with tempfile.TemporaryDirectory() as folder, Simulation(Path(folder), _at(MONDAY, 8), stopped) as world:
         story = _Story(world, say)
         results = [story.healthy_line(), *map(story.break_and_mend, FAULTS), story.silent_morning()]
         results += [scene(story) for scene in LATER_SCENES]
@@ -68,6 +69,7 @@ def tell(say: Callable[[str], None]) -> bool:
         if all(results)
         else "\nThe watchdog MISSED something above."
     )
+    say("To see the dashboard, and break lines yourself: watchdog demo --keep")
     return all(results)
 
 

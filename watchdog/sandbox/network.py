@@ -231,6 +231,11 @@ class Sandbox(Controls):
     def next_event_at(self) -> datetime | None:
         return self._world.timeline.next_event_at()
 
+    def forget_requests(self) -> None:
+        """Only tests read these lists, which would otherwise grow for as long as the sandbox runs."""
+        for seen in (self.requests, self.callbacks, self.rung, self.calendar_requests):
+            seen.clear()
+
     def inbox_url(self, name: str) -> str:
         """An Apprise URL whose messages arrive in `pages`."""
         return f"json://{HOST}:{self._server.port}/inbox/{quote(name, safe='')}"

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from random import Random
-from zoneinfo import ZoneInfo
 
 from watchdog.capture import entries
 from watchdog.demo.keep.agency import TRADES, Agency
 from watchdog.demo.keep.leap import leap
+from watchdog.demo.stage import ZONE
 from watchdog.incidents.acknowledge import acknowledge
 from watchdog.jobs.queue import request_poll
 from watchdog.routing import install, switch
@@ -15,7 +15,6 @@ from watchdog.sandbox.traffic import ordinary_calls
 from watchdog.store import backlog, history, incidents
 from watchdog.store.incidents import Incident
 
-ZONE = ZoneInfo("America/New_York")
 BEGINNING = datetime(2027, 1, 31, 21, tzinfo=ZONE)
 IMPORTED = timedelta(weeks=4)
 LONGEST_WAIT = timedelta(hours=2)
