@@ -18,7 +18,8 @@ def demo(
     stopped = setup.stop_on_signal()
     from watchdog.demo.simulation import Stopped
 
-    logging.getLogger("watchdog").setLevel(logging.ERROR)  # the pages tell the story
+    for name in ("watchdog", "apscheduler"):
+        logging.getLogger(name).setLevel(logging.ERROR)  # the pages tell the story
     try:
         if keep:
             from watchdog.demo.keep import show

@@ -11,6 +11,7 @@ from watchdog.config.load import load_settings
 from watchdog.config.settings import Line
 from watchdog.demo.simulation import Simulation
 from watchdog.jobs.context import Context
+from watchdog.routing.targets import PATH as FALLBACK_PATH
 from watchdog.sandbox.traffic import FAILED_POLLS, NAMES
 
 FILES = Path(__file__).parent / "files"
@@ -95,6 +96,8 @@ class Agency:
             line.public_number, forwarded_to, line.agent.account, line.agent.id or "", trunk=trade.trunk
         )
         phone.pace.tool, phone.at_twilio = trade.tool_seconds, line.telephony is not None
+        if trunk_sid := self.net.number(phone).trunk_sid:  # the others are left to show as a finding
+            self.net.trunk(trunk_sid).disaster_recovery_url = self.world.url + FALLBACK_PATH
         for number in line.fallback.ring:
             self.net.add_phone(number, "accepts")
         return phone

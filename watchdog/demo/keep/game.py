@@ -4,13 +4,14 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from math import ceil
 
 from watchdog import sandbox
 from watchdog.core.words import span
 from watchdog.demo.keep.agency import Agency
 from watchdog.demo.stage import ROUTINE
 
-LONGEST_SKIP = timedelta(days=1)
+LONGEST_SKIP = timedelta(hours=6)
 FEED_LENGTH = 200
 # Of the sandbox's faults, one of each kind. `Game.faults_for` adds those that only some lines can have.
 FOR_ANY_LINE = {
@@ -82,7 +83,8 @@ class Game:
     def skip(self, length: timedelta, *, to_next_page: bool = False) -> None:
         began_at = self._world.clock.now()
         self.pass_time(length, to_next_page=to_next_page)
-        self._note(f"You skipped {span(self._world.clock.now() - began_at)}")
+        minutes = ceil((self._world.clock.now() - began_at) / timedelta(minutes=1))
+        self._note(f"You skipped {span(timedelta(minutes=minutes))}")
 
     def pass_time(self, length: timedelta, *, to_next_page: bool = False) -> None:
         while self._traffic_until < self._world.clock.now() + length + timedelta(hours=1):

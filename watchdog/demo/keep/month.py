@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from random import Random
 
 from watchdog.capture import entries
 from watchdog.demo.keep.agency import TRADES, Agency
@@ -10,20 +9,19 @@ from watchdog.demo.keep.leap import leap
 from watchdog.demo.stage import ZONE
 from watchdog.incidents.acknowledge import acknowledge
 from watchdog.jobs.queue import request_poll
-from watchdog.routing import install, switch
-from watchdog.sandbox.traffic import ordinary_calls
-from watchdog.store import backlog, history, incidents
+from watchdog.routing import switch
+from watchdog.store import backlog, incidents
 from watchdog.store.incidents import Incident
 
 BEGINNING = datetime(2027, 1, 31, 21, tzinfo=ZONE)
-IMPORTED = timedelta(weeks=4)
 LONGEST_WAIT = timedelta(hours=2)
 ENGINEER = "engineer"
 
 
 def live_through(agency: Agency) -> None:
     month = _Month(agency)
-    month.set_up()
+    agency.world.start()
+    month.wait(2)  # for each line's first probe
     leap(agency, datetime(2027, 2, 11, 10, 20, tzinfo=ZONE))
     month.mute_agent()
     leap(agency, datetime(2027, 2, 24, 14, 5, tzinfo=ZONE))
@@ -36,19 +34,6 @@ def live_through(agency: Agency) -> None:
 class _Month:
     def __init__(self, agency: Agency) -> None:
         self.agency, self.world = agency, agency.world
-
-    def set_up(self) -> None:
-        """With `watchdog import`, and `route --install` for all but one line, which keeps that finding."""
-        self.world.start()
-        context = self.agency.context
-        with context.db.write() as tx:
-            for key, line in self.agency.lines.items():
-                since = (BEGINNING - IMPORTED).astimezone(line.timezone)
-                calls = ordinary_calls(since, BEGINNING, TRADES[key].calls_a_day, Random(key))
-                history.add(tx, key, [at for at, _ in calls], BEGINNING)
-        for key in ("dental", "plumbing", "salon"):
-            install.install(context, install.plan_install(context, self.agency.lines[key]), by=ENGINEER)
-        self.wait(2)
 
     def mute_agent(self) -> None:
         self.agency.break_("dental", "mute-agent")

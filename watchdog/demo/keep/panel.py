@@ -16,7 +16,7 @@ from watchdog.reports.status import status
 from watchdog.sandbox.api import Api, Refusal
 from watchdog.sandbox.server import HOST, Request, Response, Server
 
-SKIPS = {"10 minutes": timedelta(minutes=10), "1 hour": timedelta(hours=1), "1 day": LONGEST_SKIP}
+SKIPS = {"10 minutes": timedelta(minutes=10), "1 hour": timedelta(hours=1)}
 HEADERS = {
     "Content-Type": "text/html; charset=utf-8",
     "Cache-Control": "no-store",

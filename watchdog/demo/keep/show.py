@@ -12,8 +12,14 @@ from watchdog.demo.keep.game import Game, News
 from watchdog.demo.keep.panel import Panel
 from watchdog.demo.keep.staging import staged
 from watchdog.demo.stage import PRETEND, quoted, stamped
+from watchdog.store import links
 
 TICK_SECONDS = 0.5
+LINKS = {
+    "The operator's dashboard": (links.Kind.OPERATOR, "Operator"),
+    "A front desk's view": (links.Kind.PERSON, "salon-desk"),
+    "A runbook, to view only": (links.Kind.RUNBOOK, "law"),
+}
 
 
 def keep(say: Callable[[str], None], stopped: threading.Event) -> NoReturn:
@@ -25,11 +31,11 @@ def keep(say: Callable[[str], None], stopped: threading.Event) -> NoReturn:
 
     say(f"{PRETEND}\nThe real watchdog is living through a month at a pretend agency. One moment...")
     with staged(stopped) as agency:
-        game, links = Game(agency, tell), _links(agency)
-        panel = Panel(game, links)
+        game, addresses = Game(agency, tell), _links(agency)
+        panel = Panel(game, addresses)
         with panel.serving() as url:
             say("")
-            for title, link in ({"Break things, skip time": url} | links).items():
+            for title, link in (addresses | {"Break things, skip time": url}).items():
                 say(f"  {title:<26}{link}")
             say("\nOne line is down, and nobody has acknowledged it. New pages appear below.")
             say("Ctrl-C stops the demo, and removes everything that it made.")
@@ -37,7 +43,12 @@ def keep(say: Callable[[str], None], stopped: threading.Event) -> NoReturn:
 
 
 def _links(agency: Agency) -> dict[str, str]:
-    return {}
+    context = agency.context
+    with context.db.write() as tx:
+        return {
+            title: links.address(agency.world.url, links.make(tx, kind, subject, context.clock.now()))
+            for title, (kind, subject) in LINKS.items()
+        }
 
 
 def _play(game: Game, panel: Panel) -> NoReturn:
