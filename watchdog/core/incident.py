@@ -1,7 +1,7 @@
 """The words for incidents and pages."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from watchdog.core.layer import Layer
@@ -71,3 +71,14 @@ class Diagnosis:
     callers_hear: str
     next_step: str
     changes: str = ""  # to the routing or the agent, shortly before or since
+
+
+@dataclass(frozen=True)
+class Spell:
+    """A stretch of an incident with one cause. An incident can worsen, ease, end and come back."""
+
+    cause: Cause
+    severity: Severity
+    since: datetime  # of the first evidence
+    noticed_at: datetime
+    ended_at: datetime | None = None

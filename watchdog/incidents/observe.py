@@ -38,12 +38,13 @@ def observe(tx: Session, context: Context, line: Line, seen: Observation) -> Non
         symptoms = symptoms_after(before, concern, seen, lasted=seen.at - since)
         if symptoms == before:
             continue
+        began = since if concern is Concern.BLINDNESS else seen.at
         if incident is None:
             if (outage := ongoing.get(Concern.ANSWERING)) and explains(outage.diagnosis, seen):
                 continue
-            _open(tx, context, line, concern, symptoms, since if concern is Concern.BLINDNESS else seen.at)
+            _open(tx, context, line, concern, symptoms, began)
         elif symptoms:
-            revise(tx, context, incident, symptoms)
+            revise(tx, context, incident, symptoms, began if seen in symptoms else None)
         else:
             close(tx, incident, seen.evidence, now, proven=seen.outcome is not Outcome.UNKNOWN)
         if concern is Concern.ANSWERING:
@@ -51,9 +52,13 @@ def observe(tx: Session, context: Context, line: Line, seen: Observation) -> Non
             enqueue(tx, Kind.TELL_OWNER, line.id, now)  # those who hung up may have had good reason
 
 
-def revise(tx: Session, context: Context, incident: Incident, symptoms: Symptoms) -> None:
+def revise(
+    tx: Session, context: Context, incident: Incident, symptoms: Symptoms, since: datetime | None = None
+) -> None:
+    """`since` dates the evidence, where there is any that is new."""
     before, now = incident.diagnosis, context.clock.now()
     diagnosis = replace(diagnose(symptoms), changes=before.changes)
+    incident.turn_to(diagnosis, since or now, now)
     known = {(each.check, each.cause) for each in incident.symptoms}
     # Whoever was told of an outage still takes it for one, so its return soon after is no news.
     only_flapped = incident.eased_at is not None and now - incident.eased_at < FLAPS_WITHIN
@@ -154,6 +159,7 @@ def _has_come_back(tx: Session, last: Incident, now: datetime) -> bool:
 def _reopen(
     tx: Session, incident: Incident, symptoms: Symptoms, diagnosis: Diagnosis, since: datetime, now: datetime
 ) -> None:
+    incident.turn_to(diagnosis, since, now)
     ends = [
         each
         for each in pages.of_incident(tx, incident.id)

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, String, case, cast, delete, exists, func, 
 from sqlmodel import Session, col, select
 
 from watchdog.core.phones import pattern_of
-from watchdog.store import backlog, voicemails
+from watchdog.store import backlog, ring_backs, voicemails
 from watchdog.store.backlog import Entry, Miss, Notice
 from watchdog.store.callers import StoredCaller
 from watchdog.store.calls import StoredCall
@@ -28,6 +28,7 @@ def expire(tx: Session, before: datetime) -> bool:
     """Forget a batch of what is older, but for open entries and undelivered events. True if more is left."""
     dealt_with = select(Miss.call_id).join(Entry).where(col(Entry.closed_at) < before)
     tx.exec(update(StoredCall).where(col(StoredCall.id).in_(dealt_with)).values(is_listable=False))
+    ring_backs.keep_count(tx, closed_before=before)
     tx.exec(delete(Entry).where(col(Entry.closed_at) < before))
     tx.exec(delete(Notice).where(col(Notice.sent_at) < before))
     tx.exec(delete(ProbeAudio).where(col(ProbeAudio.at) < before))

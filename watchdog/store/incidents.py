@@ -1,15 +1,18 @@
 """Incidents, and their timelines, which only grow."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import Index
 from sqlmodel import Field, Session, col, select
 
-from watchdog.core.incident import Concern, Diagnosis, Severity
+from watchdog.core.incident import Concern, Diagnosis, Severity, Spell
 from watchdog.core.observation import QUIETNESS, Cause, Observation
 from watchdog.store.columns import json_column, word_column
 from watchdog.store.row import Row
+
+_EASING = (Severity.DOWN, Severity.DEGRADED)
 
 
 class Incident(Row, table=True):
@@ -36,6 +39,7 @@ class Incident(Row, table=True):
     is_proven: bool = True
     vendors_say: str = ""  # on their status pages: context, never the verdict
     comebacks: int = 0  # soon after a recovery
+    spells: tuple[Spell, ...] = json_column(tuple[Spell, ...], default=())  # read them through `history`
 
     suspect: str = ""  # what other lines could be failing for as well
     storm: int = 0  # the id of the first of the incidents that opened together, which may be this one
@@ -55,6 +59,23 @@ class Incident(Row, table=True):
         return self.concern is Concern.ANSWERING and any(
             each.check not in QUIETNESS and each.cause is not Cause.CALLS_FAILING for each in self.symptoms
         )
+
+    @property
+    def history(self) -> tuple[Spell, ...]:
+        """Oldest first. Until it changes, an incident is its own one spell."""
+        first = Spell(self.diagnosis.cause, self.round_severity, self.since, max(self.since, self.opened_at))
+        *earlier, last = self.spells or (first,)
+        return (*earlier, replace(last, ended_at=self.closed_at))
+
+    def turn_to(self, diagnosis: Diagnosis, since: datetime, now: datetime) -> None:
+        """Call it before anything else is changed, and also when a closed incident comes back."""
+        *earlier, last = self.history
+        if last.ended_at or last.cause is not diagnosis.cause:
+            # Old evidence of something milder must not shorten an outage.
+            has_eased = not last.ended_at and (last.severity, diagnosis.severity) == _EASING
+            since = now if has_eased else max(since, last.ended_at or last.since)
+            fresh = Spell(diagnosis.cause, diagnosis.severity, since, now)
+            self.spells = (*earlier, replace(last, ended_at=last.ended_at or since), fresh)
 
 
 class Entry(Row, table=True):
@@ -109,6 +130,11 @@ def by_id(tx: Session, ids: Collection[int | None]) -> Sequence[Incident]:
 def closed_since(tx: Session, start: datetime, line: str | None = None) -> Sequence[Incident]:
     query = select(Incident).where(col(Incident.closed_at) >= start).order_by(col(Incident.id).desc())
     return tx.exec(query.where(Incident.line == line) if line else query).all()
+
+
+def reaching(tx: Session, line: str, start: datetime) -> list[Incident]:
+    """Those that ended since then, or have not."""
+    return [*every_open_on(tx, line), *closed_since(tx, start, line)]
 
 
 def note(tx: Session, incident_id: int, at: datetime, text: str) -> None:

@@ -1,0 +1,86 @@
+"""How a line spent each moment of a month. A moment counts as up only where we were there to see it."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from sqlmodel import Session, select
+
+from watchdog.config.settings import Line
+from watchdog.core.incident import Concern
+from watchdog.core.observation import Cause
+from watchdog.reports.status import POLL_MAY_LAG, PROOF_LASTS
+from watchdog.runbook.episodes import Episode, Harm, Signs
+from watchdog.runbook.periods import Period, gaps, paint
+from watchdog.store import bypasses, watches
+from watchdog.store.incidents import Incident
+from watchdog.store.runs import Run
+
+PULSE_MAY_LAG = timedelta(minutes=1)
+_BLINDING = (Cause.CANNOT_PROBE, Cause.CANNOT_READ_CALLS, Cause.WRONG_AGENT_NUMBER, Cause.CANNOT_HEAR)
+_DEFEATS_THE_SWITCH = (Cause.ACCOUNT_SUSPENDED, Cause.BYPASS_BROKEN, Cause.HALF_SWITCHED)
+
+
+class Spent(StrEnum):
+    ANSWERING = "answering"
+    FAULTY = "answering-with-a-fault"
+    SWITCHED = "switched-to-staff"
+    DOWN = "down"
+    NOT_WATCHED = "not-watched"
+    MONITORING_OFF = "monitoring-off"
+    BLIND = "blind"
+    BEFORE_AN_OUTAGE = "before-an-outage"
+    NO_PROOF = "no-proof"
+
+
+UP = (Spent.ANSWERING, Spent.FAULTY)
+SEEN = (*UP, Spent.SWITCHED, Spent.DOWN)
+
+
+def timeline(
+    tx: Session,
+    line: Line,
+    incidents: Sequence[Incident],
+    episodes: Sequence[Episode],
+    signs: Signs,
+    whole: Period,
+    now: datetime,
+) -> list[tuple[Spent, Period]]:
+    """Where two things were so at once, the one that is named first here counts."""
+
+    def spells(causes: Sequence[Cause], *concerns: Concern) -> list[Period]:
+        every = (spell for each in incidents if each.concern in concerns for spell in each.history)
+        return [(each.since, each.ended_at or now) for each in every if each.cause in causes]
+
+    def lasting(harm: Harm) -> list[Period]:
+        return [(each.began_at, each.ended_at or now) for each in episodes if each.harm is harm]
+
+    flips = [(each.began_at, each.ended_at or now) for each in bypasses.reaching(tx, line.id, whole[0])]
+    defeats = spells(_DEFEATS_THE_SWITCH, Concern.ANSWERING, Concern.BYPASS)
+    watched = [(each.began_at, each.ended_at or now) for each in watches.of_line(tx, line.id)]
+    coats = {
+        Spent.SWITCHED: [part for flip in flips for part in gaps(defeats, flip)],
+        Spent.DOWN: lasting(Harm.OUTAGE),
+        Spent.NOT_WATCHED: gaps(watched, whole),
+        Spent.MONITORING_OFF: gaps(_running(tx, whole), whole),
+        Spent.BLIND: spells(_BLINDING, Concern.BLINDNESS),
+        Spent.BEFORE_AN_OUTAGE: [
+            (each.last_worked_at, each.began_at) for each in episodes if each.last_worked_at
+        ],
+        Spent.NO_PROOF: gaps(((at, at + PROOF_LASTS) for at in signs.got_through), whole),
+        Spent.FAULTY: lasting(Harm.FAULT),
+    }
+    return paint(whole, coats, rest=Spent.ANSWERING)
+
+
+def _running(tx: Session, whole: Period) -> Iterator[Period]:
+    """A round from cron reads all that happened since the last, so it covers a short wait for the next."""
+    query = select(Run.began_at, Run.seen_at, Run.is_daemon, Run.has_stopped)
+    for began_at, seen_at, is_daemon, has_stopped in tx.exec(
+        query.where(Run.seen_at >= whole[0] - POLL_MAY_LAG, Run.began_at < whole[1])
+    ):
+        if not is_daemon:
+            yield began_at, seen_at + POLL_MAY_LAG
+        else:
+            is_alive = not has_stopped and whole[1] - seen_at <= PULSE_MAY_LAG
+            yield began_at, whole[1] if is_alive else seen_at
