@@ -1,0 +1,62 @@
+"""Write the config and the pager's address. No byte that is already on disk is changed."""
+
+import os
+from pathlib import Path
+
+from watchdog.core.errors import UserError
+from watchdog.onboarding.keys import PAGE_VARIABLE
+
+
+def dotenv_beside(config: Path) -> Path:
+    return config.parent / ".env"
+
+
+def check_is_free(config: Path) -> None:
+    """Before any question, so that no answer is given in vain."""
+    if os.path.lexists(config):
+        raise _exists(config)
+    if not (config.parent.is_dir() and os.access(config.parent, os.W_OK | os.X_OK)):
+        raise UserError(
+            f"Could not write {config}.",
+            cause=f"{config.parent.absolute()} is not a folder that you can write to.",
+            fix="Make it, or name another place with --config.",
+        )
+
+
+def write_config(config: Path, text: str) -> None:
+    """Whole, or not at all."""
+    try:
+        with open(config, "xb", opener=_private) as file:
+            try:
+                file.write(text.encode())
+                file.flush()
+            except BaseException:
+                config.unlink()
+                raise
+    except FileExistsError:
+        raise _exists(config) from None
+    except OSError as error:
+        raise UserError(f"Could not write {config}.", cause=f"{error.strerror}.") from None
+
+
+def add_page_address(dotenv: Path, url: str) -> None:
+    """As one line at the end."""
+    quoted = url.replace("\\", "\\\\").replace("'", "\\'")
+    try:
+        with open(dotenv, "a+b", opener=_private) as file:
+            file.seek(0)
+            unended = file.read()[-1:] not in (b"", b"\n")
+            file.write(b"\n" * unended + f"{PAGE_VARIABLE}='{quoted}'\n".encode())
+    except OSError as error:
+        raise UserError(f"Could not add to {dotenv}.", cause=f"{error.strerror}.") from None
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _exists(config: Path) -> UserError:
+    return UserError(
+        f"{config} already exists, and is never overwritten.",
+        fix="Name a new file with --config, or move that one away.",
+    )
