@@ -59,7 +59,7 @@ def test_an_event_that_breaks_its_reader_holds_up_no_other(world, monkeypatch):
 
     monkeypatch.setattr(Retell, "read_event", read_or_break)
     events = [retell_event(START, "call_analyzed", f"call_{n}") for n in range(2)]
-    events[0]["call"]["tool_calls"] = ["poison"]
+    events[0]["call"]["tool_calls"] = ["poison"] * 1000
     flood(world, events)
     world.wait("10s")
 

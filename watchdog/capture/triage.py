@@ -1,5 +1,6 @@
 """Look at each call of which there is news, and bring the backlog and the relay up to date with it."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -20,7 +21,7 @@ from watchdog.store import backlog, callers, calls, events, forgetting, incident
 from watchdog.store.backlog import Miss
 from watchdog.store.calls import StoredCall
 
-BATCH = 20
+BATCH = 50
 LISTED_WITHIN = timedelta(minutes=2)  # of its end, by the platform
 LONGEST_DOUBT = timedelta(minutes=10)  # over whether staff took a call, before its owner is told anyway
 LOOK_AGAIN = timedelta(minutes=1)
@@ -30,10 +31,9 @@ LOOK_AGAIN = timedelta(minutes=1)
 def triage(context: Context, line: Line) -> datetime | None:
     with context.db.write() as tx:
         now = context.clock.now()
-        for row in calls.to_triage(tx, line.id, now, BATCH):
-            row.triage_at = (
-                None if _triage(tx, context, line, _Whole.of(tx, context, row)) else now + LOOK_AGAIN
-            )
+        rows = calls.to_triage(tx, line.id, now, BATCH)
+        for row, call in zip(rows, _Whole.of_each(tx, context, rows), strict=True):
+            row.triage_at = None if _triage(tx, context, line, call) else now + LOOK_AGAIN
         return calls.next_triage_at(tx, line.id)
 
 
@@ -45,14 +45,19 @@ class _Whole:
     leg_row: StoredCall | None  # Twilio's
     caller: Caller
     numbers: list[str]  # as each side saw the caller
+    was_listed: bool
 
     @classmethod
-    def of(cls, tx: Session, context: Context, row: StoredCall) -> "_Whole":
-        main = tx.get_one(StoredCall, row.part_of) if row.part_of else row
-        leg = main if main.account in context.vendors.twilios else calls.parts_of(tx, [main.id]).get(main.id)
-        people = callers.of_calls(tx, (each.id for each in (main, leg) if each))
-        numbers = (people[each.id].number for each in (main, leg) if each and each.id in people)
-        return cls(main, leg, people.get(main.id, Caller()), list(filter(None, numbers)))
+    def of_each(cls, tx: Session, context: Context, rows: Sequence[StoredCall]) -> Iterator["_Whole"]:
+        mains = [tx.get_one(StoredCall, row.part_of) if row.part_of else row for row in rows]
+        legs = calls.parts_of(tx, [main.id for main in mains])
+        ids = [row.id for row in (*mains, *legs.values())]
+        people, listed = callers.of_calls(tx, ids), {miss.call_id for miss in backlog.misses(tx, ids)}
+        for main in mains:
+            leg = main if main.account in context.vendors.twilios else legs.get(main.id)
+            own = [each.id for each in (main, leg) if each]
+            numbers = filter(None, (people[each].number for each in own if each in people))
+            yield cls(main, leg, people.get(main.id, Caller()), list(numbers), not listed.isdisjoint(own))
 
     @property
     def rows(self) -> list[StoredCall]:
@@ -79,7 +84,8 @@ def _triage(tx: Session, context: Context, line: Line, call: _Whole) -> bool:
         )
     expect_events(tx, context, call.main)
     if not all(map(_is_a_customers, call.rows)) or set(call.numbers) & set(line.ignore_callers):
-        backlog.withdraw(tx, call.ids)
+        if call.was_listed:
+            backlog.withdraw(tx, call.ids)
         return True
     if (leg := call.leg_row) and line.agent.account and needs_tracing(call.record, leg.facts):
         if leg is call.main and not _platform_would_know(tx, line, line.agent.account, leg):
@@ -110,7 +116,7 @@ def _list(tx: Session, line: Line, call: _Whole, now: datetime) -> bool:
         for row in loose:
             row.is_listable = False
         enqueue(tx, Kind.TELL_OWNER, line.id, now)
-    else:
+    elif call.was_listed:
         backlog.withdraw(tx, call.ids)
     if number and (found or call.main.facts.tools):
         entries.close_if_put_right(tx, line, number, now)

@@ -64,9 +64,8 @@ def record_calls(
         if (call, row.backfilled, row.webhook_at) != before:
             changed.append(row)
     tx.flush()
-    for row in changed:
-        if (caller := merged[row.vendor_id].caller) != people.get(row.id, Caller()) and not row.erased:
-            callers.put(tx, row.id, caller, known=row.id in people)
+    said = {row.id: merged[row.vendor_id].caller for row in changed if not row.erased}
+    callers.put(tx, {key: caller for key, caller in said.items() if caller != people.get(key, Caller())})
     interpret(tx, settings, changed, now, unhurried=by_webhook, triage_at=triage_at)
     return rows
 
