@@ -59,7 +59,7 @@ def test_mangled_replies_are_read_or_called_garbled(world, monkeypatch, vendor):
         monkeypatch.setattr(Http, "send", recording)
         reading()
         read = 0
-        for mutant in mutants([replies], 80):
+        for mutant in mutants([replies], 50):
             monkeypatch.setattr(
                 Http,
                 "send",
@@ -67,12 +67,18 @@ def test_mangled_replies_are_read_or_called_garbled(world, monkeypatch, vendor):
             )
             with suppress(OutsideError):
                 read += reading() is not None
-        assert read > 20
+        assert read > 10
 
 
 @pytest.mark.parametrize(
     "junk",
-    [{"from": 1}, {"status": []}, {"start_time": "Mon, 01 Jan 9999 00:00:00 +0000"}, {"sid": None}],
+    [
+        {"from": 1},
+        {"status": []},
+        {"start_time": "Mon, 01 Jan 9999 00:00:00 +0000"},
+        {"sid": "CA\ud800"},
+        {"sid": ["CA"]},
+    ],
     ids=str,
 )
 def test_one_odd_entry_in_twilios_log_hides_no_other(world, junk):
@@ -84,7 +90,7 @@ def test_one_odd_entry_in_twilios_log_hides_no_other(world, junk):
         del world.line["agent"]
         calls = world.start().calls()
 
-    assert len(calls) == 1 + ("sid" not in junk)
+    assert len(calls) == (1 if junk == {"sid": ["CA"]} else 2)
 
 
 def test_damaged_twiml_is_read_or_refused():

@@ -9,6 +9,7 @@ from typing import Any
 from watchdog.core.call import AnsweredBy, Call, Caller, Direction, End, Ending, FellBack
 from watchdog.core.phones import reported_number
 from watchdog.core.probe import Pickup
+from watchdog.core.words import printable
 from watchdog.vendors import loose, payloads
 
 FALLBACK_FIELD = "WatchdogFallback"  # what our own fallback adds to a report before it stores it
@@ -39,13 +40,11 @@ def read_placed_call(entry: Any) -> PlacedCall:
 
 
 def read_log_entry(entry: Any) -> Call:
-    """The SDK passes on whatever type it was sent. Raises MalformedEvent without an id."""
+    """The SDK passes on whatever type it was sent."""
     direction, source, target, status = map(
         loose.text, (entry.direction, entry._from, entry.to, entry.status)
     )
-    call = _read(
-        payloads.required({"sid": entry.sid}, "sid"), direction, source, target, status, entry.duration
-    )
+    call = _read(printable(entry.sid), direction, source, target, status, entry.duration)
     return replace(
         call, created_at=_time(entry.date_created), started_at=_time(entry.start_time), detailed=call.finished
     )
