@@ -214,9 +214,7 @@ def main(calls: str) -> None:
             ours = load(port, large, lambda: is_idle(Path(name, "watchdog.db")))
     outside.stop()
     size = statistics.mean(len(json.dumps(call)) for call in large)
-    print(
-        f"{len(large)} large calls, {size:,.0f} bytes on average"
-    )
+    print(f"{len(large)} large calls, {size:,.0f} bytes on average")
     print_table({title: (figure, baseline[title]) for title, figure in ours.items()})
 
 

@@ -50,7 +50,7 @@ def test_a_fatal_event_does_not_wait_behind_a_flood(world):
     assert len(world.calls()) < 12
 
 
-def test_an_event_that_breaks_its_reader_holds_up_no_other(world, monkeypatch):
+def test_an_event_that_breaks_its_reader_holds_up_no_other(world, monkeypatch, caplog):
     read = Retell.read_event
 
     def read_or_break(self, body):
@@ -64,6 +64,8 @@ def test_an_event_that_breaks_its_reader_holds_up_no_other(world, monkeypatch):
     world.wait("10s")
 
     assert [call["seen_by"]["platform"] for call in world.calls()] == ["call_1"]
+    assert "could not be read" in caplog.text
+    caplog.clear()
 
 
 @pytest.mark.parametrize("odd", ['"\\ud83d"', "NaN", "1e999"])

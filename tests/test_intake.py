@@ -136,6 +136,7 @@ def test_web_tests_outbound_and_unanswered_calls_are_no_proof_of_life(world):
     assert world.status()["last_call_at"] is None
 
 
+@pytest.mark.on("sqlite")
 def test_callers_details_stand_apart_and_can_be_erased(world):
     world.ring(caller="+12025550188", says="My molar is cracked.")
     world.on("retell", webhooks=True).start().wait("30m")
@@ -270,6 +271,7 @@ def test_a_summary_that_turns_out_to_be_another_numbers_hides_no_lost_caller(wor
     assert [call["answered_by"] for call in world.report("calls", "clinic")] == ["nobody"]
 
 
+@pytest.mark.on("sqlite")
 def test_a_stored_body_that_cannot_be_read_holds_up_no_other(world):
     world.start().sql(
         "INSERT INTO raw_events VALUES (1, 'platform', 'x', '2027-03-02 14:00:00', 0, NULL, x'5b5d', NULL)"

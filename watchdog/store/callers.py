@@ -21,7 +21,7 @@ class StoredCaller(SQLModel, table=True):
 
 
 _AMONG = col(StoredCaller.call_id).in_(bindparam("ids", expanding=True))
-_DETAILS = select(StoredCaller.call_id, StoredCaller.details).where(_AMONG)
+_DETAILS = select(StoredCaller.call_id, col(StoredCaller.details)).where(_AMONG)
 _NUMBERS = select(StoredCaller.call_id, StoredCaller.number).where(_AMONG)
 _new = upsert(StoredCaller)
 _PUT = _new.on_conflict_do_update(
