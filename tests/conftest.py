@@ -18,7 +18,7 @@ from watchdog.store import database, postgres_dialect
 from watchdog.store import sqlite as sqlite_file
 
 _hear_once = cache(listen.hear)  # the sandbox makes the same bytes for the same call
-ON_BOTH = set()
+ON_BOTH = {"test_store", "test_daemon"}
 
 
 def pytest_addoption(parser):

@@ -84,6 +84,7 @@ def test_a_bad_config_is_told_once(world):
 
 
 def test_the_page_that_a_killed_copy_was_sending_goes_out_within_30_seconds(world):
+    world.clock._now = datetime.now(UTC)  # copies must agree on the time
     sending, killed, tries = threading.Event(), threading.Event(), []
 
     def hold_the_first(request):

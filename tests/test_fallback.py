@@ -1,8 +1,6 @@
 """The hosted fallback."""
 
-import sqlite3
 import threading
-from contextlib import closing
 from xml.etree.ElementTree import fromstring
 
 import pytest
@@ -155,8 +153,7 @@ def test_it_answers_while_the_database_is_locked_and_stores_the_caller_afterward
         stored.set(),
     )
 
-    with closing(sqlite3.connect(world.folder / "watchdog.db")) as rival:
-        rival.execute("BEGIN EXCLUSIVE")
+    with world.database_locked():
         assert rung(request(world)) == [STAFF]
         assert not stored.is_set()
 

@@ -1,6 +1,7 @@
 """Callers' details expire, and can be erased."""
 
 import pytest
+from sqlmodel import SQLModel
 
 from tests.routes import with_hosted_fallback
 from tests.world import PUBLIC, call_with, said, tool_run
@@ -15,6 +16,8 @@ def world(world):
 
 
 def is_on_disk(world, text):
+    if world.postgres_url:  # whose files keep deleted rows until their room is used again
+        return any(text in str(world.sql(f"SELECT * FROM {name}")) for name in SQLModel.metadata.tables)
     return any(text.encode() in file.read_bytes() for file in world.folder.glob("watchdog.db*"))
 
 

@@ -4,7 +4,6 @@ import copy
 import io
 import itertools
 import random
-import sqlite3
 from contextlib import closing, suppress
 
 import pytest
@@ -226,10 +225,13 @@ def test_the_switch_takes_over_a_manual_bypass(world, number):
 def test_a_locked_database_still_gives_the_manual_steps(world, monkeypatch):
     world.status()
     monkeypatch.setattr("watchdog.store.database.BUSY_SECONDS", 0)
-    with closing(sqlite3.connect(world.folder / "watchdog.db")) as db:
-        db.execute("BEGIN IMMEDIATE")
+    with world.database_locked():
         result = flip(world, "bypass")
-    assert (result.code, "locked" in result.err, "turn off forwarding" in result.err) == (2, True, True)
+    assert (result.code, "Could not use the database" in result.err, "turn off forwarding" in result.err) == (
+        2,
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize("has_another", [True, False])

@@ -1,8 +1,6 @@
 """The take_message tool."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -110,8 +108,7 @@ def test_the_agent_is_told_when_nobody_will_get_the_message(world):
 
 def test_a_locked_database_neither_delays_the_answer_nor_loses_the_message(world):
     world.start()
-    with closing(sqlite3.connect(world.folder / "watchdog.db")) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with world.database_locked():
         assert take(world, request_of("retell")).json()["success"] is True
     assert stored(world, "name") == [("Pat Example",)]
 

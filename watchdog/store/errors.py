@@ -99,7 +99,7 @@ def last_of_tool(tx: Session, line: str, tool: str, *, since: datetime) -> Logge
 
 def pushed_steps(tx: Session, line: str, since: datetime) -> Sequence[str]:
     query = select(_ROW.step).where(_ROW.line == line, _ROW.at >= since, _PUSHED, _COUNTS)
-    return tx.exec(query.distinct()).all()
+    return tx.exec(query.distinct().order_by(_ROW.step)).all()
 
 
 def first_pushed_at(tx: Session, line: str, since: datetime) -> datetime | None:
@@ -114,7 +114,8 @@ def repeats(
         *_of_step(line, topic, step, since), ~col(_ROW.backfilled)
     )
     query = query.where(col(_ROW.path) != Path.FALLBACK).group_by(col(_ROW.step), col(_ROW.fingerprint))
-    return [(tx.get_one(_ROW, row_id), times) for row_id, times in tx.exec(query.having(at_least <= _TIMES))]
+    query = query.having(at_least <= _TIMES).order_by(col(_ROW.step), col(_ROW.fingerprint))
+    return [(tx.get_one(_ROW, row_id), times) for row_id, times in tx.exec(query)]
 
 
 def daily_counts(tx: Session, error: LoggedError, start: datetime, end: datetime) -> Sequence[int]:
