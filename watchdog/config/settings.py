@@ -62,6 +62,9 @@ class Account(Keys):
 class TwilioAccount(Account):
     account_sid: Annotated[str, Field(pattern=r"^AC\w+$")]
     auth_token: Credential
+    webhook_secret: Credential | None = (
+        None  # a shared key, where the account signs with one and not its token
+    )
     probe_from: Phone | None = None
 
 
