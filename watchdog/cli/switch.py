@@ -98,7 +98,7 @@ def restore(
         outcome = "has its saved settings, but no call reaches the agent" if misses else "is restored"
         print(
             f"{chosen.id} {outcome}.",
-            *(f"Twilio would not keep the idle {each}" for each in left),
+            *(f"Twilio would not keep this change to the {each}" for each in left),
             sep="\n",
             file=out,
         )

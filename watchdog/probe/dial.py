@@ -1,6 +1,7 @@
 """Place a probe's call exactly once, or find the one that may have been placed."""
 
 import logging
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from sqlmodel import Session
@@ -31,6 +32,7 @@ MOST_QUEUED = 5  # Twilio starts one call a second, and a call to on-call would 
 
 
 def dial(context: Context, twilio: Twilio, line: Line, probe: Probe) -> datetime | None:
+    placed_anyway = _placed_though_throttled(twilio, probe)
     with context.db.write() as tx:
         probe = tx.get_one(Probe, probe.id)
         if probe.stage is not Stage.PLANNED:
@@ -45,6 +47,8 @@ def dial(context: Context, twilio: Twilio, line: Line, probe: Probe) -> datetime
             return None
         script = conversation.opening(tx, context, line, probe)
 
+    if placed_anyway and _adopt(context, probe, placed_anyway):
+        return context.clock.now()
     assert probe.to_number and probe.from_number
     ring_for = (
         RING_PAST_STAFF_FOR if line.staff_ring_first and probe.to_number == line.public_number else RING_FOR
@@ -93,6 +97,14 @@ def find_call(context: Context, twilio: Twilio, line: Line, probe: Probe) -> dat
     with context.db.write() as tx:
         give_up(tx, context, line, tx.get_one(Probe, probe.id), why)
     return None
+
+
+def _placed_though_throttled(twilio: Twilio, probe: Probe) -> list[str]:
+    """Only after a 429 is a probe dialled again, and Twilio does not promise that a 429 places no call."""
+    if probe.to_number and probe.from_number:
+        with suppress(OutsideError):
+            return twilio.placed_since(probe.created_at, to=probe.to_number, from_=probe.from_number)
+    return []
 
 
 def _later_turn(tx: Session, context: Context, line: Line, probe: Probe) -> datetime | None:

@@ -16,6 +16,7 @@ class Controls:
         self.balance: float = 100
         self.agent_names: dict[str, str] = {}  # by id, where it is not the stock one
         self.quirks: set[str] = set()
+        self.filters_by_day = False  # Twilio describes its call log's time filters as dates
         self.ours_first = False  # in a two-channel recording
         self.calls_per_second: float | None = None  # Twilio's own default is 1
         self.slow_calendar_seconds: float = 3  # of real time

@@ -43,12 +43,13 @@ class Platform:
         self.http = Http(
             self.name, account.base_url or self.host, secret=self.api_key, headers=self.credentials()
         )
+        self._bindings: dict[str, Binding] | None = None  # as last read
 
     def credentials(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.api_key}"}
 
-    def fetch_agent(self, agent_id: str) -> dict[str, str]:
-        """The live agent as the text of exports, by name."""
+    def fetch_agent(self, agent_id: str, answering: str = "") -> dict[str, str]:
+        """The agent as the text of exports, by name: in the version that is answering that number."""
         raise NotImplementedError
 
     def agent_names(self) -> dict[str, str]:
@@ -62,11 +63,28 @@ class Platform:
         return {number: each for each in self.listed_numbers() if (number := reported_number(each.number))}
 
     def bindings(self) -> dict[str, Binding]:
-        return {number: each.binding for number, each in self.numbers().items()}
+        self._bindings = {number: each.binding for number, each in self.numbers().items()}
+        return self._bindings
+
+    def as_bound(self, agent_id: str, answering: str, fetch: Callable[[str, str], Json]) -> Json:
+        """Without a version, a platform gives the newest, which may be a draft that no caller hears."""
+        try:
+            # The route proof lists the numbers every few minutes, so each audit need not.
+            known = self.bindings() if self._bindings is None else self._bindings
+            if answering in known and (version := known[answering].agents.get(agent_id)):
+                return fetch(agent_id, version)
+        except OutsideError as error:
+            if error.temporary:
+                raise
+        return fetch(agent_id, "")
 
     def runs_a_draft(self, agent_id: str, version: str) -> bool:
         """Only Retell lets a number do that."""
         return False
+
+    def without_credentials(self, body: bytes) -> bytes:
+        """A webhook's body as it may be stored. Only Vapi's can hold any."""
+        return body
 
     def open(self, body: bytes) -> Event:
         try:

@@ -120,10 +120,12 @@ class Calls(TwilioApi):
     def _list(self, request: Request) -> Json:
         params, paging = request.params, Paging(request)
         filters = [(read, params[name]) for name, read in FILTERS.items() if name in params]
+        whole_days = 10 if self._world.controls.filters_by_day else None
+        since, before = (parse_moment(params.get(f"StartTime{side}", "")[:whole_days]) for side in "><")
         legs, cursor = self._world.legs.page(
             paging.size,
-            since=parse_moment(params.get("StartTime>")),
-            before=parse_moment(params.get("StartTime<")),
+            since=since,
+            before=before,
             cursor=params.get("PageToken", "").removeprefix("PA"),
             where=lambda leg: all(read(leg) == wanted for read, wanted in filters),
         )

@@ -75,8 +75,8 @@ class ElevenLabs(Platform):
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
         return self.read_calls([self.fetch_record(vendor_id)], read_call)[0]
 
-    def fetch_agent(self, agent_id: str) -> dict[str, str]:
-        agent = self.fetch_object(f"/v1/convai/agents/{quote(agent_id, safe='')}")
+    def fetch_agent(self, agent_id: str, answering: str = "") -> dict[str, str]:
+        agent = self.as_bound(agent_id, answering, self._agent)
         exports = {agent_id: agent}
         for tool_id in tool_ids(Cursor(agent, agent_id)):
             try:
@@ -85,6 +85,10 @@ class ElevenLabs(Platform):
                 if error.status != 404:  # a deleted tool must not stop the audit of the rest
                     raise
         return {name: json.dumps(export, indent=2) for name, export in exports.items()}
+
+    def _agent(self, agent_id: str, branch: str) -> Json:
+        pinned = {"branch_id": branch} if branch else {}
+        return self.fetch_object(f"/v1/convai/agents/{quote(agent_id, safe='')}", **pinned)
 
     def agent_names(self) -> dict[str, str]:
         def read(cursor: str | None) -> object:
@@ -95,7 +99,6 @@ class ElevenLabs(Platform):
 
     def listed_numbers(self) -> Iterator[ListedNumber]:
         for row in self.listed(self.http.json("GET", "/v1/convai/phone-numbers")):
-            agent = text(row, "assigned_agent", "agent_id")
-            yield ListedNumber(
-                text(row, "phone_number"), text(row, "label"), Binding({agent: ""} if agent else {})
-            )
+            agent, branch = (text(row, "assigned_agent", key) for key in ("agent_id", "branch_id"))
+            binding = Binding({agent: branch or ""} if agent else {})
+            yield ListedNumber(text(row, "phone_number"), text(row, "label"), binding)

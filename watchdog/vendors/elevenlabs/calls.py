@@ -134,7 +134,7 @@ def _tools(entries: list[Json]) -> Iterator[tuple[ToolRun, ToolExchange]]:
             reply = text(result, "result_value")
             if result is None:
                 outcome = ToolOutcome.NO_RESULT
-            elif flag(result, "tool_has_been_called") is False:
+            elif _was_not_run(result):
                 outcome = ToolOutcome.NOT_RUN
             else:
                 outcome = ToolOutcome.FAILED if flag(result, "is_error") else payloads.outcome_of_reply(reply)
@@ -144,6 +144,13 @@ def _tools(entries: list[Json]) -> Iterator[tuple[ToolRun, ToolExchange]]:
                 ToolRun(name, outcome, _offset(entry), latency_ms, text(request, "type") == "system"),
                 ToolExchange(name, arguments, payloads.shortened(reply)),
             )
+
+
+def _was_not_run(result: Json) -> bool:
+    """A webhook's `lite_payload` leaves out whatever is false."""
+    if (was_called := flag(result, "tool_has_been_called")) is not None:
+        return not was_called
+    return bool(flag(result, "is_error")) and not number(result, "tool_latency_secs")
 
 
 def _offset(entry: Json) -> int | None:

@@ -81,6 +81,8 @@ def read_call(record: Json, *, whole: bool) -> Call:
     end = payloads.classify(reason, ENDINGS)
     if status == "not_connected" and end and end.kind is Ending.NORMAL:
         end = End(end.reason, Ending.GAVE_UP)  # it rang unanswered, though the reason looks healthy
+    if status == "error" and end is None:
+        end = End(status, Ending.PLATFORM_FAILED)
     timelines = [mappings(record, key) for key in _TIMELINES if isinstance(record.get(key), list)]
     timeline = max(timelines, key=len, default=[])
     speech = list(_speech(timeline))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 from twilio.base.exceptions import TwilioException
-from twilio.request_validator import RequestValidator
+from twilio.request_validator import HMAC_SHA1, HMAC_SHA256, RequestValidator, get_signature_algorithm
 from twilio.rest import Client
 
 from watchdog.config.settings import TwilioAccount
@@ -36,16 +36,21 @@ class Twilio:
         self.http = Http("Twilio", "", secret=token)
         self._sdk = Client(account.account_sid, token, http_client=Transport(self.http, account.base_url))
         self._validator = RequestValidator(token)
+        shared_key = account.webhook_secret and account.webhook_secret.get_secret_value()
+        self._shared_key_validator = RequestValidator(shared_key or token)
         self._anywhere = Http("It", "", secret=token)
         self.id, self.numbers = account.account_sid, Numbers(self._sdk, self._reading)
         self.recordings = Recordings(self._sdk, self.http, account.base_url, self._reading)
 
     def is_authentic(self, delivery: Delivery, now: datetime) -> bool:
         signature = delivery.headers.get("x-twilio-signature")
+        shared_key = delivery.headers.get("x-twilio-webhooks-signature-settings")
+        validator = self._shared_key_validator if shared_key else self._validator
         try:
-            return bool(
-                signature and self._validator.validate(delivery.url, read_form(delivery.body), signature)
-            )
+            form, algorithm = read_form(delivery.body), get_signature_algorithm(shared_key)
+            if algorithm.upper() not in (HMAC_SHA1, HMAC_SHA256):  # the SDK would log a stranger's text
+                return False
+            return bool(signature and validator.validate(delivery.url, form, signature, algorithm))
         except (TypeError, ValueError):  # the SDK, on a URL or a signature that it cannot read
             return False
 
@@ -128,6 +133,7 @@ class Twilio:
 
     def placed_since(self, since: datetime, *, to: str, from_: str) -> list[str]:
         """The ids of our own calls to a number. No time filter, since a queued call has no start time."""
+        since = since.replace(microsecond=0)  # as Twilio's own times are
         with self._reading():
             entries = self._sdk.calls.page(to=to, from_=from_, page_size=20)
             ours = [read_log_entry(entry) for entry in entries if entry.direction == "outbound-api"]

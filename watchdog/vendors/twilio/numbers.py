@@ -14,7 +14,7 @@ from watchdog.vendors.loose import flag, text
 from watchdog.vendors.twilio.scripts import read_studio
 
 PAGE_SIZE = 1000
-NOT_ACTIVE = 20005
+NOT_ACTIVE = (10001, 20005)
 _STUDIO_URL = re.compile(r"https://webhooks\.twilio\.com/v1/Accounts/\w+/Flows/(FW\w+)")
 # The fields for each handler's URL and method.
 _FIELDS = {
@@ -100,7 +100,7 @@ class Numbers:
             with self._reading():
                 return self._sdk.api.v2010.account.fetch().status in ("suspended", "closed")
         except OutsideError as error:
-            if error.code == NOT_ACTIVE:
+            if error.code in NOT_ACTIVE:
                 return True
             raise
 
@@ -114,13 +114,15 @@ class Numbers:
         changes = {"voice_application_sid": wanted.app} if now.app != wanted.app else {}
         for part, fields in _FIELDS.items():
             changes |= _changes(getattr(now, part), getattr(wanted, part), fields)
+        # Twilio does not promise that empty text clears a field, so no new value rides on that.
+        new = {name: value for name, value in changes.items() if value}
         with self._reading():
             if wanted.trunk and now.trunk != wanted.trunk:
                 self._sdk.trunking.v1.trunks(wanted.trunk).phone_numbers.create(phone_number_sid=now.id)
-            elif changes:
-                self._sdk.incoming_phone_numbers(now.id).update(**changes)
-            else:
+            elif now.trunk != wanted.trunk and not new:
                 self._sdk.trunking.v1.trunks(now.trunk).phone_numbers(now.id).delete()
+            else:
+                self._sdk.incoming_phone_numbers(now.id).update(**(new or changes))
 
     def set_fallback(self, entry: Entry, wanted: Handler) -> None:
         resource, fields = {

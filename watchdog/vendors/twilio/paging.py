@@ -5,10 +5,17 @@ from twilio.twiml.voice_response import VoiceResponse
 from watchdog.vendors.twilio.forms import read_form
 
 KEY = "1"
+LONGEST_TWIML = 4000  # Twilio refuses to place a call with more
 
 
 def read_out(page: str, action: str | None) -> str:
     """Twice, for somebody who has just woken up. With an `action`, a key press goes there."""
+    while len((script := _read_out(page, action)).encode()) > LONGEST_TWIML and page:
+        page = page[: len(page) * 9 // 10]
+    return script
+
+
+def _read_out(page: str, action: str | None) -> str:
     script = VoiceResponse()
     for _ in range(2):
         words = f"This is the voice watchdog. {page}"

@@ -15,7 +15,7 @@ from watchdog.vendors.http import Http
 class Recording:
     sid: str
     is_pending: bool  # so it can be neither fetched nor deleted yet
-    has_audio: bool
+    has_audio: bool  # that we can play: an account may encrypt its recordings
 
 
 class Recordings:
@@ -27,14 +27,16 @@ class Recordings:
         reading: Callable[[], AbstractContextManager[None]],
     ) -> None:
         self._sdk, self._http, self._reading = sdk, http, reading
-        self._media = (
-            f"{base_url or 'https://api.twilio.com'}/2010-04-01/Accounts/{sdk.account_sid}/Recordings"
-        )
+        self._media = f"{base_url or sdk.get_hostname('https://api.twilio.com')}/2010-04-01/Accounts/{sdk.account_sid}/Recordings"
 
     def of_call(self, call_sid: str) -> list[Recording]:
         with self._reading(), _unless_gone():
             return [
-                Recording(each.sid, each.status not in ("completed", "absent"), each.status == "completed")
+                Recording(
+                    each.sid,
+                    is_pending=each.status not in ("completed", "absent"),
+                    has_audio=each.status == "completed" and not each.encryption_details,
+                )
                 for each in self._sdk.recordings.page(call_sid=call_sid, page_size=20)
                 if each.call_sid == call_sid and each.status != "deleted"
             ]

@@ -1,6 +1,7 @@
 """Vapi's webhooks and API."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from http import HTTPStatus
@@ -29,6 +30,7 @@ _IN_A_REPORT = (
     "endedReason startedAt endedAt cost costs artifact analysis customer phoneNumber assistant".split()
 )
 _ALSO_ON_TOP = ("transcript", "messages", "recordingUrl", "stereoRecordingUrl")
+_CREDENTIAL = re.compile(rb'("twilio(?:AuthToken|ApiSecret)"\s*:\s*)"[^"\\]*"')
 
 
 class Vapi(Platform):
@@ -58,6 +60,10 @@ class Vapi(Platform):
 
     def sign(self, body: bytes, now: datetime, signing: str | None) -> dict[str, str]:
         return signatures.sign(body, self.webhook_secret, now, signing) if self.webhook_secret else {}
+
+    def without_credentials(self, body: bytes) -> bytes:
+        """A message's `phoneNumber` may bring along the login of the Twilio account that it came from."""
+        return _CREDENTIAL.sub(rb'\1""', body)
 
     def name_and_call(self, event: Json) -> tuple[str, Call]:
         message = mapping(event, "message")
@@ -107,7 +113,7 @@ class Vapi(Platform):
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
         return self._read([self.fetch_record(vendor_id)], now)[0]
 
-    def fetch_agent(self, agent_id: str) -> dict[str, str]:
+    def fetch_agent(self, agent_id: str, answering: str = "") -> dict[str, str]:
         """The id is an assistant's or a squad's. A member or a tool that is gone is left out."""
         exports = self._fetch_saved("assistant", [agent_id])
         assistants = [Assistant(each) for each in exports.values()]
@@ -142,17 +148,18 @@ class Vapi(Platform):
     def _all(self, path: str, size: int) -> list[Json]:
         """Every row of a list. One that breaks off must not pass for the whole."""
         rows: dict[str | None, Json] = {}
-        older: dict[str, str] = {}
+        onward: dict[str, str] = {}
         for _ in range(MOST_PAGES):
-            page = self.listed(self.http.json("GET", path, params={"limit": size, **older}))
+            page = self.listed(self.http.json("GET", path, params={"limit": size, **onward}))
             fresh = {text(row, "id"): row for row in page if text(row, "id") not in rows}
             rows |= fresh
             if len(page) < size:
                 return list(rows.values())
-            oldest = min(filter(None, (text(row, "createdAt") for row in page)), default=None)
-            if not (fresh and oldest):
+            made = list(filter(None, (text(row, "createdAt") for row in page)))
+            if not (fresh and made):
                 break
-            older = {"createdAtLe": oldest}
+            # No order is promised, so go on in the direction that this page runs.
+            onward = {"createdAtGe" if made[0] < made[-1] else "createdAtLe": made[-1]}
         raise self.http.garbled()
 
     def _fetch_saved(self, kind: str, ids: Iterable[str]) -> dict[str, Cursor]:
