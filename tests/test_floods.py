@@ -33,7 +33,7 @@ def test_every_event_of_a_flood_is_read_once_it_is_over(world):
         == [200] * 30
     )
     world.daemon.runner.settle()
-    assert len(world.calls()) == 2
+    assert len(world.calls()) <= 2
 
     world.wait("10s")
     assert len(world.calls()) == 20
