@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from sqlmodel import Field, Session, SQLModel
+from sqlalchemy import func
+from sqlmodel import Field, Session, SQLModel, select
 
 
 class Poll(SQLModel, table=True):
@@ -17,6 +18,8 @@ class Poll(SQLModel, table=True):
     history_done: bool = False
     failing: bool = False
     fetch_failing: bool = False
+    newest_listed_at: datetime | None = None  # of the finished calls that the vendor has listed
+    newest_listed_id: str | None = None
 
 
 def synced_at(tx: Session, account: str) -> datetime | None:
@@ -27,6 +30,10 @@ def synced_at(tx: Session, account: str) -> datetime | None:
 def watching_since(tx: Session, account: str) -> datetime | None:
     poll = tx.get(Poll, account)
     return poll.watching_since if poll else None
+
+
+def newest_listed_at(tx: Session) -> datetime | None:
+    return tx.exec(select(func.max(Poll.newest_listed_at))).one()
 
 
 def is_failing(tx: Session, account: str) -> bool:
