@@ -47,7 +47,7 @@ def test_mangled_replies_are_read_or_called_garbled(world, monkeypatch, vendor):
     [call] = source.list_calls(since, None, now).calls
     readings = [lambda: source.list_calls(since, None, now), lambda: source.fetch_call(call.vendor_id, now)]
     if vendor != "twilio":
-        readings += [source.bindings, lambda: source.fetch_agent(world.phone.agent_id)]
+        readings += [source.bindings, lambda: source.fetch_agent(world.phone.agent_id, AGENT)]
 
     def recording(http, method, path, **request):
         status, body = send(http, method, path, **request)

@@ -26,7 +26,7 @@ def read_agent(line: Line, vendors: Vendors) -> Exports | None:
     if line.agent.exports:
         return read_paths(line.agent.exports)
     if line.agent.account and line.agent.id:
-        return read_texts(vendors.platforms[line.agent.account].fetch_agent(line.agent.id))
+        return read_texts(vendors.platforms[line.agent.account].fetch_agent(line.agent.id, line.agent_number))
     return None
 
 

@@ -41,7 +41,8 @@ def _placed_beside(sdk: Client, call: Call, destination: str | None) -> list[Any
         return []
     start, end = call.began_at.astimezone(UTC), (call.began_at + call.duration + SLACK).astimezone(UTC)
     ends = {"to": destination} if destination else {"from_": call.business_number}
-    listed = sdk.calls.list(**ends, start_time_after=start, start_time_before=end, limit=MOST_LEGS)
+    before = end + timedelta(days=1)  # Twilio may take it for a date, and leave out that whole day
+    listed = sdk.calls.list(**ends, start_time_after=start, start_time_before=before, limit=MOST_LEGS)
     return [
         leg
         for leg in listed
