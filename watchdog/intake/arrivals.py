@@ -53,7 +53,8 @@ def receive(context: Context, account: str, delivery: Delivery) -> Arrival | Que
         line = settings.line_of(account, event.call)
         relay = settings.relay_for(account, line.id if line else None)
         return Question(relay, Letter(account, delivery.body, event.key, signing)) if relay else None
-    return Arrival(account, delivery.body, signing, tells_of_a_fault=bool(call and call.ending.layer))
+    body = platform.without_credentials(delivery.body) if platform else delivery.body
+    return Arrival(account, body, signing, tells_of_a_fault=bool(call and call.ending.layer))
 
 
 def store(context: Context, arrivals: Sequence[Arrival]) -> None:
