@@ -5,14 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import partial
+from itertools import starmap
+from typing import NamedTuple
 
-from sqlmodel import Session, select
+from sqlmodel import Session
 
 from watchdog.config.settings import Line, Settings
 from watchdog.core.call import PUSHED
 from watchdog.core.finding import Finding
 from watchdog.core.layer import Layer
-from watchdog.core.observation import Cause, Outcome
+from watchdog.core.observation import Cause, Observation, Outcome
+from watchdog.core.probe import Verdict
 from watchdog.core.route import IfDown
 from watchdog.core.words import local_time, span
 from watchdog.probe.cost import monthly_cost
@@ -23,18 +27,18 @@ from watchdog.store import (
     backlog,
     bypasses,
     calls,
-    checks,
+    glance,
     incidents,
     jobs,
     mutes,
     pages,
     parcels,
     polls,
-    probes,
 )
 from watchdog.store.audits import Audit
 from watchdog.store.bypasses import Bypass, Stage
 from watchdog.store.deadlines import LineDeadlines
+from watchdog.store.incidents import Incident
 from watchdog.store.routes import StoredProof
 
 PROOF_LASTS = timedelta(hours=26)
@@ -49,6 +53,9 @@ class State(StrEnum):
     BYPASSED = "bypassed"
     UNKNOWN = "unknown"
     OK = "ok"
+
+
+_RANK = {state: rank for rank, state in enumerate(State)}
 
 
 @dataclass(frozen=True)
@@ -86,7 +93,7 @@ class Status:
 
 
 def status(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime) -> Status:
-    shown = sorted(_line_statuses(tx, settings, lines, now), key=lambda each: list(State).index(each.state))
+    shown = sorted(line_statuses(tx, settings, lines, now), key=lambda each: _RANK[each.state])
     failing = (
         f"{job.error}{' Parked until the next start.' * bool(job.parked_at)}" for job in jobs.failing(tx)
     )
@@ -102,51 +109,81 @@ def status(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime
     )
 
 
-def _line_statuses(
-    tx: Session, settings: Settings, lines: Sequence[Line], now: datetime
-) -> Iterator[LineStatus]:
-    ongoing, unknowns = defaultdict(list), defaultdict(list)
-    for incident in incidents.all_open(tx):
-        ongoing[incident.line].append(describe(tx, incident))
-    for standing in checks.every(tx):
-        if standing.latest.outcome is Outcome.UNKNOWN:
-            unknowns[standing.line].append(standing.latest.evidence)
-    deadlines = {row.line: row for row in tx.exec(select(LineDeadlines))}
-    audits = {row.line: row.findings for row in tx.exec(select(Audit))}
-    stale = {name: why for name in settings.polled_accounts if (why := why_stale(tx, settings, name, now))}
-    verdicts = probes.latest_verdicts(tx)
+def states(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime) -> dict[str, State]:
+    return {line.id: standing.state for line, standing in _standings(tx, settings, lines, now)}
 
-    proofs, switched = {row.line: row.proof for row in tx.exec(select(StoredProof))}, bypasses.all_open(tx)
+
+def line_statuses(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime) -> list[LineStatus]:
+    """In the order given."""
+    of_each = partial(glance.by_line, tx, [line.id for line in lines])
+    deadlines = of_each(
+        LineDeadlines.line, LineDeadlines.planned_probe_at, LineDeadlines.silence_page_at, LineDeadlines.learning
+    )
+    audits, routes = of_each(Audit.line, Audit.findings), of_each(StoredProof.line, StoredProof.proof)
     waiting, muted = backlog.count_open(tx), mutes.in_force(tx, now)
 
-    for line in lines:
-        proof, bypass = proofs.get(line.id), switched.get(line.id)
-        last_call_at = calls.last_proof_at(tx, line.id, line.call_log or PUSHED)
-        probe = describe_probe(verdict) if (verdict := verdicts.get(line.id)) else None
-        doubts = unknowns[line.id] or list(_doubts(line, probe, last_call_at, stale, now))
-        states = {State(each.severity) for each in ongoing[line.id] if each.cause is not Cause.STILL_BYPASSED}
-        states = (states | {State.BYPASSED} if bypass else states) or {State.UNKNOWN if doubts else State.OK}
-        due = deadlines.get(line.id)
-        yield LineStatus(
+    def described(line: Line, standing: _Standing) -> LineStatus:
+        due, audit, route = deadlines.get(line.id), audits.get(line.id), routes.get(line.id)
+        return LineStatus(
             line=line.id,
             name=line.name,
-            state=min(states, key=list(State).index),
-            doubts=[] if ongoing[line.id] or bypass else doubts,
-            blind=bool(unknowns[line.id]),
-            incidents=ongoing[line.id],
-            last_call_at=last_call_at,
-            last_probe=probe,
+            state=standing.state,
+            doubts=[] if standing.ongoing or standing.bypass else standing.doubts,
+            blind=standing.blind,
+            incidents=[describe(tx, incident) for incident in standing.ongoing],
+            last_call_at=standing.last_call_at,
+            last_probe=describe_probe(standing.verdict) if standing.verdict else None,
             next_probe_at=due.planned_probe_at if due else None,
             silence_page_at=due.silence_page_at if due else None,
             learning=due is None or due.learning,
             monthly_probe_cost=monthly_cost(settings, line),
-            findings=audits.get(line.id),
-            if_platform_down=proof.if_down[Layer.PLATFORM] if proof else None,
-            route_findings=proof.findings if proof else (),
-            bypass=_bypass(line, bypass, now) if bypass else None,
+            findings=audit.findings if audit else None,
+            if_platform_down=route.proof.if_down[Layer.PLATFORM] if route else None,
+            route_findings=route.proof.findings if route else (),
+            bypass=_bypass(line, standing.bypass, now) if standing.bypass else None,
             to_ring_back=waiting.get(line.id, 0),
             muted_until=muted[line.id].ends_at if line.id in muted else None,
         )
+
+    return list(starmap(described, _standings(tx, settings, lines, now)))
+
+
+class _Standing(NamedTuple):
+    """What a line's state rests on."""
+
+    ongoing: list[Incident]
+    bypass: Bypass | None
+    doubts: list[str]
+    blind: bool
+    last_call_at: datetime | None
+    verdict: Verdict | None
+
+    @property
+    def state(self) -> State:
+        told = (each.diagnosis for each in self.ongoing)
+        found = [State(each.severity) for each in told if each.cause is not Cause.STILL_BYPASSED]
+        found += [State.BYPASSED] * bool(self.bypass)
+        return min(found, key=_RANK.__getitem__, default=State.UNKNOWN if self.doubts else State.OK)
+
+
+def _standings(
+    tx: Session, settings: Settings, lines: Sequence[Line], now: datetime
+) -> Iterator[tuple[Line, _Standing]]:
+    logs = {line.id: line.call_log or PUSHED for line in lines}
+    ongoing, unknowns = defaultdict(list), defaultdict(list)
+    for incident in incidents.all_open(tx):
+        ongoing[incident.line].append(incident)
+    for line_id, seen in glance.unknowns(tx, logs):
+        unknowns[line_id].append(seen.evidence)
+    stale = {name: why_stale(tx, settings, name, now) for name in {*logs.values()} - {PUSHED}}
+    rang_at, verdicts = glance.last_proofs(tx, logs), glance.last_verdicts(tx, logs)
+    switched = bypasses.all_open(tx)
+
+    for line in lines:
+        last_call_at, verdict, unknown = rang_at[line.id], verdicts[line.id], unknowns[line.id]
+        doubt = stale.get(logs[line.id]) or _doubt(verdict.worst if verdict else None, last_call_at, now)
+        doubts = unknown or ([doubt] if doubt else [])
+        yield line, _Standing(ongoing[line.id], switched.get(line.id), doubts, bool(unknown), last_call_at, verdict)
 
 
 def _bypass(line: Line, bypass: Bypass, now: datetime) -> str:
@@ -163,13 +200,10 @@ def why_stale(tx: Session, settings: Settings, account: str, now: datetime) -> s
     return None
 
 
-def _doubts(
-    line: Line, probe: ProbeReport | None, last_call_at: datetime | None, stale: dict[str, str], now: datetime
-) -> Iterator[str]:
+def _doubt(probe: Observation | None, last_call_at: datetime | None, now: datetime) -> str | None:
     proofs = (last_call_at, probe.at if probe and probe.outcome is Outcome.PASS else None)
-    if line.call_log in stale:
-        yield stale[line.call_log]
-    elif probe and probe.outcome is Outcome.FAIL and not (last_call_at and last_call_at > probe.at):
-        yield f"{probe.reason} A second call has yet to confirm it."
-    elif not any(at and now - at < PROOF_LASTS for at in proofs):
-        yield "Neither a caller nor a test call has got through in the last day."
+    if probe and probe.outcome is Outcome.FAIL and not (last_call_at and last_call_at > probe.at):
+        return f"{probe.evidence} A second call has yet to confirm it."
+    if not any(at and now - at < PROOF_LASTS for at in proofs):
+        return "Neither a caller nor a test call has got through in the last day."
+    return None

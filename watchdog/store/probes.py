@@ -63,7 +63,7 @@ class Probe(Row, table=True):
 
 
 _IN_FLIGHT = col(Probe.stage).in_([Stage.DIALLING, Stage.CALLING])
-_SPEAKS_FOR_THE_LINE = col(Probe.purpose) != Purpose.DIAGNOSIS
+SPEAKS_FOR_THE_LINE = col(Probe.purpose) != Purpose.DIAGNOSIS
 
 
 def latest(tx: Session, line: str, *, to_number: str | None = None, done: bool = False) -> Probe | None:
@@ -71,19 +71,19 @@ def latest(tx: Session, line: str, *, to_number: str | None = None, done: bool =
     if to_number:
         query = query.where(Probe.to_number == to_number, col(Probe.dialled_at).is_not(None))
     if done:
-        query = query.where(col(Probe.done_at).is_not(None), _SPEAKS_FOR_THE_LINE)
+        query = query.where(col(Probe.done_at).is_not(None), SPEAKS_FOR_THE_LINE)
     return _last(tx, query)
 
 
 def latest_thorough(tx: Session, line: str) -> Probe | None:
     """Of those that were dialled and judged."""
     judged = col(Probe.dialled_at).is_not(None), col(Probe.verdict).is_not(None)
-    query = select(Probe).where(Probe.line == line, ~col(Probe.greeting_only), _SPEAKS_FOR_THE_LINE, *judged)
+    query = select(Probe).where(Probe.line == line, ~col(Probe.greeting_only), SPEAKS_FOR_THE_LINE, *judged)
     return _last(tx, query)
 
 
 def latest_diagnosis(tx: Session, line: str, since: datetime) -> Probe | None:
-    query = select(Probe).where(Probe.line == line, col(Probe.dialled_at) >= since, ~_SPEAKS_FOR_THE_LINE)
+    query = select(Probe).where(Probe.line == line, col(Probe.dialled_at) >= since, ~SPEAKS_FOR_THE_LINE)
     return _last(tx, query)
 
 
@@ -117,10 +117,3 @@ def next_in_queue(tx: Session, crowd: str) -> Sequence[int]:
 
 def is_adopted(tx: Session, sid: str) -> bool:
     return tx.exec(select(Probe.id).where(Probe.sid == sid)).first() is not None
-
-
-def latest_verdicts(tx: Session) -> dict[str, Verdict | None]:
-    """By line."""
-    judged = select(func.max(Probe.id)).where(col(Probe.verdict).is_not(None), _SPEAKS_FOR_THE_LINE)
-    newest = judged.group_by(Probe.line)
-    return {probe.line: probe.verdict for probe in tx.exec(select(Probe).where(col(Probe.id).in_(newest)))}
