@@ -117,7 +117,10 @@ def line_statuses(tx: Session, settings: Settings, lines: Sequence[Line], now: d
     """In the order given."""
     of_each = partial(glance.by_line, tx, [line.id for line in lines])
     deadlines = of_each(
-        LineDeadlines.line, LineDeadlines.planned_probe_at, LineDeadlines.silence_page_at, LineDeadlines.learning
+        LineDeadlines.line,
+        LineDeadlines.planned_probe_at,
+        LineDeadlines.silence_page_at,
+        LineDeadlines.learning,
     )
     audits, routes = of_each(Audit.line, Audit.findings), of_each(StoredProof.line, StoredProof.proof)
     waiting, muted = backlog.count_open(tx), mutes.in_force(tx, now)
@@ -183,7 +186,10 @@ def _standings(
         last_call_at, verdict, unknown = rang_at[line.id], verdicts[line.id], unknowns[line.id]
         doubt = stale.get(logs[line.id]) or _doubt(verdict.worst if verdict else None, last_call_at, now)
         doubts = unknown or ([doubt] if doubt else [])
-        yield line, _Standing(ongoing[line.id], switched.get(line.id), doubts, bool(unknown), last_call_at, verdict)
+        yield (
+            line,
+            _Standing(ongoing[line.id], switched.get(line.id), doubts, bool(unknown), last_call_at, verdict),
+        )
 
 
 def _bypass(line: Line, bypass: Bypass, now: datetime) -> str:

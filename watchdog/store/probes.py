@@ -18,6 +18,7 @@ class Probe(Row, table=True):
     __tablename__ = "probes"
     __table_args__ = (
         Index("ix_probes_line", "line", "dialled_at"),
+        Index("ix_probes_latest", "line", "id"),
         Index("ix_probes_stage", "stage", "crowd"),
     )
 

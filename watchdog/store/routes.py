@@ -18,6 +18,7 @@ class StoredProof(SQLModel, table=True):
     proved_at: datetime
     proof: Proof = json_column(Proof)
     known: dict[str, str] = json_column(dict[str, str])  # the last value read of each setting
+    listing: str = ""  # a digest of what its accounts' lists said of it
 
 
 class StoredAgent(SQLModel, table=True):
