@@ -28,7 +28,7 @@ from watchdog.incidents.observe import observe
 from watchdog.incidents.retire import checks_on
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.queue import request_proof
-from watchdog.store import calls, polls
+from watchdog.store import calls, polls, runs
 from watchdog.store.audits import Audit
 from watchdog.store.routes import StoredAgent
 
@@ -48,7 +48,9 @@ def audit_line(context: Context, line: Line) -> datetime | None:
     else:
         assert line.agent.account and line.agent.id
         try:
-            texts = context.vendors.platforms[line.agent.account].fetch_agent(line.agent.id)
+            texts = context.vendors.platforms[line.agent.account].fetch_agent(
+                line.agent.id, line.agent_number
+            )
         except OutsideError as error:
             with context.db.read() as tx:
                 already_told = polls.is_failing(tx, line.agent.account)
@@ -68,8 +70,8 @@ def _audit_if_changed(
     policies: Iterable[Path | None],
 ) -> None:
     # A new start may bring new rules or a new config, so it counts as a change.
-    inputs = (version, _versions(filter(None, policies)), context.started_at)
     with context.db.read() as tx:
+        inputs = (version, _versions(filter(None, policies)), runs.last_start(tx))
         digest = sha256(ascii((inputs, _measurements_version(tx, context, line))).encode()).hexdigest()
         last = tx.get(Audit, line.id)
         if last and last.digest == digest:

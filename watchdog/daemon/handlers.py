@@ -37,7 +37,7 @@ from watchdog.probe.requests import ask_for_requests, try_requests
 from watchdog.probe.steps import step_probe
 from watchdog.routing.reminder import remind_of_bypass
 from watchdog.routing.watch import prove_route
-from watchdog.store import backlog, bypasses, incidents, jobs, pages
+from watchdog.store import backlog, bypasses, incidents, jobs, pages, started, watches
 from watchdog.volume.watch import judge_silence
 
 TIDY_AFTER = timedelta(minutes=2)  # by when the jobs that began on an older config have ended
@@ -84,6 +84,8 @@ def ask_for_first_jobs(tx: Session, context: Context, lines: Collection[Line]) -
     jobs.retry_failed(tx, now)  # whatever made them fail may be what was just put right
     retire_checks(tx, context)
     bypasses.follow_renames(tx, settings.lines)
+    watches.follow(tx, settings.lines, now)
+    started.forget(tx, started.digests(tx).keys() - settings.lines.keys())
     for account in settings.polled_accounts:
         polling.begin(tx, account, now)
     enqueue(tx, Kind.REMATCH, 0, now)

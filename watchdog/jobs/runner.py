@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from datetime import datetime, timedelta
 
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlmodel import Session
 
 from watchdog.core.errors import OutsideError
@@ -38,6 +38,7 @@ class Runner:
         self._results: dict[int, Result] = {}
         self._unfinished, self._counting = Counter[str](), threading.Lock()
         self._leased_at = context.clock.now()  # no lease of ours is older
+        self._refused_at: datetime | None = None
         self._stopping = False
         self._woken = threading.Event()
         self._dispatched = threading.Condition()
@@ -57,7 +58,8 @@ class Runner:
         """Return once nothing is running and nothing more can start at this moment."""
         with self._dispatched:
             self._dispatch()
-            self._dispatched.wait_for(lambda: not self._running)
+            while not self._dispatched.wait_for(lambda: not self._running, RENEW_EVERY.total_seconds()):
+                self._dispatch()  # which raises, if it is the database that holds things up
 
     def stop(self) -> None:
         """Start nothing more, and let what is running finish."""
@@ -69,7 +71,7 @@ class Runner:
         self._thread.join()
 
     def _dispatch_when_woken(self) -> None:
-        last_round = False
+        last_round, refusal = False, None
         while not last_round:
             self._woken.wait()
             self._woken.clear()
@@ -77,8 +79,12 @@ class Runner:
                 last_round = self._stopping and len(self._results) == len(self._running)
                 try:
                     self._dispatch()
+                    refusal = None
                 except DBAPIError as error:
-                    log.error("The database refused a write, and will be tried again: %s", error.orig)
+                    self._refused_at = self._context.clock.now()
+                    if refusal != str(error.orig):
+                        refusal = str(error.orig)
+                        log.error("The database refused a write, and will be tried again: %s", refusal)
                 except Exception:
                     log.exception("Jobs could not be dispatched, and will be tried again.")
 
@@ -117,7 +123,8 @@ class Runner:
     def _claim(self, tx: Session, running: list[Claim], now: datetime) -> list[Claim]:
         free, claimed = _with_a_free_thread(running), []
         abandoned, with_work = jobs.outlook(tx, now, free)
-        if abandoned:
+        # After the database was away, give the other copies time to renew their leases.
+        if abandoned and not (self._refused_at and abs(now - self._refused_at) < 2 * RENEW_EVERY):
             jobs.renew_leases(tx, self._name, now + LEASE)  # ours are not, however late we are
             jobs.free_abandoned(tx, now)
         for name in free if abandoned else with_work:
@@ -148,7 +155,8 @@ class Runner:
             result = self._handlers[Kind(job.kind)](copy(self._context), job.subject)
         except Exception as error:
             result = error
-            if str(error) != job.error:  # once, not at every attempt
+            # Once, not at every attempt. A full or locked database is no fault of the job's.
+            if str(error) != job.error and not isinstance(error, OperationalError):
                 log.warning("%s failed: %s", job.key, error, exc_info=not isinstance(error, OutsideError))
         with self._counting:
             self._results[job.id] = result

@@ -1,6 +1,5 @@
 """The daemon proves each route every few minutes, and tells of what has changed."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
@@ -21,6 +20,7 @@ from watchdog.jobs.queue import enqueue, request_proof
 from watchdog.routing.binding import BOUND_TO, UNLISTED
 from watchdog.routing.lookout import Lookout, Readings
 from watchdog.routing.proof import prove
+from watchdog.routing.wiring import with_last_wiring
 from watchdog.store import bypasses, checks, routes
 from watchdog.store.routes import StoredAgent, StoredProof
 from watchdog.vendors.accounts import Vendors
@@ -84,8 +84,7 @@ def _keep(tx: Session, line: Line, proof: Proof, now: datetime, *, is_bypassed: 
     read = {label: value for label, value in proof.outline.items() if not (is_bypassed and label == BOUND_TO)}
     if changed := differences(known, read, complete=False):
         note_change(tx, line, f"the routing had changed: {changed}", now)
-    if last and proof.unread:  # a failed read clears no number
-        proof = replace(proof, never_ring=tuple(dict.fromkeys(last.proof.never_ring + proof.never_ring)))
+    proof = with_last_wiring(proof, last.proof if last else None)
     tx.merge(StoredProof(line=line.id, proved_at=now, proof=proof, known=known | read))
     return BOUND_TO in known and BOUND_TO in read and known[BOUND_TO] != read[BOUND_TO]
 

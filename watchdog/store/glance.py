@@ -39,7 +39,8 @@ def unknowns(tx: Session, lines: Iterable[str]) -> list[tuple[str, Observation]]
     """The checks that could not be made."""
     may_be = cast(Standing.latest, String).contains(f'"{Outcome.UNKNOWN}"')  # spares reading the many others
     query = select(col(Standing.line), col(Standing.latest)).where(_among(tx, Standing.line, lines), may_be)
-    return [(line, seen) for line, seen in tx.connection().execute(query) if seen.outcome is Outcome.UNKNOWN]
+    found = tx.connection().execute(query.order_by(col(Standing.name)))
+    return [(line, seen) for line, seen in found if seen.outcome is Outcome.UNKNOWN]
 
 
 def by_line(tx: Session, lines: Iterable[str], line: Any, *columns: Any) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from sqlmodel import Field, Session, col, select
 
 from watchdog.core.incident import Concern, Diagnosis, Severity, Spell
 from watchdog.core.observation import QUIETNESS, Cause, Observation
-from watchdog.store.columns import json_column, word_column
+from watchdog.store.columns import json_column, partial_index, word_column
 from watchdog.store.row import Row
 
 _EASING = (Severity.DOWN, Severity.DEGRADED)
@@ -21,6 +21,7 @@ class Incident(Row, table=True):
         Index("ix_incidents_line", "line", "closed_at"),
         Index("ix_incidents_suspect", "suspect", "opened_at"),
         Index("ix_incidents_storm", "storm"),
+        partial_index("ix_incidents_open", "id", where="closed_at IS NULL"),
     )
 
     line: str
@@ -95,7 +96,7 @@ def open_on(tx: Session, line: str, subject: str = "") -> dict[Concern, Incident
 
 
 def every_open_on(tx: Session, line: str) -> Sequence[Incident]:
-    return tx.exec(select(Incident).where(Incident.line == line, _OPEN)).all()
+    return tx.exec(select(Incident).where(Incident.line == line, _OPEN).order_by(col(Incident.id))).all()
 
 
 def all_open(tx: Session) -> Sequence[Incident]:
@@ -104,7 +105,7 @@ def all_open(tx: Session) -> Sequence[Incident]:
 
 def unsettled(tx: Session, line: str | None = None) -> Sequence[Incident]:
     """Those that are open, or whose end is being held back."""
-    query = select(Incident).where(_OPEN | col(Incident.is_held))
+    query = select(Incident).where(_OPEN | col(Incident.is_held)).order_by(col(Incident.id))
     return tx.exec(query.where(Incident.line == line) if line else query).all()
 
 

@@ -22,9 +22,14 @@ class Mute(Row, table=True):
 
 def reaching(tx: Session, line: str, start: datetime) -> Sequence[Mute]:
     """Those that ended after then, or have not."""
-    return tx.exec(select(Mute).where(Mute.line == line, Mute.ends_at > start)).all()
+    return tx.exec(
+        select(Mute).where(Mute.line == line, Mute.ends_at > start).order_by(col(Mute.ends_at))
+    ).all()
 
 
 def in_force(tx: Session, now: datetime) -> dict[str, Mute]:
     """By line."""
-    return {row.line: row for row in tx.exec(select(Mute).where(col(Mute.ends_at) > now))}
+    return {
+        row.line: row
+        for row in tx.exec(select(Mute).where(col(Mute.ends_at) > now).order_by(col(Mute.ends_at)))
+    }

@@ -25,7 +25,7 @@ def digests(tx: Session) -> dict[str, str]:
 def note(tx: Session, by_line: Mapping[str, str], now: datetime) -> None:
     new = upsert(StartedLine)
     statement = new.on_conflict_do_update(
-        ["line"], set_={"digest": new.excluded.digest, "at": new.excluded.at}
+        index_elements=["line"], set_={"digest": new.excluded.digest, "at": new.excluded.at}
     )
     if rows := [{"line": line, "digest": digest, "at": now} for line, digest in by_line.items()]:
         tx.connection().execute(statement, rows)
