@@ -213,6 +213,15 @@ def test_without_consent_an_existing_dotenv_is_left_alone(desk):
     assert "Nobody will be paged: set ENGINEER_APPRISE_URL" in result.out
 
 
+def test_an_address_that_the_config_could_not_read_costs_no_other_answer(desk):
+    desk.line()
+    desk.set(ENGINEER_APPRISE_URL="")
+
+    result = desk.init(answers=["Dental", *[""] * 8, desk.net.inbox_url("engineer"), ""])
+
+    assert ("is exported empty" in result.err, list(desk.settings.lines)) == (True, ["dental"])
+
+
 def test_ctrl_c_leaves_nothing_behind(desk):
     desk.line()
 
@@ -256,6 +265,13 @@ def test_a_bad_key_among_good_ones_costs_only_its_account(desk, broken, says):
         ("retell", "twilio"),
         (None, "twilio"),
     ]
+
+
+def test_a_refused_key_is_named_when_it_is_why_no_agent_was_found(desk):
+    desk.line()
+    desk.set(RETELL_API_KEY="key_wrong")
+
+    assert "Check RETELL_API_KEY" in desk.init().err
 
 
 def test_any_subset_of_keys_will_do_but_not_none(desk):

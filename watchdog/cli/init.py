@@ -137,7 +137,7 @@ def _set_up(config: Path, options: "Options", dialogue: Dialogue) -> tuple["Sett
     interview = Interview(draft, options, dialogue)
     interview.about_lines()
     interview.about_probes(loaded)
-    interview.about_pages(files.dotenv_beside(config))
+    interview.about_pages(config)
     dialogue.say()
     settings = loaded()
     summary = summarise(draft, settings, config, is_usual_path=config == setup.DEFAULT_CONFIG)

@@ -13,7 +13,7 @@ from watchdog.core.words import count
 from watchdog.onboarding import places
 from watchdog.onboarding.discovery import TWILIO
 from watchdog.onboarding.draft import NONE, Draft, DraftLine, read_forwarding, read_probes_per_day, read_text
-from watchdog.onboarding.files import add_page_address
+from watchdog.onboarding.files import add_page_address, dotenv_beside
 from watchdog.onboarding.keys import PAGE_VARIABLE, read_page_address
 from watchdog.onboarding.summary import cost_in_words
 
@@ -89,7 +89,7 @@ class Interview:
             hint=cost_in_words(preview()) if dialogue.asks else "",
         )
 
-    def about_pages(self, dotenv: Path) -> None:
+    def about_pages(self, config: Path) -> None:
         draft, dialogue = self._draft, self._dialogue
         dialogue.say("\nPages")
         draft.on_call_name = dialogue.settle(
@@ -111,20 +111,21 @@ class Interview:
             return
         draft.has_page_address = dialogue.settle(
             "Their Apprise URL? (hidden; Enter to skip)",
-            partial(self._keep_page_address, dotenv),
+            partial(self._keep_page_address, config),
             default="",
             hint="Such as slack://..., mailto://... or pagerduty://...; see https://appriseit.com. "
-            f"It is a secret, so it goes in {dotenv}, and not in the config.",
+            f"It is a secret, so it goes in {dotenv_beside(config)}, and not in the config.",
             hidden=True,
         )
 
-    def _keep_page_address(self, dotenv: Path, typed: str) -> bool:
+    def _keep_page_address(self, config: Path, typed: str) -> bool:
         if not typed:
             return False
-        url, asking = read_page_address(typed), f"Add a line {PAGE_VARIABLE}=... to the end of {dotenv}?"
+        url, dotenv = read_page_address(typed), dotenv_beside(config)
+        asking = f"Add a line {PAGE_VARIABLE}=... to the end of {dotenv}?"
         if dotenv.exists() and not self._dialogue.agrees(asking, default=True):
             return False
-        add_page_address(dotenv, url)
+        add_page_address(config, url)
         return True
 
     def _choose_numbers(self) -> None:
@@ -145,7 +146,12 @@ class Interview:
             given=given,
             hint="Give their places, as in 1,3-5, or the numbers themselves."
             if dialogue.asks
-            else f"No agent was found behind {_some(list(draft.found.candidates))}.",
+            else " ".join(
+                [
+                    f"No agent was found behind {_some(list(draft.found.candidates))}.",
+                    *draft.found.unread.values(),
+                ]
+            ),
         )
         draft.watch(chosen)
 

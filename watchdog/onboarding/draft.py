@@ -74,7 +74,7 @@ class Draft:
         stems = [_slug(line.name.removesuffix(line.number)) or "line" for line in self.lines]
         uses, keyed = Counter(stems), dict[str, DraftLine]()
         for stem, line in zip(stems, self.lines, strict=True):
-            key = stem if uses[stem] == 1 else f"{stem}-{line.number[-4:]}"
+            key = stem if uses[stem] == 1 and stem != "line" else f"{stem}-{line.number[-4:]}"
             while key in keyed:
                 key = f"{key}-{line.number[1:-4]}"
             keyed[key] = line

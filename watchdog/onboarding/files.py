@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from watchdog.config.load import variables_beside
 from watchdog.core.errors import UserError
 from watchdog.onboarding.keys import PAGE_VARIABLE
 
@@ -39,8 +40,9 @@ def write_config(config: Path, text: str) -> None:
         raise UserError(f"Could not write {config}.", cause=f"{error.strerror}.") from None
 
 
-def add_page_address(dotenv: Path, url: str) -> None:
-    """As one line at the end."""
+def add_page_address(config: Path, url: str) -> None:
+    """As one line at the end of the config's .env."""
+    dotenv = dotenv_beside(config)
     quoted = url.replace("\\", "\\\\").replace("'", "\\'")
     try:
         with open(dotenv, "a+b", opener=_private) as file:
@@ -49,6 +51,12 @@ def add_page_address(dotenv: Path, url: str) -> None:
             file.write(b"\n" * unended + f"{PAGE_VARIABLE}='{quoted}'\n".encode())
     except OSError as error:
         raise UserError(f"Could not add to {dotenv}.", cause=f"{error.strerror}.") from None
+    if variables_beside(config).get(PAGE_VARIABLE) != url:
+        raise UserError(
+            f"It was added to {dotenv}, but is not read from there.",
+            cause=f"{PAGE_VARIABLE} is exported empty, or a quote in that file is not closed.",
+            fix="Press Enter, and mend that afterwards.",
+        )
 
 
 def _private(path: str, flags: int) -> int:

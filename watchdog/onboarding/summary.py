@@ -114,6 +114,8 @@ def _notes(draft: Draft, left_out: dict[str, str]) -> Iterator[str]:
         )
     if unknown := [line for line in draft.lines if line.is_forwarded and not line.forwarding_off]:
         yield f"{_named(unknown)}: ask the phone company how to turn forwarding off, and set forwarding_off."
+    if unstaffed := [line for line in draft.lines if not line.staff]:
+        yield f"{_named(unstaffed)}: there is no staff number to send callers to. Set fallback.ring."
     if elsewhere := [line for line in draft.lines if not line.found.at_twilio]:
         yield (
             f"{_named(elsewhere)}: the agent's number was not found in a Twilio account of yours, so it "

@@ -84,9 +84,13 @@ def bypass(context: Context, flip: Flip, by: str) -> None:
         row.applied = flip.after
         tx.add(row)
         _begin(tx, context, row, Stage.SWITCHING)
-    _rewire(context, flip, row, was)
+    applied = flip.after
+    if _rewire(context, flip, row, was):  # a URL that Twilio would not clear is nobody's change
+        with _explained(line.id):
+            applied = _read_back(context, row)
     with context.db.write() as tx:
-        _still_ours(tx, row).stage = Stage.ON
+        current = _still_ours(tx, row)
+        current.stage, current.applied = Stage.ON, applied
         if was != (Stage.ON, row.saved, flip.after) or flip.before != flip.after:
             _tell(tx, context, line, row, f"{by} sent its calls to {flip.after.voice}, past the agent")
             _take_on(tx, context, line, by)
@@ -131,7 +135,7 @@ def plan_restore(context: Context, line: Line, *, overwrite: bool, keep: bool) -
 
 
 def restore(context: Context, line: Line, flip: Flip | None, by: str) -> list[str]:
-    """Returns what could not be put back. That is only ever a URL which the trunk makes idle."""
+    """Returns what could not be put back. That is only ever a URL which does not decide the route."""
     with context.db.write() as tx:
         if not (row := bypasses.open_on(tx, line.id)):
             return []
