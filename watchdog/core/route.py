@@ -124,14 +124,27 @@ class Branch:
 
 
 @dataclass(frozen=True)
-class Wiring:
-    """A number at Twilio, as somebody who must switch it by hand needs to know it. It is safe to show."""
+class Setting:
+    """What takes a number's calls, as somebody who changes it by hand sees it."""
 
-    read_at: datetime
-    kind: str  # of its Entry
+    kind: str  # as of an Entry
     value: str  # the id of its trunk or app, or else its voice URL
     method: str
     is_whole: bool  # false where a query or a password has been left out of `value`
+
+    @classmethod
+    def of(cls, number: Number) -> "Setting":
+        kind = "trunk" if number.trunk else "app" if number.app else "number"
+        value = number.trunk or number.app or number.voice.url
+        return cls(kind, shown_address(value), number.voice.method, shown_address(value) == value)
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """What a runbook needs of a number at Twilio. It is safe to show to the line's client."""
+
+    read_at: datetime
+    setting: Setting
     spare: Handler  # a fit fallback that needs neither the agent nor the watchdog, and hides no secret
     has_our_fallback: bool
     without_agent: IfDown

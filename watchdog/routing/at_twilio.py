@@ -6,7 +6,7 @@ from watchdog.config.settings import Line
 from watchdog.core.errors import OutsideError
 from watchdog.core.finding import Level
 from watchdog.core.outline import marked
-from watchdog.core.route import Branch, Entry, IfDown, Number, Wiring, shown_address
+from watchdog.core.route import Branch, Entry, IfDown, Number, Setting, Wiring, shown_address
 from watchdog.routing.choice import hosted_answers
 from watchdog.routing.hops import Fate, Hop, Is, branches, cannot_run, fate, may_reach_the_agent, walk
 from watchdog.routing.lookout import Lookout
@@ -65,13 +65,9 @@ def follow(notes: Notes, lookout: Lookout, tracer: Tracer, bypass: Bypass | None
 
 
 def _wiring(lookout: Lookout, line: Line, number: Number, entry: Entry, found: AtTwilio) -> Wiring:
-    address = entry.voice.url if entry.kind == "number" else entry.id
     return Wiring(
         read_at=lookout.now,
-        kind=entry.kind,
-        value=shown_address(address),
-        method=entry.voice.method,
-        is_whole=shown_address(address) == address,
+        setting=Setting.of(number),
         spare=spare_fallback(lookout, line, number, entry),
         has_our_fallback=found.uses_our_fallback,
         without_agent=found.platform[0],

@@ -10,7 +10,7 @@ from watchdog.config.settings import Line
 from watchdog.core.incident import Concern
 from watchdog.core.observation import Cause
 from watchdog.reports.status import POLL_MAY_LAG, PROOF_LASTS
-from watchdog.runbook.episodes import Episode, Harm, Signs
+from watchdog.runbook.episodes import Episode, Signs
 from watchdog.runbook.periods import Period, gaps, paint
 from watchdog.store import bypasses, watches
 from watchdog.store.incidents import Incident
@@ -52,25 +52,29 @@ def timeline(
         every = (spell for each in incidents if each.concern in concerns for spell in each.history)
         return [(each.since, each.ended_at or now) for each in every if each.cause in causes]
 
-    def lasting(harm: Harm) -> list[Period]:
-        return [(each.began_at, each.ended_at or now) for each in episodes if each.harm is harm]
-
     flips = [(each.began_at, each.ended_at or now) for each in bypasses.reaching(tx, line.id, whole[0])]
     defeats = spells(_DEFEATS_THE_SWITCH, Concern.ANSWERING, Concern.BYPASS)
     watched = [(each.began_at, each.ended_at or now) for each in watches.of_line(tx, line.id)]
     coats = {
         Spent.SWITCHED: [part for flip in flips for part in gaps(defeats, flip)],
-        Spent.DOWN: lasting(Harm.OUTAGE),
+        Spent.DOWN: [period for each in episodes for period in each.down],
         Spent.NOT_WATCHED: gaps(watched, whole),
         Spent.MONITORING_OFF: gaps(_running(tx, whole), whole),
         Spent.BLIND: spells(_BLINDING, Concern.BLINDNESS),
         Spent.BEFORE_AN_OUTAGE: [
-            (each.last_worked_at, each.began_at) for each in episodes if each.last_worked_at
+            (each.last_worked_at, each.down[0][0]) for each in episodes if each.last_worked_at
         ],
-        Spent.NO_PROOF: gaps(((at, at + PROOF_LASTS) for at in signs.got_through), whole),
-        Spent.FAULTY: lasting(Harm.FAULT),
+        Spent.NO_PROOF: gaps(_vouched_for(signs, episodes), whole),
+        Spent.FAULTY: [(each.began_at, each.ended_at or now) for each in episodes],
     }
     return paint(whole, coats, rest=Spent.ANSWERING)
+
+
+def _vouched_for(signs: Signs, episodes: Sequence[Episode]) -> Iterator[Period]:
+    """A call says nothing of the time after a later outage that nothing proved to be over."""
+    lapses = [each.down[-1][1] for each in episodes if each.down and each.seconds_to_fix is None]
+    for at in signs.got_through:
+        yield at, min([at + PROOF_LASTS, *(each for each in lapses if each > at)])
 
 
 def _running(tx: Session, whole: Period) -> Iterator[Period]:

@@ -265,7 +265,7 @@ def _runbook(settings: Settings, line: Line, proof: Proof | None) -> Verdict:
         return FAIL, "Nobody is named to ring callers back. Set backlog_owner."
     switch = switch_of(settings, line, proof, bypass=None)
     ways = {
-        "a button": switch.has_button,
+        "`watchdog bypass`": switch.has_button,
         "the setting at Twilio": any(way.place is Place.TWILIO for way in switch.by_hand),
         "the phone company's steps": line.forwarding_off,
     }

@@ -5,20 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from itertools import starmap
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
 from watchdog.core.incident import Concern, Severity, Spell
 from watchdog.core.observation import Cause
-from watchdog.runbook.periods import Period, overlap
+from watchdog.incidents.causes import CASES
+from watchdog.reports.status import PROOF_LASTS
+from watchdog.runbook.periods import Period
 from watchdog.runbook.wording import what_happened
 from watchdog.store import bypasses, mutes
 from watchdog.store.incidents import Incident
 
 
 class Harm(StrEnum):
-    OUTAGE = "outage"  # the agent did not answer
+    OUTAGE = "outage"  # for some of the time, the agent did not answer
     FAULT = "fault"  # it answered, but something else went wrong
 
 
@@ -46,7 +49,6 @@ class Episode:
     harm: Harm
     cause: Cause
     what: str
-    last_worked_at: datetime | None  # before an outage, which truly began some time after that
     began_at: datetime  # the first evidence
     noticed_at: datetime
     switched_at: datetime | None  # to staff
@@ -54,50 +56,55 @@ class Episode:
     seconds_to_notice: int
     seconds_to_fix: int | None  # None until a call has proved it over
     was_muted: bool
+    down: list[Period]  # when the agent did not answer, which may be only a part of it
+    last_worked_at: datetime | None  # before the first of those, which truly began some time after this
 
 
-def is_outage(incident: Incident, spell: Spell) -> bool:
+def _is_outage(incident: Incident, spell: Spell) -> bool:
     return spell.severity is Severity.DOWN and incident.concern in (Concern.ANSWERING, Concern.BYPASS)
 
 
 def episodes(
-    tx: Session, line: Line, incidents: Sequence[Incident], signs: Signs, whole: Period, now: datetime
+    tx: Session, line: Line, incidents: Sequence[Incident], signs: Signs, now: datetime
 ) -> list[Episode]:
-    """Those that reach into that time, oldest first."""
+    """Oldest first."""
     told = [(incident, spells) for incident in incidents for spells in _unbroken(incident)]
-    ends = sorted(spells[-1].ended_at or now for incident, spells in told if is_outage(incident, spells[0]))
-    earliest = min([whole[0], *(spells[0].since for _, spells in told)])
+    ends = [
+        each.ended_at or now for incident, spells in told for each in spells if _is_outage(incident, each)
+    ]
+    earliest = min((spells[0].since for _, spells in told), default=now) - PROOF_LASTS
     switches, muted = bypasses.reaching(tx, line.id, earliest), mutes.reaching(tx, line.id, earliest)
-    found = []
-    for incident, spells in told:
+
+    def episode(incident: Incident, spells: list[Spell]) -> Episode:
         first, last = spells[0], spells[-1]
-        harm = Harm.OUTAGE if is_outage(incident, first) else Harm.FAULT
-        last_good, began, end = None, first.since, last.ended_at or now
-        if harm is Harm.OUTAGE and incident.concern is Concern.ANSWERING:
-            last_good, began = signs.lead_up(
-                began, max((each for each in ends if each <= began), default=None)
-            )
-        if not (overlap((last_good or began, end), whole) or whole[0] <= began < whole[1]):
-            continue
+        outages = [each for each in spells if _is_outage(incident, each)]
+        down, last_good = [(each.since, each.ended_at or now) for each in outages], None
+        if down and incident.concern is Concern.ANSWERING:
+            mended_at = max((each for each in ends if each < down[0][0]), default=None)
+            last_good, first_bad = signs.lead_up(down[0][0], mended_at)
+            down[0] = first_bad, down[0][1]
+        began, end = min([first.since, *(start for start, _ in down)]), last.ended_at or now
+        cause = min((each.cause for each in outages or spells), key=list(CASES).index)  # the most telling
         is_fixed = last.ended_at and (incident.is_proven or last != incident.history[-1])
-        flips = (each.began_at for each in switches if began <= each.began_at < end)
-        found.append(
-            Episode(
-                incident=incident.id,
-                harm=harm,
-                cause=last.cause,
-                what=what_happened(last.cause) or "",
-                last_worked_at=last_good,
-                began_at=began,
-                noticed_at=first.noticed_at,
-                switched_at=min(flips, default=None),
-                ended_at=last.ended_at,
-                seconds_to_notice=seconds(first.noticed_at - began),
-                seconds_to_fix=seconds(end - began) if is_fixed else None,
-                was_muted=any(each.began_at <= first.noticed_at < each.ends_at for each in muted),
-            )
+        return Episode(
+            incident=incident.id,
+            harm=Harm.OUTAGE if outages else Harm.FAULT,
+            cause=cause,
+            what=what_happened(cause) or "",
+            began_at=began,
+            noticed_at=first.noticed_at,
+            switched_at=min(
+                (each.began_at for each in switches if began <= each.began_at < end), default=None
+            ),
+            ended_at=last.ended_at,
+            seconds_to_notice=seconds(first.noticed_at - began),
+            seconds_to_fix=seconds(end - began) if is_fixed else None,
+            was_muted=any(each.began_at <= first.noticed_at < each.ends_at for each in muted),
+            down=down,
+            last_worked_at=last_good,
         )
-    return sorted(found, key=lambda each: each.began_at)
+
+    return sorted(starmap(episode, told), key=lambda each: each.began_at)
 
 
 def seconds(length: timedelta) -> int:
@@ -105,13 +112,10 @@ def seconds(length: timedelta) -> int:
 
 
 def _unbroken(incident: Incident) -> Iterator[list[Spell]]:
-    """Runs of spells that follow on from one another and do the same harm."""
+    """Runs of spells that follow on from one another."""
     run: list[Spell] = []
     for spell in (each for each in incident.history if what_happened(each.cause)):
-        if run and (run[-1].ended_at, is_outage(incident, run[-1])) != (
-            spell.since,
-            is_outage(incident, spell),
-        ):
+        if run and run[-1].ended_at != spell.since:
             yield run
             run = []
         run.append(spell)

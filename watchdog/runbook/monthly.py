@@ -82,9 +82,7 @@ def monthly_report(tx: Session, settings: Settings, line: Line, month: Month, no
         got_through=sorted([*answered, *(at for at, probe in judged if probe.passed)]),
         probes_failed=sorted(at for at, probe in judged if probe.outcome is Outcome.FAIL),
     )
-    felt = episodes(
-        tx, line, [each for each in found if each.history[0].since < around[1]], signs, whole, now
-    )
+    felt = episodes(tx, line, [each for each in found if each.history[0].since < around[1]], signs, now)
     tests = [probe for at, probe in judged if whole[0] <= at < whole[1]]
     return MonthlyReport(
         line=line.id,
@@ -99,7 +97,7 @@ def monthly_report(tx: Session, settings: Settings, line: Line, month: Month, no
         agency=brand_for(settings, line),
         calls=count_calls(tx, line, list(month.days), whole),
         availability=_availability(line, timeline(tx, line, found, felt, signs, whole, now), tests),
-        incidents=[each for each in felt if each.began_at < whole[1]],
+        incidents=[each for each in felt if each.began_at < end and (each.ended_at or end) > start],
         callers=count_callers(tx, line, whole),
     )
 

@@ -1,7 +1,7 @@
 """The monthly report as one page that needs nothing beside it."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import partial
 from statistics import median
 from zoneinfo import ZoneInfo
@@ -12,7 +12,7 @@ from watchdog.runbook.episodes import Harm
 from watchdog.runbook.monthly import MonthlyReport
 from watchdog.runbook.periods import Month, Period, overlap
 from watchdog.runbook.view import client_page
-from watchdog.runbook.wording import moment
+from watchdog.runbook.wording import length, moment
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def report_view(report: MonthlyReport) -> str:
         outages=outages,
         usual_notice=median(each.seconds_to_notice for each in outages) if outages else None,
         usual_fix=median(fixes) if fixes else None,
-        length=_length,
+        length=length,
+        total=lambda periods: sum((end - start).total_seconds() for start, end in periods),
         count=count,
         moment=partial(moment, zone=zone),
         when=partial(_when, zone=zone),
@@ -62,18 +63,6 @@ def _bands(report: MonthlyReport, days: dict[date, Period]) -> list[Band]:
     ]
     order = [Spent.ANSWERING, "unseen", Spent.FAULTY, Spent.SWITCHED, Spent.DOWN]
     return sorted(bands, key=lambda each: order.index(each.spent))
-
-
-def _length(seconds: float) -> str:
-    """Its two largest units, since a report's rows are added up: `27 d 3 h`, `3 h 5 min`, `40 s`."""
-    if seconds < 60:
-        return f"{seconds:.0f}\N{NO-BREAK SPACE}s"
-    minutes = round(seconds / 60)
-    if timedelta(minutes=minutes) < timedelta(days=1):
-        parts = zip(divmod(minutes, 60), ("h", "min"), strict=True)
-    else:
-        parts = zip(divmod(round(minutes / 60), 24), ("d", "h"), strict=True)
-    return "\N{NO-BREAK SPACE}".join(f"{amount}\N{NO-BREAK SPACE}{unit}" for amount, unit in parts if amount)
 
 
 def _when(at: datetime, zone: ZoneInfo) -> str:

@@ -103,7 +103,7 @@ def _failures(
     yield Failure(
         Layer.TELEPHONY,
         "Twilio fails" if line.telephony else "The agent's number fails",
-        "An error message or silence. No backup runs." if wiring else _NOT_KNOWN,
+        "An error message or silence. No backup runs." if proof and proof.wiring else _NOT_KNOWN,
         "Switch at the phone company." if line.is_forwarded else "Ring for help.",
     )
     gets = wiring.without_agent if wiring else IfDown.UNKNOWN
@@ -125,10 +125,12 @@ def _failures(
         "Ring those callers back.",
     )
     is_relayed = settings.relay_for(line.agent.account or "", line.id)
-    stopped = "alerts and the backup stop" if wiring and wiring.has_our_fallback else "alerts stop"
-    yield Failure(
-        None,
-        "The monitoring is down",
-        f"The agent, {'which may be unable to help, and' if is_relayed else 'as usual, but'} {stopped}.",
-        "Test by ringing. Use this page.",
-    )
+    agent = "The agent, which may be unable to help them." if is_relayed else "The agent, as usual."
+    if any(each and each.has_our_fallback for each in (wiring, proof and proof.wiring)):
+        stops, do = (
+            "Alerts, the backup and calls switched to it all stop.",
+            "Test by ringing. Switch by hand.",
+        )
+    else:
+        stops, do = "Alerts stop.", "Test by ringing."
+    yield Failure(None, "The monitoring is down", f"{agent} {stops}", do)

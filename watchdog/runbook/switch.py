@@ -8,7 +8,7 @@ from functools import partial
 from watchdog.config.settings import Line, Settings
 from watchdog.core.layer import Layer
 from watchdog.core.phones import as_dialled
-from watchdog.core.route import IfDown, Proof, Wiring
+from watchdog.core.route import IfDown, Proof, Setting, Wiring
 from watchdog.routing import by_hand
 from watchdog.routing.targets import configured
 from watchdog.store.bypasses import Bypass, Stage
@@ -61,9 +61,7 @@ def switch_of(settings: Settings, line: Line, proof: Proof | None, bypass: Bypas
     is_at_twilio = line.telephony is not None and not is_elsewhere
     ways = []
     if is_at_twilio and (target := _target(line, wiring, by_hand.staff_phones(line, never_ring))):
-        ways.append(
-            _at_twilio(spell(line.agent_number), target, wiring, proof.usual_wiring if proof else None)
-        )
+        ways.append(_at_twilio(spell(line.agent_number), target, *_settings(proof, bypass)))
     if line.is_forwarded or line.forwarding_off or not ways:
         off, back = by_hand.at_the_carrier(line, spell, never_ring), by_hand.undo_at_the_carrier(line, spell)
         ways.insert(0, Way(Place.CARRIER, list(map(Step, off)), list(map(Step, back))))
@@ -106,22 +104,32 @@ def _dial(number: str) -> str:
     return f"<Response><Dial>{number}</Dial></Response>"
 
 
-def _at_twilio(number: str, target: list[Step], now: Wiring | None, usual: Wiring | None) -> Way:
-    find = f"Sign in to Twilio. Under Phone Numbers, open {number} and its voice configuration."
+def _settings(proof: Proof | None, bypass: Bypass | None) -> tuple[Setting | None, Setting | None]:
+    """The number's present one, and the one that leads to the agent."""
+    wiring, usual = (proof.wiring, proof.usual_wiring) if proof else (None, None)
+    now = wiring.setting if wiring else None
+    if not (bypass and bypass.saved):
+        return now, usual.setting if usual else None
+    is_newer = bypass.stage is Stage.ON and not (wiring and wiring.read_at > bypass.touched_at)
+    return Setting.of(bypass.applied) if bypass.applied and is_newer else now, Setting.of(bypass.saved)
+
+
+def _at_twilio(number: str, target: list[Step], now: Setting | None, usual: Setting | None) -> Way:
+    find = f"Sign in, and under Phone Numbers open {number} and its voice configuration."
     if now is None:
         found = Step(f"{find} Write down what it is set to.")
     else:
-        copy = " Copy it first, as its private part is not shown here." * (not now.is_whole)
-        found = _naming(f"{find}{copy} It is set to", now)
+        copy = " Copy its whole address first: a private part is not shown here." * (not now.is_whole)
+        found = _naming(f"{find}{copy} You should find", now)
     if usual and usual.is_whole:
-        back = _naming(f"In Twilio, set {number} back to", usual)
+        back = _naming(f"Set {number} back to", usual)
     else:
-        back = Step(f"In Twilio, put back the setting of {number} that was noted down, and save.")
+        back = Step(f"Put back the setting that {number} had before it was switched, and save.")
     return Way(Place.TWILIO, [found, *target], [back])
 
 
-def _naming(opening: str, wiring: Wiring) -> Step:
-    if not wiring.value:
-        return Step(f"{opening} nothing.")
-    kind = {"trunk": "SIP Trunk", "app": "TwiML App"}.get(wiring.kind, f"Webhook, {wiring.method}")
-    return Step(f"{opening} {kind}:", wiring.value + "…" * (not wiring.is_whole))
+def _naming(opening: str, setting: Setting) -> Step:
+    if not setting.value:
+        return Step(f"{opening} it empty.")
+    kind = {"trunk": "SIP Trunk", "app": "TwiML App"}.get(setting.kind, f"Webhook, {setting.method}")
+    return Step(f"{opening} {kind}:", setting.value + "…" * (not setting.is_whole))

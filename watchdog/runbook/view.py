@@ -1,22 +1,19 @@
 """The runbook as one page that needs nothing beside it."""
 
+import re
 from base64 import b64encode
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cache, partial
 from hashlib import sha256
 from zoneinfo import ZoneInfo
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from watchdog.core.words import local_time, span
+from watchdog.core.words import local_time
 from watchdog.reports.views import render
 from watchdog.runbook.content import Runbook
-from watchdog.runbook.wording import moment
-
-# Characters of names and steps, up to which each size of print leaves the sheet room to spare.
-_PRINT_SIZES = ((900, "roomy"), (1700, "close"), (2800, "tight"))
-_CHARACTERS_IN_A_ROW = 30  # what a step or a person costs besides its words
+from watchdog.runbook.sheet import has_many_people, print_size
+from watchdog.runbook.wording import length, moment
 
 
 @dataclass(frozen=True)
@@ -51,18 +48,14 @@ def runbook_view(book: Runbook, links: Links | None = None, *, is_saved: bool = 
         agency=book.agency,
         links=links,
         is_saved=is_saved,
-        print_size=_print_size(book),
+        print_size=print_size(book),
+        has_many_people=has_many_people(book),
         moment=whole,
+        with_code=_with_code,
         when=whole if is_saved else partial(local_time, zone=zone, now=book.made_at),
-        delay=lambda seconds: span(timedelta(seconds=seconds)),
+        length=length,
     )
 
 
-def _print_size(book: Runbook) -> str:
-    """A page has no script with which to measure itself."""
-    rows = [book.name, book.agency.name or "", book.backlog_owner.name if book.backlog_owner else ""]
-    rows += [each.person.name for alert in book.alerts for each in alert.people]
-    rows += [each.what for each in book.health.troubles]
-    rows += [step.text + step.value for way in book.switch.by_hand for step in (*way.off, *way.back)]
-    length = sum(len(row) + _CHARACTERS_IN_A_ROW for row in rows)
-    return next((name for most, name in _PRINT_SIZES if length <= most), "tiny")
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

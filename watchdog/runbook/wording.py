@@ -1,6 +1,6 @@
 """Faults and times in words for a client, who has no command line and knows no tool by its name."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from watchdog.core.incident import Concern
@@ -51,3 +51,15 @@ def moment(at: datetime, zone: ZoneInfo) -> str:
     """`Tue 2 Mar 2027, 09:05 EST`: whole, since paper is read on another day."""
     local = at.astimezone(zone)
     return f"{local:%a} {local.day} {local:%b %Y, %H:%M %Z}"
+
+
+def length(seconds: float) -> str:
+    """In its two largest units: `27 d 3 h`, `3 h 5 min`, `40 s`."""
+    if seconds < 60:
+        return f"{seconds:.0f}\N{NO-BREAK SPACE}s"
+    minutes = round(seconds / 60)
+    if timedelta(minutes=minutes) < timedelta(days=1):
+        parts = zip(divmod(minutes, 60), ("h", "min"), strict=True)
+    else:
+        parts = zip(divmod(round(minutes / 60), 24), ("d", "h"), strict=True)
+    return "\N{NO-BREAK SPACE}".join(f"{amount}\N{NO-BREAK SPACE}{unit}" for amount, unit in parts if amount)
