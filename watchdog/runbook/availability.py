@@ -1,7 +1,7 @@
 """How a line spent each moment of a month. A moment counts as up only where we were there to see it."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 
 from sqlmodel import Session, select
@@ -14,9 +14,8 @@ from watchdog.runbook.episodes import Episode, Signs
 from watchdog.runbook.periods import Period, gaps, paint
 from watchdog.store import bypasses, watches
 from watchdog.store.incidents import Incident
-from watchdog.store.runs import Run
+from watchdog.store.runs import SEEN_WITHIN, Run
 
-PULSE_MAY_LAG = timedelta(minutes=1)
 _BLINDING = (Cause.CANNOT_PROBE, Cause.CANNOT_READ_CALLS, Cause.WRONG_AGENT_NUMBER, Cause.CANNOT_HEAR)
 _DEFEATS_THE_SWITCH = (Cause.ACCOUNT_SUSPENDED, Cause.BYPASS_BROKEN, Cause.HALF_SWITCHED)
 
@@ -86,5 +85,5 @@ def _running(tx: Session, whole: Period) -> Iterator[Period]:
         if not is_daemon:
             yield began_at, seen_at + POLL_MAY_LAG
         else:
-            is_alive = not has_stopped and whole[1] - seen_at <= PULSE_MAY_LAG
+            is_alive = not has_stopped and whole[1] - seen_at <= SEEN_WITHIN
             yield began_at, whole[1] if is_alive else seen_at

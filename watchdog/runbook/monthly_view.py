@@ -7,6 +7,7 @@ from statistics import median
 from zoneinfo import ZoneInfo
 
 from watchdog.core.words import count
+from watchdog.reports.status import PROOF_LASTS
 from watchdog.runbook.availability import SEEN, Spent
 from watchdog.runbook.episodes import Harm
 from watchdog.runbook.monthly import MonthlyReport
@@ -43,6 +44,7 @@ def report_view(report: MonthlyReport) -> str:
         length=length,
         total=lambda periods: sum((end - start).total_seconds() for start, end in periods),
         count=count,
+        proof_hours=round(PROOF_LASTS.total_seconds() / 3600),
         moment=partial(moment, zone=zone),
         when=partial(_when, zone=zone),
     )

@@ -128,7 +128,7 @@ def _failures(
     agent = "The agent, which may be unable to help them." if is_relayed else "The agent, as usual."
     if any(each and each.has_our_fallback for each in (wiring, proof and proof.wiring)):
         stops, do = (
-            "Alerts, the backup and calls switched to it all stop.",
+            "Alerts stop. So does the backup, even after a switch.",
             "Test by ringing. Switch by hand.",
         )
     else:
