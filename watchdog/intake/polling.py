@@ -16,9 +16,11 @@ from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, enqueue_each, request_poll
 from watchdog.store import deadlines
 from watchdog.store.polls import Poll
+from watchdog.vendors.paging import Pass
 from watchdog.vendors.source import Listing
 
 OVERLAP = timedelta(minutes=10)  # vendors list calls late, and change them afterwards
+LOOKS_BACK = timedelta(days=3)  # at most, for the last call that was listed: a weekend
 
 
 def begin(tx: Session, account: str, now: datetime) -> None:
@@ -34,9 +36,16 @@ def poll(context: Context, account: str) -> datetime | None:
         return None
     check = Check.TWILIO_LOG if account in context.vendors.twilios else Check.PLATFORM_LOG
     began_at = state.pass_began_at or context.clock.now()
-    since = min(state.synced_at or state.watching_since, began_at) - OVERLAP
+    # Reaching back to the last call costs little, and finds those that an empty reply once left out.
+    horizon = began_at - min(LOOKS_BACK, context.settings.keep_details)
+    last_call_at = max(state.newest_listed_at or state.watching_since, horizon) - timedelta(seconds=1)
+    since = min(min(state.synced_at or state.watching_since, began_at) - OVERLAP, last_call_at)
+    way = _pass_of(context, f"{Kind.POLL}/{account}", began_at, state.cursor)
     try:
-        listing = _read_page(context, account, since, state.cursor)
+        listing = _read_page(context, account, since, state.cursor, way)
+        is_empty = not (state.cursor or listing.cursor or listing.calls)
+        if is_empty and state.newest_listed_id and (state.newest_listed_at or horizon) > horizon:
+            _expect_deleted(context, account, state.newest_listed_id)
     except OutsideError as error:
         with context.db.write() as tx:
             state = tx.get_one(Poll, account)
@@ -57,6 +66,10 @@ def poll(context: Context, account: str) -> datetime | None:
         if state.failing or state.synced_at is None:
             report_reading(tx, context, account, check, None)
         state.synced_at, state.pass_began_at, state.failing = began_at, None, False
+        if way.newest:
+            state.newest_listed_at, state.newest_listed_id = min(way.newest[0], began_at), way.newest[1]
+        elif is_empty:
+            state.newest_listed_id = None
         _judge_silence(tx, context, account, deadlines.silent_lines(tx, began_at))
     return began_at + context.settings.accounts[account].poll_every
 
@@ -64,8 +77,9 @@ def poll(context: Context, account: str) -> datetime | None:
 def backfill(context: Context, account: str) -> datetime | None:
     if (state := _state(context, account)) is None or state.history_done:
         return None
+    way = _pass_of(context, f"{Kind.BACKFILL}/{account}", state.watching_since, state.history_cursor)
     try:
-        listing = _read_page(context, account, state.watching_since - HISTORY, state.history_cursor)
+        listing = _read_page(context, account, state.watching_since - HISTORY, state.history_cursor, way)
     except OutsideError as error:
         if not error.temporary:
             with context.db.write() as tx:
@@ -84,11 +98,28 @@ def _state(context: Context, account: str) -> Poll | None:
         return tx.get(Poll, account) if account in context.settings.polled_accounts else None
 
 
-def _read_page(context: Context, account: str, since: datetime, cursor: str | None) -> Listing:
+def _pass_of(context: Context, name: str, began_at: datetime, cursor: str | None) -> Pass:
+    passes = context.vendors.passes
+    if not (cursor and name in passes and passes[name].began_at == began_at):
+        passes[name] = Pass(began_at)
+    return passes[name]
+
+
+def _read_page(context: Context, account: str, since: datetime, cursor: str | None, way: Pass) -> Listing:
     listing = context.vendors.sources[account].list_calls(since, cursor, context.clock.now())
-    if cursor and listing.cursor == cursor:
-        raise OutsideError("The vendor keeps sending the same page of calls.", temporary=False)
+    way.turn(cursor, listing)
     return listing
+
+
+def _expect_deleted(context: Context, account: str, vendor_id: str) -> None:
+    """A list that lacks a call which the vendor still has is no sign of a quiet line."""
+    try:
+        context.vendors.sources[account].fetch_call(vendor_id, context.clock.now())
+    except OutsideError as error:
+        if error.status != 404:
+            raise
+    else:
+        raise OutsideError("The vendor lists no calls, although it has some.", temporary=True)
 
 
 def _store(tx: Session, context: Context, account: str, calls: Sequence[Call]) -> Poll:

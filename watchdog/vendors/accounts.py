@@ -3,6 +3,7 @@
 from watchdog.config.settings import PlatformAccount, Provider, Settings
 from watchdog.vendors.elevenlabs.api import ElevenLabs
 from watchdog.vendors.http import Http
+from watchdog.vendors.paging import Pass
 from watchdog.vendors.retell.api import Retell
 from watchdog.vendors.source import CallSource
 from watchdog.vendors.twilio.api import Twilio
@@ -25,6 +26,7 @@ class Vendors:
             else:
                 self.twilios[name] = Twilio(account)
         self.sources: dict[str, CallSource] = {**self.platforms, **self.twilios}
+        self.passes: dict[str, Pass] = {}  # through the call logs, while they are under way
         self.automation = Http("The automation", "")  # the user's own, at any relay_to
 
     def close(self) -> None:

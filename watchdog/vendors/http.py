@@ -4,7 +4,11 @@ import json
 import re
 import ssl
 import time
-from datetime import timedelta
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
 
@@ -20,8 +24,10 @@ WHOLE_REPLY_SECONDS = 30  # the timeouts above restart at every byte
 MAX_REPLY_BYTES = 100_000_000
 BREATHER = timedelta(seconds=3)
 THROTTLED_SECONDS, LONGEST_PAUSE_SECONDS = 10, 600
+PROMPT_SECONDS = 5  # the time that a slower reply tells may be old
 _GATEWAY_TIMEOUTS = (504, 524)
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+_deadline = ContextVar[float]("deadline")
 
 
 class Http:
@@ -30,6 +36,7 @@ class Http:
     ) -> None:
         self.vendor, self._base_url, self._secret = vendor, base_url, secret
         self._client = httpx.Client(headers=headers, timeout=TIMEOUT, verify=_trust())
+        self.on_date: Callable[[datetime], None] = lambda _: None  # given the time that a reply tells
 
     def send(self, method: str, path: str, **request: Any) -> tuple[int, bytes]:
         """The status and body of a successful reply."""
@@ -49,14 +56,19 @@ class Http:
         self, size: int, seconds: float, method: str, path: str, **request: Any
     ) -> tuple[httpx.Response, bytes, bool]:
         """Any reply, as much of its body as the limits allow, and whether that was all of it."""
-        body = bytearray()
+        body, began, traced = bytearray(), time.monotonic(), {"trace": _hold_to_the_deadline}
+        first_byte = httpx.Timeout(request.get("timeout", TIMEOUT)).read or 0
+        _deadline.set(began + first_byte + seconds)
         try:
-            with self._client.stream(method, self._base_url + path, **request) as reply:
+            with self._client.stream(method, self._base_url + path, extensions=traced, **request) as reply:
                 deadline = time.monotonic() + seconds
+                if time.monotonic() - began < PROMPT_SECONDS and (date := _date_in(reply)):
+                    self.on_date(date)
                 for chunk in reply.iter_bytes():
                     body += chunk
                     if len(body) > size or time.monotonic() > deadline:
-                        return reply, bytes(body[:size]), False
+                        del body[size:]
+                        return reply, bytes(body), False
         except httpx.HTTPError as error:
             slow, sent = isinstance(error, httpx.TimeoutException), not isinstance(error, _NEVER_SENT)
             message = f"{self.vendor} {'did not answer in time' if slow else 'could not be reached'}."
@@ -109,6 +121,28 @@ class Http:
         said = re.sub(r"\w+://\S+", lambda url: shown_address(url[0]), said)  # it may echo one of ours
         said = printable(said.replace(self._secret, "***") if self._secret else said, 160).rstrip(".")
         return code, (f", error {code}" if code else "") + (f": {said}" if said else "")
+
+
+def _hold_to_the_deadline(event: str, about: dict[str, Any]) -> None:
+    """Headers that come a byte at a time would never time out, and httpx has no limit on the whole."""
+    if not event.endswith(("connect_tcp.complete", "start_tls.complete")):
+        return
+    stream = about["return_value"]
+    read = stream.read
+
+    def read_in_time(max_bytes: int, timeout: float | None = None) -> Any:
+        if time.monotonic() > _deadline.get():
+            raise httpx.ReadTimeout("The reply took too long.")
+        return read(max_bytes, timeout)
+
+    stream.read = read_in_time
+
+
+def _date_in(reply: httpx.Response) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(reply.headers.get("date", ""))
+        return date.astimezone(UTC) if date.tzinfo else None
+    return None
 
 
 @cache

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from watchdog.core.call import Call
+from watchdog.vendors.http import Http
 
 
 class MalformedEvent(ValueError):
@@ -47,6 +48,8 @@ class Listing:
 
 
 class CallSource(Protocol):
+    http: Http
+
     def is_authentic(self, delivery: Delivery, now: datetime) -> bool: ...
 
     def read_event(self, body: bytes) -> Call | None:
