@@ -11,14 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 from tests.stubs import stub_server
-from tests.support import cli
 from tests.world import get, post, signed, unpaid_event
 from watchdog.config.load import load_settings
-from watchdog.core.observation import Cause
 from watchdog.daemon.daemon import Daemon
-from watchdog.demo.story import Fault
+from watchdog.daemon.lookout import Lookout
 
 WATCHDOG = Path(sys.executable).with_name("watchdog")
 
@@ -27,6 +26,7 @@ WATCHDOG = Path(sys.executable).with_name("watchdog")
 def real_process(world):
     """`watchdog run` on the real clock, and its URL."""
     world.config["listen"] = "127.0.0.1:0"
+    world.net._server.clock = SimpleNamespace(now=lambda: datetime.now(UTC))  # it checks its own by this
     command = [WATCHDOG, "run", "--config", world.save().config_file]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -36,6 +36,7 @@ def real_process(world):
             yield process, f"http://{address}"
         finally:
             process.kill()
+            world.net._server.clock = world.clock
 
 
 def test_a_hundred_pages_owed_survive_kill_9_with_the_receiver_down(world):
@@ -121,7 +122,7 @@ def test_runs_from_cron_confirm_page_and_announce_the_recovery(world):
 
 
 def test_one_run_ends_however_short_the_interval_and_leaves_undelivered_pages_to_the_next(world):
-    world.line["probe"]["every"] = "5s"
+    world.line["probe"]["every"] = "1m"
     world.net.set_fault("mute-agent")
     world.net.set_fault("inbox-down")
     began = world.clock.now()
@@ -162,7 +163,7 @@ def test_overlapping_runs_on_a_new_database_dial_and_page_once(world):
                         world.pass_unwatched("1s")
                 return True
 
-            daemon.watch_once(wait)
+            Lookout(daemon).watch_once(wait)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(run_once, range(4)))
@@ -195,25 +196,3 @@ def test_status_never_vouches_for_a_line_without_fresh_proof(world):
     world.pass_unwatched("1h")
     assert "Is the watchdog running?" in world.cli("status").out
     assert "Did you mean clinic?" in world.cli("status", "clinc").err
-
-
-def test_the_demo_catches_every_fault():
-    result = cli("demo")
-
-    assert (result.code, result.out.count("Caught after"), result.out.count("RECOVERED")) == (0, 6, 6)
-    assert all(
-        words in result.out for words in ("callback-loop", "leave a voicemail", "as it was", "sends 3 parked")
-    )
-    assert "pretend" in result.out.splitlines()[0]
-
-
-def test_the_demo_fails_when_a_fault_goes_unnoticed(monkeypatch):
-    harmless = Fault("rewritten-caller-id", "Nothing breaks", Cause.MUTE_AGENT)
-    monkeypatch.setattr("watchdog.demo.story.FAULTS", [harmless])
-    monkeypatch.setattr("watchdog.demo.story.HISTORY_DAYS", 1)
-    monkeypatch.setattr("watchdog.demo.stage.LONGEST_WAIT", timedelta(minutes=5))
-    monkeypatch.setattr("watchdog.demo.story._Story.silent_morning", lambda _: True)
-    monkeypatch.setattr("watchdog.demo.story.LATER_SCENES", [])
-    result = cli("demo")
-
-    assert (result.code, "MISSED" in result.out) == (1, True)

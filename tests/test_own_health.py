@@ -76,6 +76,7 @@ def test_a_sender_that_hangs_for_good_is_noticed(world, beats, monkeypatch):
     release.set()
 
 
+@pytest.mark.on("sqlite")
 def test_metrics_need_the_token_which_is_made_once_and_kept_private(world):
     world.net.set_fault("mute-agent")
     world.net.set_fault("inbox-down")

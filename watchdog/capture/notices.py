@@ -12,7 +12,8 @@ from watchdog.core.backlog import Why
 from watchdog.core.errors import OutsideError
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
-from watchdog.jobs.queue import enqueue
+from watchdog.jobs.queue import enqueue, key
+from watchdog.outbox import receipts
 from watchdog.outbox.facts import BEFORE_IT_WAS_NOTICED
 from watchdog.outbox.notify import notify
 from watchdog.store import backlog, incidents, links
@@ -39,6 +40,7 @@ def tell_owner(context: Context, line: Line) -> datetime | None:
 
 
 def send_notice(context: Context, notice_id: str) -> None:
+    receipts.catch_up(context, job := key(Kind.SEND_NOTICE, notice_id))
     settings = context.settings
     with context.db.read() as tx:
         notice = tx.get(Notice, int(notice_id))
@@ -51,8 +53,13 @@ def send_notice(context: Context, notice_id: str) -> None:
         address = addresses[min(notice.destination, len(addresses) - 1)]
         message = word_notice(line, notice, still_open, _link(context, line), context.clock.now())
         notify(address.get_secret_value(), message, to=line.backlog_owner or "")
-    with context.db.write() as tx:
-        tx.get_one(Notice, notice.id).sent_at = context.clock.now()
+    sent_at = context.clock.now()
+
+    def receipt(tx: Session) -> None:
+        if sent := tx.get(Notice, notice.id):
+            sent.sent_at = sent_at
+
+    receipts.record(context, job, receipt)
 
 
 def _link(context: Context, line: Line) -> str | None:

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 
 from watchdog.config.settings import Settings
 from watchdog.jobs.context import Context
-from watchdog.store import backlog, callers, forgetting, parcels
+from watchdog.store import backlog, callers, clock_doubt, forgetting, parcels
 from watchdog.store.calls import StoredCall
 from watchdog.store.database import Database
 
-EXPIRE_EVERY = timedelta(hours=6)
+EXPIRE_EVERY, LOOK_AGAIN = timedelta(hours=6), timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Held:
 
 def expire(context: Context, _: str) -> datetime:
     with context.db.write() as tx:
-        more = forgetting.expire(tx, before=context.clock.now() - context.settings.keep_details)
+        if clock_doubt.holds(tx, now := context.clock.now()):  # a wrong year must not delete everything
+            return now + LOOK_AGAIN
+        more = forgetting.expire(tx, before=now - context.settings.keep_details)
     return context.clock.now() + (timedelta(0) if more else EXPIRE_EVERY)
 
 

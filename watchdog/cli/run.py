@@ -21,6 +21,10 @@ def run(
     once: Annotated[
         bool, typer.Option("--once", help="Do what is due now, then exit. Safe in cron.")
     ] = False,
+    host: Annotated[str | None, typer.Option(help="In place of the host in `listen`.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="In place of the port in `listen`.")
+    ] = None,
     config: setup.ConfigOption = setup.DEFAULT_CONFIG,
     as_json: JsonFlag = False,
 ) -> None:
@@ -32,13 +36,15 @@ def run(
     settings = setup.settings_from(config)
     if once:
         raise typer.Exit(_run_once(settings, stopped, as_json))
+    from watchdog.daemon.lookout import Lookout
     from watchdog.web.server import listen_on, serving
 
     with (
-        listen_on(*settings.listen) as listener,
-        setup.opened_daemon(settings, serving=True) as daemon,
+        listen_on(host or settings.listen[0], port or settings.listen[1]) as listener,
+        setup.opened_daemon(settings, serving=True, opened=False) as daemon,
+        (lookout := Lookout(daemon)).opened(),
         serving(daemon, listener),
-        daemon.watching(),
+        lookout.watching(),
     ):
         log.info(
             "Watching %s; listening on %s:%d.",
@@ -46,15 +52,17 @@ def run(
             *listener.getsockname()[:2],
         )
         while not stopped.wait(1):
+            lookout.look()
             file.follow(daemon)
         log.info("Finishing the work in hand.")
 
 
 def _run_once(settings: "Settings", stopped: threading.Event, as_json: bool) -> Exit:
+    from watchdog.daemon.lookout import Lookout
     from watchdog.reports.status import status
 
-    with setup.opened_daemon(settings, serving=False) as daemon:
-        daemon.watch_once(setup.glancing(stopped))
+    with setup.opened_daemon(settings, serving=False, opened=False) as daemon:
+        Lookout(daemon).watch_once(setup.glancing(stopped))
         now = daemon.context.clock.now()
         with daemon.context.db.read() as tx:
             report = status(tx, settings, list(settings.lines.values()), now)

@@ -63,15 +63,16 @@ def reading(settings: "Settings") -> Iterator["Session"]:
 
 
 @contextmanager
-def opened_daemon(settings: "Settings", *, serving: bool) -> Iterator["Daemon"]:
+def opened_daemon(settings: "Settings", *, serving: bool, opened: bool = True) -> Iterator["Daemon"]:
     from watchdog.daemon.daemon import Daemon
     from watchdog.store.database import failures_explained
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     logging.getLogger("watchdog").setLevel(logging.INFO)  # only ours: libraries log whole URLs at this level
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a tick that is skipped under load is no news
     with (
         failures_explained(settings.database),
-        closing(Daemon(settings, SystemClock(), serving=serving)) as daemon,
+        closing(Daemon(settings, SystemClock(), serving=serving, opened=opened)) as daemon,
     ):
         yield daemon
 

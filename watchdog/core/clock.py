@@ -1,5 +1,6 @@
 """The one source of time. Only socket timeouts look at the real clock by themselves."""
 
+import time
 from datetime import UTC, datetime
 from typing import Protocol
 
@@ -9,9 +10,17 @@ class Clock(Protocol):
         """The present moment, in UTC."""
 
 
+class MachineClock(Clock, Protocol):
+    def uptime(self) -> float:
+        """Seconds from some fixed moment, which go on evenly when somebody sets the clock."""
+
+
 class SystemClock:
     def now(self) -> datetime:
         return datetime.now(UTC)
+
+    def uptime(self) -> float:
+        return time.monotonic()
 
 
 class SteppedClock:
@@ -22,6 +31,9 @@ class SteppedClock:
 
     def now(self) -> datetime:
         return self._now
+
+    def uptime(self) -> float:
+        return self._now.timestamp()
 
     def move_to(self, moment: datetime) -> None:
         self._now = max(self._now, moment.astimezone(UTC))

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
@@ -12,8 +13,10 @@ from watchdog.core.incident import Bulletin
 from watchdog.core.words import count
 from watchdog.daemon.daemon import Daemon
 from watchdog.outbox.owed import announce
+from watchdog.store import pages
 
 log = logging.getLogger(__name__)
+BY_ANOTHER_COPY_WITHIN = timedelta(minutes=2)
 Stamps = list[tuple[int, int, int]]
 
 
@@ -26,7 +29,7 @@ class ConfigFile:
         """A change counts once it is seen twice: half of a file can be a valid config that lacks lines."""
         seen, before = self._stamps(), self._last_seen
         self._last_seen = seen
-        if seen == self._applied or seen != before:
+        if seen == self._applied or seen != before or daemon.context.ailment():
             return
         with suppress(DBAPIError):  # the runner reports that, and the next look tries again
             self._apply(daemon, seen)
@@ -51,7 +54,8 @@ class ConfigFile:
         context = daemon.context
         with context.db.write() as tx:
             bulletin = Bulletin("WATCHDOG: the changed config is not used", body)
-            announce(tx, context.settings, context.settings.operators, bulletin, context.clock.now())
+            if not pages.was_announced(tx, bulletin, (now := context.clock.now()) - BY_ANOTHER_COPY_WITHIN):
+                announce(tx, context.settings, context.settings.operators, bulletin, now)
 
     def _stamps(self) -> Stamps:
         stamps = []

@@ -3,19 +3,22 @@
 import logging
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, timedelta
+from datetime import timedelta
+from functools import partial
 
-from apscheduler.schedulers.background import BackgroundScheduler
 from sqlalchemy.exc import DBAPIError
 
 from watchdog.config.settings import PAGES_NOBODY, Line, Settings
-from watchdog.core.clock import Clock
+from watchdog.core.clock import MachineClock
 from watchdog.core.errors import UserError
 from watchdog.core.probe import Purpose, Verdict
+from watchdog.core.steady_clock import SteadyClock
 from watchdog.core.words import count
 from watchdog.daemon.api_token import with_api_token
+from watchdog.daemon.database_watch import DatabaseWatch
 from watchdog.daemon.downtime import begin_run, mark_seen
 from watchdog.daemon.handlers import HANDLERS, ask_for_first_jobs
+from watchdog.daemon.ticker import Ticker
 from watchdog.incidents.reach import gaps_in_reach
 from watchdog.intake import polling
 from watchdog.jobs.context import Context
@@ -60,16 +63,30 @@ Wait = Callable[[], bool]
 
 
 class Daemon:
-    def __init__(self, settings: Settings, clock: Clock, *, serving: bool) -> None:
-        db = Database(settings.database)
-        settings = with_api_token(settings) if serving else settings
+    def __init__(
+        self, settings: Settings, machine: MachineClock, *, serving: bool, opened: bool = True
+    ) -> None:
+        """Unless `opened`, the database is not touched until `open`."""
+        self.clock = clock = SteadyClock(machine)
+        db = Database(settings.database, opened=False)
+        self.database = DatabaseWatch(db, clock)
         self._outdated: Vendors | None = None
-        self.context = Context(settings, db, clock, Vendors(settings), clock.now(), serving)
-        self.runner = Runner(self.context, HANDLERS)
+        self.context = Context(
+            settings, db, clock, Vendors(settings), clock.now(), serving, self.database.ailment
+        )
+        self.runner, self.ticker = Runner(self.context, HANDLERS), Ticker()
+        if opened:
+            self.open()
+
+    def open(self) -> None:
+        self.database.open()
+        if self.context.serving:
+            self.context.settings = with_api_token(self.context.settings, self.context.db)
 
     def close(self) -> None:
         for vendors in filter(None, (self.context.vendors, self._outdated)):
             vendors.close()
+        self.database.close()
         self.context.db.close()
 
     @property
@@ -79,12 +96,13 @@ class Daemon:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        _warn_of_gaps(self.context.settings)
+        self.context.started_at = self.clock.now()
         with self.context.db.write() as tx:
             run_id = begin_run(tx, self.context)
             ask_for_first_jobs(tx, self.context, self.context.settings.lines.values())
-        with self.running(only=None) as ticker:
-            ticker.add_job(self._pulse, "interval", [run_id], seconds=PULSE_SECONDS, misfire_grace_time=None)
+        _warn_of_gaps(self.context.settings)
+        with self.running(only=None):
+            self.ticker.every(PULSE_SECONDS, partial(self._pulse, run_id))
             yield
             self._pulse(run_id, stopping=True)
 
@@ -94,7 +112,7 @@ class Daemon:
         for fixed in ("database", "listen"):
             if getattr(settings, fixed) != getattr(old, fixed):
                 raise UserError(f"`{fixed}` has changed, which needs a restart.")
-        settings = with_api_token(settings)
+        settings = with_api_token(settings, context.db)
         vendors = context.vendors if settings.accounts == old.accounts else Vendors(settings)
         same_world = (settings.accounts, settings.public_url) == (old.accounts, old.public_url)
         changed = [
@@ -114,12 +132,6 @@ class Daemon:
             self._outdated = before["vendors"]
         log.info("The changed config is in use, with %s.", count(len(settings.lines), "line"))
         _warn_of_gaps(settings)
-
-    def watch_once(self, wait: Wait) -> None:
-        """Do what is due now, and stay for the probes and pages that follow from it."""
-        with self.watching():
-            while not self._round_is_over() and wait():
-                pass
 
     def probe_now(self, line: Line, wait: Wait) -> Verdict | None:
         """One probe, with only the work that goes with it. Adopts one that is under way. None if stopped."""
@@ -152,24 +164,24 @@ class Daemon:
 
     def _pulse(self, run_id: int, *, stopping: bool = False) -> None:
         if self.is_dispatching:
-            with suppress(DBAPIError):  # the runner reports that
+            with suppress(DBAPIError):  # the lookout reports that
                 mark_seen(self.context, run_id, stopping=stopping)
 
     @contextmanager
-    def running(self, only: Collection[str] | None) -> Iterator[BackgroundScheduler]:
+    def running(self, only: Collection[str] | None) -> Iterator[None]:
         """With `only`, just the jobs of those kinds or keys."""
-        self.runner = Runner(self.context, HANDLERS, only)
-        ticker = BackgroundScheduler(timezone=UTC)
-        ticker.add_job(self.runner.wake, "interval", seconds=TICK_SECONDS, misfire_grace_time=None)
+        self.runner, ticker = Runner(self.context, HANDLERS, only), Ticker()
+        ticker.every(TICK_SECONDS, self.runner.wake)
         self.runner.start()
         ticker.start()
+        self.ticker = ticker
         try:
-            yield ticker
+            yield
         finally:
             self.runner.stop()  # first, so that the ticks renew the leases of jobs that are finishing
             ticker.shutdown()
 
-    def _round_is_over(self) -> bool:
+    def round_is_over(self) -> bool:
         if self.context.clock.now() - self.context.started_at > LONGEST_ROUND:
             return True
         with self.context.db.read() as tx:

@@ -1,4 +1,4 @@
-"""The watchdog's figures, for Prometheus. All are read from the store, so a restart resets none."""
+"""The watchdog's figures, for Prometheus. Counts are read from the store, so a restart resets none."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,12 +7,17 @@ from typing import Any
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from watchdog.core.incident import Severity
-from watchdog.daemon.vitals import stalls
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import POLICIES, POOLS, Kind
 from watchdog.probe.cost import dollars_each
 from watchdog.reports.status import State, status
 from watchdog.store import jobs, pages, spending
+
+
+def own_health(*, is_healthy: bool, has_database: bool) -> Iterator[Metric]:
+    """These need no database."""
+    yield _gauge("healthy", "1 while scheduling, polling and delivery make progress.", {(): is_healthy})
+    yield _gauge("database_up", "1 while the database can be read and written.", {(): has_database})
 
 
 def collect(context: Context) -> Iterator[Metric]:
@@ -38,9 +43,6 @@ def collect(context: Context) -> Iterator[Metric]:
         pool = POLICIES[Kind(kind)].pool.name
         ages[pool] = max(ages[pool], (now - since).total_seconds())
 
-    yield _gauge(
-        "healthy", "1 while scheduling, polling and delivery make progress.", {(): not stalls(context)}
-    )
     yield _gauge("lines", "Lines in each state.", {(state,): states[state] for state in State}, ["state"])
     by_owner = {(each, str(has).lower()): ongoing[each, has] for each in Severity for has in (False, True)}
     yield _gauge("open_incidents", "Incidents that are open.", by_owner, ["severity", "acknowledged"])

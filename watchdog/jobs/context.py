@@ -1,12 +1,15 @@
 """What a job's handler is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import wraps
 
+from sqlmodel import Session
+
 from watchdog.config.settings import Line, Settings
 from watchdog.core.clock import Clock
+from watchdog.store.ailments import Ailment
 from watchdog.store.database import Database
 from watchdog.vendors.accounts import Vendors
 
@@ -21,6 +24,8 @@ class Context:
     vendors: Vendors
     started_at: datetime
     serving: bool  # a daemon with its HTTP server up, rather than a command that will soon exit
+    ailment: Callable[[], Ailment | None] = lambda: None  # what is wrong with the database
+    receipts: dict[str, Callable[[Session], None]] = field(default_factory=dict)  # see outbox/receipts.py
 
 
 # Takes the job's subject, and returns when to run again, if ever. It may be run twice for one request,

@@ -1,6 +1,6 @@
 """Send what is owed to one destination about one topic: in order, and summed up where it is much."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlmodel import Session
 
@@ -8,6 +8,7 @@ from watchdog.config.settings import Settings
 from watchdog.core.errors import OutsideError
 from watchdog.core.incident import News
 from watchdog.jobs.context import Context
+from watchdog.outbox import receipts
 from watchdog.outbox.facts import gather
 from watchdog.outbox.message import Message
 from watchdog.outbox.notify import notify
@@ -20,10 +21,10 @@ from watchdog.store.incidents import Incident
 from watchdog.store.pages import PHONE, Page
 
 PAGE_SCOPE = "page"
-LINK_LASTS = timedelta(days=7)
 
 
 def send_pages(context: Context, batch: str) -> datetime | None:
+    receipts.catch_up(context, batch)
     with context.db.write() as tx:
         now = context.clock.now()
         if not (waiting := _still_wanted(tx, context.settings, batch, now)):
@@ -88,7 +89,7 @@ def _sign(tx: Session, context: Context, bundle: Bundle) -> str | None:
     if not (origin and context.serving and (first.news.is_alert or first.news is News.ACKNOWLEDGED)):
         return None
     first.token = first.token or links.issue(
-        tx, _scope(first), str(first.id), context.clock.now() + LINK_LASTS
+        tx, _scope(first), str(first.id), context.clock.now() + links.IN_A_MESSAGE_LASTS
     )
     return f"{origin}/{_scope(first)}/{first.token}"
 
@@ -118,9 +119,13 @@ def _write(context: Context, bundle: Bundle, message: Message) -> None:
             not_delivered(tx, stuck, str(error), context.clock.now(), for_good=for_good)
         if not for_good:
             raise
-    else:
-        with context.db.write() as tx:
-            where = f"at their {service} address" + ", in a summary" * bundle.is_summary
-            delivered(tx, pages.by_id(tx, ids), where, context.clock.now())
-            for page in pages.waiting_in(tx, first.batch):
-                page.error = page.failing_since = None
+        return
+    where = f"at their {service} address" + ", in a summary" * bundle.is_summary
+    sent_at = context.clock.now()
+
+    def receipt(tx: Session) -> None:
+        delivered(tx, pages.by_id(tx, ids), where, sent_at)
+        for page in pages.waiting_in(tx, first.batch):
+            page.error = page.failing_since = None
+
+    receipts.record(context, first.batch, receipt)

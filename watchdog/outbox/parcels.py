@@ -10,7 +10,8 @@ from watchdog.core.call import Origin
 from watchdog.core.errors import OutsideError
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
-from watchdog.jobs.queue import enqueue
+from watchdog.jobs.queue import enqueue, key
+from watchdog.outbox import receipts
 from watchdog.outbox.post import Letter, post
 from watchdog.store import calls, events, parcels
 from watchdog.store.calls import StoredCall
@@ -55,9 +56,9 @@ def owe_events(tx: Session, context: Context, account: str, opened: Mapping[int,
 
 
 def owe_rebuilt(tx: Session, context: Context, row: StoredCall, relay: Relay, name: str) -> None:
-    key, now = context.vendors.platforms[row.account].event_key(name, row.vendor_id), context.clock.now()
+    now = context.clock.now()
     parcel = Parcel(
-        key=key,
+        key=context.vendors.platforms[row.account].event_key(name, row.vendor_id),
         account=row.account,
         line=relay.line,
         call_line=row.line,
@@ -81,6 +82,7 @@ def destination_of(parcel: Parcel) -> str:
 
 
 def send_parcel(context: Context, parcel_id: str) -> None:
+    receipts.catch_up(context, key(Kind.RELAY, parcel_id))
     with context.db.read() as tx:
         parcel = tx.get(Parcel, int(parcel_id))
     if parcel is None or parcel.state is not State.OWED:
@@ -110,7 +112,7 @@ def letter_for(context: Context, parcel: Parcel) -> Letter:
 
 
 def note_try(context: Context, tried: Parcel, error: OutsideError | None, *, retried: bool = False) -> None:
-    with context.db.write() as tx:
+    def receipt(tx: Session) -> None:
         if (parcel := tx.get(Parcel, tried.id)) is None:  # its caller has been erased meanwhile
             return
         now = parcel.tried_at = context.clock.now()
@@ -121,6 +123,8 @@ def note_try(context: Context, tried: Parcel, error: OutsideError | None, *, ret
             parcel.state = State.OWED if retried else State.TIMED_OUT if is_doubtful else State.PARKED
             parcel.failed_at, parcel.error = parcel.failed_at or now, str(error)
         enqueue(tx, Kind.WATCH_RELAY, destination_of(parcel), now + GATHER_FOR)
+
+    receipts.record(context, key(Kind.RELAY, tried.id), receipt)
 
 
 def _rebuild(context: Context, parcel: Parcel) -> bytes:

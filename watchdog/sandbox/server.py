@@ -121,5 +121,9 @@ class _Handler(BaseHTTPRequestHandler):
         at = self.server.clock.now()
         return Request(self.command, path, query_fields, form_fields, body, self.headers, at, self.path)
 
+    def date_time_string(self, timestamp: float | None = None) -> str:
+        """The Date header tells the network's own time."""
+        return super().date_time_string(self.server.clock.now().timestamp())
+
     def log_message(self, format: str, *args: Any) -> None:
         """Stay quiet: the sandbox keeps its own list of requests."""

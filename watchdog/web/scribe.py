@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sqlite3
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +10,7 @@ from typing import TypeVar
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session
 
+from watchdog.store.ailments import ailment_in
 from watchdog.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -45,14 +45,14 @@ class Scribe:
                 with self._db.write() as tx:
                     work(tx)
                 return
-            except (OperationalError, sqlite3.OperationalError):
+            except Exception as error:
+                if not (isinstance(error, OperationalError) or ailment_in(getattr(error, "orig", None))):
+                    log.exception("News of a live call could not be stored.")
+                    return
                 if self._stopping.wait(RETRY_SECONDS):
                     log.error("News of a live call could not be stored. It is still in the vendor's log.")
                     self._writer.shutdown(wait=False, cancel_futures=True)
                     return
-            except Exception:
-                log.exception("News of a live call could not be stored.")
-                return
 
 
 async def _if_in_time(work: Future[Result], seconds: float) -> Result | None:
