@@ -17,12 +17,13 @@ from watchdog.store import probes
 
 MONDAY, TUESDAY = date(2027, 3, 1), date(2027, 3, 2)
 CALLS_A_DAY, HISTORY_DAYS, PROBES_A_DAY = 36, 14, 12
+A_CALL = timedelta(minutes=2)
 CONFIG = """
 public_url: {url}
 accounts:
   twilio: {{provider: twilio, account_sid: {net.account_sid}, auth_token: {net.auth_token},
-           probe_from: {net.probe_from}, base_url: "{net.url}", poll_every: 10m}}
-  retell: {{provider: retell, api_key: {net.api_key}, base_url: "{net.url}", poll_every: 10m}}
+           probe_from: {net.probe_from}, base_url: "{net.url}", poll_every: 30m}}
+  retell: {{provider: retell, api_key: {net.api_key}, base_url: "{net.url}", poll_every: 30m}}
 people:
   engineer: {{notify: "{inbox}"}}
 lines:
@@ -60,7 +61,7 @@ def tell(say: Callable[[str], None], stopped: threading.Event) -> bool:
     """Returns whether every fault was caught, named rightly and seen to end, with no other page."""
     say(PRETEND)
     say("The watchdog is the real one. Its clock jumps ahead whenever it has nothing to do.")
-    with tempfile.TemporaryDirectory() as folder, Simulation(Path(folder), _at(MONDAY, 8), stopped) as world:
+    with tempfile.TemporaryDirectory() as folder, Simulation(Path(folder), _at(MONDAY, 13), stopped) as world:
         story = _Story(world, say)
         results = [story.healthy_line(), *map(story.break_and_mend, FAULTS), story.silent_morning()]
         results += [scene(story) for scene in LATER_SCENES]
@@ -81,9 +82,11 @@ class _Story(Stage):
     def healthy_line(self) -> bool:
         past = (MONDAY - timedelta(days=ago) for ago in range(HISTORY_DAYS, 0, -1))
         history = [at for day in past if day.weekday() < 5 for at in self.arrivals(day)]
-        self.net.add_history(self.line, history)
-        for at in self.arrivals(MONDAY):
-            self.net.ring(self.line, at)
+        today, now = list(self.arrivals(MONDAY)), self.world.clock.now()
+        self.net.add_history(self.line, history + [at for at in today if at < now - A_CALL])
+        for at in today:
+            if at >= now:
+                self.net.ring(self.line, at)
         self.scene("A healthy line")
         config = CONFIG.format(
             url=self.world.url,
@@ -99,7 +102,7 @@ class _Story(Stage):
                 call.backfilled for call in latest_calls(tx, line="clinic", unmatched=False, limit=10_000)
             )
         self.note(f"It has read {read} past calls, and may place {PROBES_A_DAY} test calls a day.")
-        self.world.run(timedelta(minutes=45))
+        self.world.run(timedelta(minutes=15))
         with self.world.daemon.context.db.read() as tx:
             probe = probes.latest(tx, "clinic", done=True)
         passed = probe is not None and probe.passed and not self.show_pages()
