@@ -22,7 +22,8 @@ MARGIN = " " * 13 + "| "
 class Stage:
     def __init__(self, world: Simulation, say: Callable[[str], None]) -> None:
         self.world, self.net, self.say = world, world.network, say
-        self.line = self.net.add_line(webhook_url=f"{world.url}/hooks/retell", trunk=True)
+        # Vapi lists its calls whole, so the line's history is read in a few requests.
+        self.line = self.net.add_line(platform="vapi", webhook_url=f"{world.url}/hooks/vapi", trunk=True)
         self.scenes = self.pages_shown = 0
 
     def expect_alert(self, cause: Cause, broken_at: datetime) -> bool:

@@ -23,7 +23,8 @@ public_url: {url}
 accounts:
   twilio: {{provider: twilio, account_sid: {net.account_sid}, auth_token: {net.auth_token},
            probe_from: {net.probe_from}, base_url: "{net.url}", poll_every: 30m}}
-  retell: {{provider: retell, api_key: {net.api_key}, base_url: "{net.url}", poll_every: 30m}}
+  vapi: {{provider: vapi, api_key: {net.api_key}, webhook_secret: {net.webhook_secret},
+         base_url: "{net.url}", poll_every: 30m}}
 people:
   engineer: {{notify: "{inbox}"}}
 lines:
@@ -36,7 +37,7 @@ lines:
     agent_number: +1 202 555 0101
     telephony: twilio
     fallback: {{ring: [+1 202 555 0102]}}
-    agent: {{account: retell, id: agent_clinic}}
+    agent: {{account: vapi, id: agent_clinic}}
     probe: {{question: "What are your opening hours?", expect: [eight, monday], per_day: {probes},
             transcribe: false}}
 """

@@ -13,7 +13,7 @@ from watchdog.core.call import HISTORY, Call
 from watchdog.core.probe import Purpose
 from watchdog.demo.keep.agency import Agency
 from watchdog.intake.record import record_calls
-from watchdog.store import probes
+from watchdog.store import probes, runs
 from watchdog.store.polls import Poll
 from watchdog.store.probes import Probe
 from watchdog.vendors.source import CallSource
@@ -35,6 +35,7 @@ def leap(agency: Agency, to: datetime) -> None:
             tx.get_one(Poll, account).synced_at = to
         for line in agency.lines.values():
             _repeat_probe(tx, line, since, to)
+        runs.latest(tx, 1)[0].seen_at = to  # the daemon's own pulse goes by real time
     world.daemon.runner.settle()
 
 

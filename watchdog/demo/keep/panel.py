@@ -13,6 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from watchdog.demo.keep.game import LONGEST_SKIP, Game
 from watchdog.demo.stage import ZONE
 from watchdog.reports.status import status
+from watchdog.runbook.monthly import monthly_report, usual_month
+from watchdog.runbook.monthly_view import report_view
 from watchdog.sandbox.api import Api, Refusal
 from watchdog.sandbox.server import HOST, Request, Response, Server
 
@@ -50,6 +52,7 @@ class Panel(Api):
         home, line = re.escape(self._home), f"({'|'.join(self._game.agency.lines)})"
         return {
             f"GET {home}": self._show,
+            f"GET {home}report/{line}": self._report,
             f"POST {home}break/{line}": self._break,
             f"POST {home}mend/{line}": lambda _, key: self._ask(partial(self._game.mend, key)),
             f"POST {home}ring/{line}": lambda _, key: self._ask(partial(self._game.ring, key)),
@@ -70,6 +73,14 @@ class Panel(Api):
             zone=ZONE,
         )
         return Response(html.encode(), headers=HEADERS)
+
+    def _report(self, _: Request, key: str) -> Response:
+        """What `watchdog report` would write."""
+        context, line = self._game.agency.context, self._game.agency.lines[key]
+        with context.db.read() as tx:
+            now = context.clock.now()
+            report = monthly_report(tx, context.settings, line, usual_month(tx, line, now), now)
+        return Response(report_view(report).encode(), headers=HEADERS)
 
     def _break(self, request: Request, key: str) -> Response:
         offered = [name for faults in self._game.faults_for(key).values() for name in faults]
