@@ -1,14 +1,17 @@
 """`watchdog report`: a month's calls, availability, incidents and callers."""
 
 import random
+import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support import ROOT
 from tests.world import AGENT, PUBLIC, ZONE, call_with, tool_run
+from watchdog.capture.triage import triage
 from watchdog.config.load import load_settings
-from watchdog.core.call import AnsweredBy, Call, Caller, Direction
+from watchdog.core.call import AnsweredBy, Call, Caller, Direction, End, Ending, FellBack, Onward
 from watchdog.core.incident import Concern
 from watchdog.core.observation import Cause, Check, Observation, Outcome
 from watchdog.core.probe import Purpose, Stage, Verdict
@@ -45,7 +48,7 @@ class Past:
             watches.follow(tx, ["clinic"], at(since))
             for start, end in runs or [(at(since), at("12-31 00:00"))]:
                 tx.add(Run(began_at=start, seen_at=end, is_daemon=is_daemon, has_stopped=True))
-        return self.probed(*(at(since) + timedelta(days=day) for day in range(280 * probed)))
+        return self.probed(*(at(since) + timedelta(days=day) for day in range(65 * probed)))
 
     def probed(self, *times, outcome=Outcome.PASS):
         with self.context.db.write() as tx:
@@ -74,7 +77,7 @@ class Past:
         self.probed(at(start) - timedelta(seconds=1)).see(start, cause)
         return self.see(end) if end else self
 
-    def called(self, *times, number="+12025550177", **facts):
+    def called(self, *times, number="+12025550177", account="platform", **facts):
         facts = {
             "direction": Direction.INBOUND,
             "answered_by": AnsweredBy.AGENT,
@@ -89,11 +92,11 @@ class Past:
         }
         calls = [Call(f"{time}{made}", started_at=time, **made) for time in times]
         with self.context.db.write() as tx:
-            record_calls(tx, self.context.settings, "platform", calls, max(times))
+            record_calls(tx, self.context.settings, account, calls, max(times))
         return self
 
     def report(self, month="2027-04", now="12-20 00:00"):
-        return self.at(now).world.report("report", "clinic", "--month", month)
+        return self.at(now).world.report("report", "clinic", "--month", month, "--out", self.world.folder)
 
 
 @pytest.fixture
@@ -170,6 +173,42 @@ def test_calls_fall_in_the_lines_own_month_and_only_customers_count(past):
         "2027-04-10",
         "2027-04-30",
     ]
+
+
+def test_a_call_in_both_logs_counts_once_and_twilios_alone_is_never_the_agents(past):
+    at_twilio = {"account": "twilio", "answered_by": AnsweredBy.SOMEONE}
+    past.watched().called(at("04-10 12:00")).called(at("04-10 12:00"), **at_twilio)
+    ends = ({"fell_back": FellBack.STAFF}, {"onward": Onward.ANSWERED}, {"fell_back": FellBack.VOICEMAIL}, {})
+    for hour, end in enumerate(ends, 13):
+        past.called(at(f"04-10 {hour}:00"), **at_twilio, **end)
+    assert past.report()["calls"]["went"] == {"agent": 1, "staff": 2, "voicemail": 1, "failed": 0, "other": 1}
+
+
+def test_callers_count_in_the_month_of_their_first_call_and_only_a_closed_entry_is_recovered(past):
+    dropped = {"end": End("error", Ending.PLATFORM_FAILED)}
+    past.watched().called(at("03-31 23:00"), at("04-01 09:00"), **dropped)
+    for day, number in enumerate(("+12025550171", "+12025550172", None), 2):
+        past.called(at(f"04-0{day} 09:00"), number=number, **dropped)
+    triage(past.at("04-05 09:00").context, "clinic")
+    past.world.cli("backlog", "close", 1, 2, 4)
+
+    expected = {"listed": 3, "recovered": 1, "waiting": 1, "untraceable": 1}
+    assert past.report()["callers"] == expected
+    with past.context.db.write() as tx:
+        forgetting.expire(tx, at("06-01 00:00"))
+    assert (past.report()["callers"], past.report("2027-03")["callers"]["recovered"]) == (expected, 1)
+
+
+@pytest.mark.on("sqlite")
+def test_a_database_of_the_first_release_has_its_outage_reported(world):
+    with closing(sqlite3.connect(world.folder / "watchdog.db")) as old:
+        old.executescript((ROOT / "tests/data/format-0001.sql").read_text())
+    world.clock.move_to(at("03-02 12:00"))
+    report = world.report("report", "clinic")
+    assert (told(report, "harm", "ended_at"), spent(report)["not-watched"]) == (
+        [("outage", None)],
+        DAY + 9 * HOUR,
+    )
 
 
 def test_outages_are_cut_at_the_edges_of_the_month_and_an_open_one_runs_on(past):
@@ -268,7 +307,7 @@ def test_a_month_that_nobody_watched_claims_nothing(world):
     result = world.cli("report", "clinic", "--month", "2026-12", "--out", world.folder, "--json")
     assert (result.json()["availability"]["percent"], "No part of 2026-12" in result.err) == (None, True)
     page = (world.folder / "clinic-report-2026-12.html").read_text()
-    assert ("we could see none" in page, "no record of calls" in page) == (True, True)
+    assert ("We could see none" in page, "no record of calls" in page) == (True, True)
 
 
 @pytest.mark.parametrize(

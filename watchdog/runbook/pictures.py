@@ -21,14 +21,12 @@ class UnusableError(Exception):
 def read_bytes(file: Path, most: int) -> bytes:
     try:
         if not file.is_file():  # a pipe would never end
-            raise UnusableError("is not a file")
-        with file.open("rb") as opened:
-            content = opened.read(most + 1)
+            raise UnusableError("is missing, or is not a file")
+        if file.stat().st_size > most:
+            raise UnusableError(f"is over the limit of {size(most)}")
+        return file.read_bytes()
     except OSError as error:
         raise UnusableError(f"cannot be read: {error.strerror}") from None
-    if len(content) > most:
-        raise UnusableError(f"is over the limit of {size(most)}")
-    return content
 
 
 def size(length: int) -> str:
