@@ -48,7 +48,7 @@ class Platform:
     def credentials(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.api_key}"}
 
-    def fetch_agent(self, agent_id: str, answering: str = "") -> dict[str, str]:
+    def fetch_agent(self, agent_id: str, answering: str) -> dict[str, str]:
         """The agent as the text of exports, by name: in the version that is answering that number."""
         raise NotImplementedError
 

@@ -75,7 +75,7 @@ class ElevenLabs(Platform):
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
         return self.read_calls([self.fetch_record(vendor_id)], read_call)[0]
 
-    def fetch_agent(self, agent_id: str, answering: str = "") -> dict[str, str]:
+    def fetch_agent(self, agent_id: str, answering: str) -> dict[str, str]:
         agent = self.as_bound(agent_id, answering, self._agent)
         exports = {agent_id: agent}
         for tool_id in tool_ids(Cursor(agent, agent_id)):

@@ -76,7 +76,7 @@ class Retell(Platform):
         just_ended = call.began_at and now - (call.began_at + call.duration) < TRANSCRIPT_DELAY
         return replace(call, detailed=False) if just_ended and call.duration and call.turns is None else call
 
-    def fetch_agent(self, agent_id: str, answering: str = "") -> dict[str, str]:
+    def fetch_agent(self, agent_id: str, answering: str) -> dict[str, str]:
         agent = self.as_bound(agent_id, answering, self._agent)
         exports, engine = {agent_id: agent}, mapping(agent, "response_engine")
         version = number(engine, "version")

@@ -113,7 +113,7 @@ class Vapi(Platform):
     def fetch_call(self, vendor_id: str, now: datetime) -> Call:
         return self._read([self.fetch_record(vendor_id)], now)[0]
 
-    def fetch_agent(self, agent_id: str, answering: str = "") -> dict[str, str]:
+    def fetch_agent(self, agent_id: str, answering: str) -> dict[str, str]:
         """The id is an assistant's or a squad's. A member or a tool that is gone is left out."""
         exports = self._fetch_saved("assistant", [agent_id])
         assistants = [Assistant(each) for each in exports.values()]
