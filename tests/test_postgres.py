@@ -10,10 +10,10 @@ from datetime import timedelta
 
 import pytest
 from sqlalchemy import func
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import OperationalError
 from sqlmodel import select
 
-from tests.postgres import PASSWORD, location
+from tests.postgres import PASSWORD, location, run_sql
 from tests.world import START, call_with, post, said, tool_run
 from watchdog import store
 from watchdog.store.database import Database
@@ -103,9 +103,28 @@ def test_writers_in_different_copies_lose_no_update(db):
         assert tx.exec(select(Streak.length)).all() == [30]
 
 
+def test_two_first_starts_make_the_tables_once(new_postgres):
+    blank = location(url := new_postgres(""))
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda _: Database(blank).close(), range(2)))
+
+    assert run_sql(url, "SELECT count(*) FROM alembic_version") == [(1,)]
+
+
+def test_a_server_that_has_become_read_only_is_an_outage_and_is_connected_to_afresh(db, postgres_server):
+    name = str(db.location).rpartition("/")[2]
+    postgres_server.sql(f"ALTER DATABASE {name} SET default_transaction_read_only = on")
+    db.open()
+    postgres_server.sql(f"ALTER DATABASE {name} RESET ALL")
+    with pytest.raises(OperationalError), db.write() as tx:
+        tx.add(streak("refused"))
+    with db.write() as tx:
+        tx.add(streak("taken"))
+
+
 def test_a_frozen_copy_loses_its_turn_and_its_write(db, monkeypatch):
     monkeypatch.setattr("watchdog.store.postgres.FROZEN_SECONDS", 0.5)
-    with closing(Database(db.location)) as frozen, pytest.raises(DBAPIError), frozen.write() as stale:
+    with closing(Database(db.location)) as frozen, pytest.raises(OperationalError), frozen.write() as stale:
         stale.add(streak("stale"))
         stale.flush()
         with db.write() as tx:

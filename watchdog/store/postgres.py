@@ -4,7 +4,8 @@ from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from sqlalchemy import Connection, Engine, create_engine, event
+from sqlalchemy import Connection, Engine, ExceptionContext, create_engine, event
+from sqlalchemy.exc import OperationalError
 
 from watchdog.config.database import PostgresUrl
 from watchdog.core.errors import UserError
@@ -66,7 +67,18 @@ def open_engine(url: PostgresUrl, busy_seconds: float, **options: Any) -> Engine
                 fix="Create it with `createdb --encoding UTF8 --template template0`.",
             )
 
+    event.listen(engine, "handle_error", _as_an_outage)
     return engine
+
+
+def _as_an_outage(context: ExceptionContext) -> None:
+    """The driver files these under bugs, though a new connection may well succeed."""
+    error = context.original_exception
+    is_writer = context.connection is not None and context.connection.get_execution_options().get("writes")
+    was_demoted = is_writer and isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
+    if was_demoted or isinstance(error, psycopg.errors.IdleInTransactionSessionTimeout):
+        context.is_disconnect = True
+        raise OperationalError(None, None, error)
 
 
 def _set(settings: dict[str, object]) -> str:
