@@ -2,7 +2,6 @@
 
 import logging
 import secrets
-from contextlib import closing
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -16,12 +15,9 @@ from watchdog.store.database import Database
 log = logging.getLogger(__name__)
 
 
-def with_api_token(settings: Settings, db: Database | None = None) -> Settings:
+def with_api_token(settings: Settings, db: Database) -> Settings:
     if settings.api_token:
         return settings
-    if db is None:
-        with closing(Database(settings.database)) as db:
-            return with_api_token(settings, db)
     return settings.model_copy(update={"api_token": SecretStr(made_token(db))})
 
 
