@@ -67,18 +67,19 @@ def open_engine(url: PostgresUrl, busy_seconds: float, **options: Any) -> Engine
                 fix="Create it with `createdb --encoding UTF8 --template template0`.",
             )
 
-    event.listen(engine, "handle_error", _as_an_outage)
+    event.listen(engine, "handle_error", _as_an_outage, retval=True)
     return engine
 
 
-def _as_an_outage(context: ExceptionContext) -> None:
+def _as_an_outage(context: ExceptionContext) -> OperationalError | None:
     """The driver files these under bugs, though a new connection may well succeed."""
     error = context.original_exception
     is_writer = context.connection is not None and context.connection.get_execution_options().get("writes")
     was_demoted = is_writer and isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
     if was_demoted or isinstance(error, psycopg.errors.IdleInTransactionSessionTimeout):
         context.is_disconnect = True
-        raise OperationalError(None, None, error)
+        return OperationalError(None, None, error)
+    return None
 
 
 def _set(settings: dict[str, object]) -> str:
