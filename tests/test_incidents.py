@@ -1,13 +1,15 @@
 """Incidents and their pages, as timelines."""
 
 import json
+import re
 from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 
+from tests.pages import visit
 from tests.stubs import stub_server
-from tests.world import PLATFORMS, START, get, link_in, retell_event, unpaid_event
+from tests.world import PLATFORMS, START, link_in, retell_event, unpaid_event
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
@@ -95,7 +97,9 @@ def test_platform_and_api_down(world):
     world.net.set_fault("platform-api-down")
 
     page = world.taking_turns().start().expect_page("DOWN", "nobody is answering", within="3m")
-    assert "watchdog bypass clinic" in get(link_in(page)).text
+    runbook = visit(link_in(page)).follow("Runbook")
+    assert (runbook.status, "(202) 555-0100" in runbook.text) == (200, True)
+    assert re.search(r'href="[^"]*/(bypass|by-hand)/clinic"', runbook.html)
 
 
 def test_an_outage_climbs_the_on_call_steps_and_all_who_were_told_hear_of_its_end(world):

@@ -32,6 +32,12 @@ _TEMPLATES.filters["unbroken"] = _unbroken
 _TEMPLATES.filters["with_code"] = _with_code
 
 
+def compile_ahead(*folders: str) -> None:
+    """So that the first visitor, who may just have been woken, does not wait for it."""
+    for name in _TEMPLATES.list_templates(filter_func=lambda name: name.partition("/")[0] in folders):
+        _TEMPLATES.get_template(name)
+
+
 def render(template: str, **values: object) -> str:
     """`template` is a file in templates/. It extends base.html, and may use the macros of parts.html."""
     return _TEMPLATES.get_template(template).render(values)

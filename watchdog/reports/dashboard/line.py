@@ -13,7 +13,7 @@ from watchdog.reports.dashboard.access import Access
 from watchdog.reports.dashboard.layers import LayerView, chain
 from watchdog.reports.dashboard.tools import ToolTimes, tool_times
 from watchdog.reports.dashboard.traffic import HOURS_A_BAR, Traffic, traffic
-from watchdog.reports.status import LineStatus, status
+from watchdog.reports.status import LineStatus, line_statuses
 from watchdog.store import incidents, spending
 from watchdog.store.audits import Audit
 from watchdog.store.incidents import Incident
@@ -51,7 +51,7 @@ def line_page(tx: Session, access: Access, line: Line, days: int, now: datetime)
 
 
 def status_of(tx: Session, access: Access, line: Line, now: datetime) -> LineStatus:
-    return status(tx, access.settings, [line], now).lines[0]
+    return line_statuses(tx, access.settings, [line], now)[0]
 
 
 def _operators_part(

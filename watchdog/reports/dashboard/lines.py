@@ -10,7 +10,7 @@ from sqlmodel import Session
 from watchdog.config.settings import Line
 from watchdog.reports.dashboard.access import Access
 from watchdog.reports.dashboard.paging import PER_PAGE, Paging
-from watchdog.reports.status import LineStatus, State, status
+from watchdog.reports.status import LineStatus, State, line_statuses, states
 from watchdog.store import backlog
 
 
@@ -22,14 +22,13 @@ class Overview:
 
 
 def overview(tx: Session, access: Access, now: datetime, *, search: str, only: str, page: int) -> Overview:
-    found = [line for line in access.lines.values() if _matches(line, search)]
-    every = {each.line: each for each in status(tx, access.settings, found, now).lines}
-    state = {key: each.state for key, each in every.items()}
+    found = [line for line in access.lines.values() if not search or _matches(line, search)]
+    state = states(tx, access.settings, found, now)
     waiting, rank = backlog.count_open(tx), {each: place for place, each in enumerate(State)}
     listed = [line for line in found if only not in rank or state[line.id] == only]
     listed.sort(key=lambda line: (rank[state[line.id]], -waiting.get(line.id, 0), line.name.casefold()))
     paging, counts = Paging(page, len(listed)), Counter(state.values())
-    rows = [every[line.id] for line in listed[paging.skip :][:PER_PAGE]]
+    rows = line_statuses(tx, access.settings, listed[paging.skip :][:PER_PAGE], now)
     return Overview({each: counts[each] for each in State if counts[each]}, rows, paging)
 
 

@@ -49,7 +49,7 @@ def acknowledge_one(visit: LinesVisit, number: int, _: Form) -> Response:
     return visit.go_to("incident", number)
 
 
-@router.get("/mute/{key:path}")
+@router.get("/mute/{key}")
 def ask_to_mute(visit: LinesVisit, key: str) -> Response:
     line = visit.access.line(key)
     with visit.context.db.read() as tx:
@@ -57,7 +57,7 @@ def ask_to_mute(visit: LinesVisit, key: str) -> Response:
     return visit.show("mute", line=line, until=until, choices=MUTE_HOURS)
 
 
-@router.post("/mute/{key:path}")
+@router.post("/mute/{key}")
 def mute(visit: LinesVisit, key: str, form: Form) -> Response:
     line, name, hours = visit.access.line(key), visit.access.name, form.get("hours")
     with visit.context.db.write() as tx:

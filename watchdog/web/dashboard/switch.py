@@ -16,23 +16,23 @@ from watchdog.web.dashboard.visit import Form, LinesVisit, Visit
 router = APIRouter()
 
 
-@router.get("/bypass/{key:path}")
+@router.get("/bypass/{key}")
 def ask_to_bypass(visit: LinesVisit, key: str) -> Response:
     return _bypass(visit, visit.access.line(key), None)
 
 
-@router.post("/bypass/{key:path}")
+@router.post("/bypass/{key}")
 def bypass(visit: LinesVisit, key: str, form: Form) -> Response:
     return _bypass(visit, visit.access.line(key), form.get("seen", ""))
 
 
-@router.get("/by-hand/{key:path}")
+@router.get("/by-hand/{key}")
 def ask_if_done_by_hand(visit: LinesVisit, key: str) -> Response:
     line = visit.access.line(key)
     return visit.show("by_hand", line=line, error=None, steps=by_hand.steps(line))
 
 
-@router.post("/by-hand/{key:path}")
+@router.post("/by-hand/{key}")
 def done_by_hand(visit: LinesVisit, key: str, _: Form) -> Response:
     line = visit.access.line(key)
     try:
@@ -42,12 +42,12 @@ def done_by_hand(visit: LinesVisit, key: str, _: Form) -> Response:
     return visit.go_to("line", key, did="bypassed")
 
 
-@router.get("/restore/{key:path}")
+@router.get("/restore/{key}")
 def ask_to_restore(visit: LinesVisit, key: str) -> Response:
     return _restore(visit, visit.access.line(key), None)
 
 
-@router.post("/restore/{key:path}")
+@router.post("/restore/{key}")
 def restore(visit: LinesVisit, key: str, form: Form) -> Response:
     return _restore(visit, visit.access.line(key), form.get("seen", ""))
 

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from watchdog.config.settings import PAGES_NOBODY
 from watchdog.incidents.acknowledge import up_for_taking
 from watchdog.reports.dashboard.access import NotYoursError, Part
 from watchdog.reports.dashboard.callers import callers
@@ -49,10 +50,10 @@ def lines(visit: LinesVisit) -> Response:
         found = overview(
             tx, visit.access, visit.now, search=search, only=only, page=visit.asked_number("page")
         )
-    return visit.show("lines", found=found, search=search, only=only)
+    return visit.show("lines", found=found, search=search, only=only, pages_nobody=PAGES_NOBODY)
 
 
-@router.get("/line/{key:path}")
+@router.get("/line/{key}")
 def line(visit: LinesVisit, key: str) -> Response:
     chosen = visit.access.line(key)
     with visit.context.db.read() as tx:
@@ -102,7 +103,7 @@ def voicemail(visit: BacklogVisit, number: int) -> Response:
     return in_part(wav, visit.request.headers.get("range", ""))
 
 
-@router.get("/runbook/{key:path}")
+@router.get("/runbook/{key}")
 def runbook(visit: RunbookVisit, key: str) -> Response:
     access, url, chosen = visit.access, visit.url, visit.access.line(key)
     with visit.context.db.read() as tx:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from hashlib import sha256
 from typing import Annotated
-from urllib.parse import parse_qsl, quote, urlencode
+from urllib.parse import parse_qsl, urlencode
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -43,7 +43,7 @@ class Visit:
     def url(self, *parts: object, **query: object) -> str:
         """Relative, so that it holds under whatever host and path a proxy has given us."""
         up = "../" * (self.request.scope["path"].count("/") - 2)
-        path = "".join(f"/{quote(str(part))}" for part in parts)
+        path = "".join(f"/{part}" for part in parts)
         asked = urlencode({key: value for key, value in query.items() if value})
         return f"{up or './'}{self.access.link.token}{path}{asked and '?'}{asked}"
 
