@@ -329,7 +329,7 @@ def test_calls_stored_before_there_were_readings_teach_and_do_not_page(world):
     with_history(world, [*usual, *[call(BROKEN)] * 3, call(WORKED)]).stop()
     for statement in ("DELETE FROM readings", "DELETE FROM errors"):
         world.sql(statement)
-    world.sql("UPDATE calls SET lacks_vitals = 1, backfilled = 0")
+    world.sql("UPDATE calls SET lacks_vitals = TRUE, backfilled = FALSE")
     world.start().wait("1m")
     post(world, *[says_no] * 3)
     world.expect_no_page()

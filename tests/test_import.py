@@ -52,7 +52,7 @@ def test_no_call_counts_twice(world):
     load(world, CALLS)
     assert page_at(world) == once
     world.net.add_history(world.phone, CALLS[:-400])
-    world.sql("UPDATE polls SET history_done = 0")
+    world.sql("UPDATE polls SET history_done = FALSE")
     world.restart()
     assert abs(page_at(world) - once) < timedelta(minutes=5)
     assert len(world.calls()) == len(CALLS) + 1

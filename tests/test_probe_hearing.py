@@ -1,5 +1,6 @@
 """A probe's recording, its pace and its tool."""
 
+import json
 import wave
 
 import pytest
@@ -156,9 +157,8 @@ def test_with_no_platform_to_agree_only_the_words_can_pass_speech(world, monkeyp
     report = world.report("probe", "clinic")
 
     assert (report["outcome"], report["layer"], saying in report["reason"]) == (outcome, None, True)
-    assert world.sql("SELECT json_extract(hearing, '$.words') FROM probes WHERE hearing IS NOT NULL") == [
-        (None,)
-    ]
+    [(hearing,)] = world.sql("SELECT hearing FROM probes WHERE hearing IS NOT NULL")
+    assert json.loads(hearing)["words"] is None
 
 
 def test_talking_over_the_greeting_is_our_fault(world):
@@ -210,9 +210,8 @@ def test_a_request_to_wait_is_no_pass_unless_the_platform_has_the_call(world, mo
 def test_what_twilio_heard_is_forgotten_with_the_verdict(world):
     world.taking_turns().start().wait("1m")
 
-    assert world.sql("SELECT heard, json_extract(verdict, '$.observation.outcome') FROM probes") == [
-        ('["",""]', "pass")
-    ]
+    [(heard, verdict)] = world.sql("SELECT heard, verdict FROM probes")
+    assert (heard, json.loads(verdict)["observation"]["outcome"]) == ('["",""]', "pass")
 
 
 def test_a_patient_line_puts_up_with_a_stall(world):
