@@ -26,6 +26,7 @@ from watchdog.exports.syntax import UnreadableError
 from watchdog.incidents.changes import note_change
 from watchdog.incidents.observe import observe
 from watchdog.incidents.retire import checks_on
+from watchdog.jobs import pace
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.queue import request_proof
 from watchdog.store import calls, polls, runs
@@ -59,7 +60,7 @@ def audit_line(context: Context, line: Line) -> datetime | None:
             raise
         policies = [policy_file(context.settings.folder)]
         _audit_if_changed(context, line, texts, partial(read_texts, texts), policies)
-    return context.clock.now() + LOOK_EVERY
+    return pace.next_look(context.settings, line, context.clock.now(), LOOK_EVERY)
 
 
 def _audit_if_changed(

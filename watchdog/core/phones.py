@@ -18,7 +18,7 @@ _DIALLED = re.compile(r"(?:sips?:|tel:)?\+?(\d{7,15})(?:[@;].*)?")
 def parse_number(typed: str, country: str | None) -> str:
     """A number as a person types it. Without a country code it is read as one of `country`."""
     try:
-        number = phonenumbers.parse(typed, country)
+        number = _already_canonical(typed) or phonenumbers.parse(typed, country)
     except phonenumbers.NumberParseException:
         number = None
     whole = phonenumbers.ValidationResult.IS_POSSIBLE  # as opposed to dialable only within its area
@@ -37,6 +37,20 @@ def as_dialled(number: str, country: str) -> str:
     parsed, formats = phonenumbers.parse(number), phonenumbers.PhoneNumberFormat
     is_home = parsed.country_code == phonenumbers.country_code_for_region(country)
     return phonenumbers.format_number(parsed, formats.NATIONAL if is_home else formats.INTERNATIONAL)
+
+
+def _already_canonical(typed: str) -> phonenumbers.PhoneNumber | None:
+    """E.164 with nothing for the slow parser to strip. A large config has ten thousand of these."""
+    if not re.fullmatch(r"\+[1-9][0-9]{7,14}", typed):
+        return None
+    for length in (2, 3, 4):  # no country's code begins another's
+        code, national = int(typed[:length]), typed[length:]
+        if rules := phonenumbers.PhoneMetadata.metadata_for_region(
+            phonenumbers.region_code_for_country_code(code)
+        ):
+            has_prefix = national[0] == "0" or re.match(rules.national_prefix_for_parsing or "0", national)
+            return None if has_prefix else phonenumbers.PhoneNumber(code, int(national))
+    return None
 
 
 def could_be_dialled(written: str) -> bool:

@@ -12,6 +12,7 @@ from watchdog.capture.privacy import expire
 from watchdog.capture.relay import rebuild_events, watch_relay
 from watchdog.capture.triage import triage
 from watchdog.config.settings import Line
+from watchdog.daemon.first_looks import ask_for_looks
 from watchdog.daemon.heartbeat import send_heartbeat
 from watchdog.daemon.tidy import tidy_up
 from watchdog.health.errors import review_errors
@@ -26,7 +27,7 @@ from watchdog.intake.tracing import trace_call
 from watchdog.intake.webhooks import read_events
 from watchdog.jobs.context import Context, Handler
 from watchdog.jobs.kinds import Kind
-from watchdog.jobs.queue import enqueue, enqueue_each, request_proof
+from watchdog.jobs.queue import enqueue, enqueue_each
 from watchdog.outbox.owed import ask_to_send
 from watchdog.outbox.pages import send_pages
 from watchdog.outbox.parcels import send_parcel
@@ -36,8 +37,9 @@ from watchdog.probe.recordings import delete_recording, hear_probe
 from watchdog.probe.requests import ask_for_requests, try_requests
 from watchdog.probe.steps import step_probe
 from watchdog.routing.reminder import remind_of_bypass
+from watchdog.routing.sweep import sweep_routes
 from watchdog.routing.watch import prove_route
-from watchdog.store import backlog, bypasses, incidents, jobs, pages, started, watches
+from watchdog.store import bypasses, incidents, jobs, pages, watches
 from watchdog.volume.watch import judge_silence
 
 TIDY_AFTER = timedelta(minutes=2)  # by when the jobs that began on an older config have ended
@@ -58,6 +60,7 @@ HANDLERS: dict[Kind, Handler] = {
     Kind.REVIEW_ERRORS: review_errors,
     Kind.AUDIT: audit_line,
     Kind.PROVE_ROUTE: prove_route,
+    Kind.SWEEP_ROUTES: sweep_routes,
     Kind.REMIND_OF_BYPASS: remind_of_bypass,
     Kind.TRIAGE: triage,
     Kind.TRACE_CALL: trace_call,
@@ -85,18 +88,12 @@ def ask_for_first_jobs(tx: Session, context: Context, lines: Collection[Line]) -
     retire_checks(tx, context)
     bypasses.follow_renames(tx, settings.lines)
     watches.follow(tx, settings.lines, now)
-    started.forget(tx, started.digests(tx).keys() - settings.lines.keys())
     for account in settings.polled_accounts:
         polling.begin(tx, account, now)
     enqueue(tx, Kind.REMATCH, 0, now)
-    for kind in (Kind.PLAN_PROBE, Kind.JUDGE_SILENCE, Kind.REVIEW_CALLS):
-        enqueue_each(tx, kind, [line.id for line in lines], now)
-    for line in lines:
-        enqueue(tx, Kind.AUDIT, line.id, now, peer="" if line.agent.exports else line.agent.account or "")
-        request_proof(tx, line, now)
+    ask_for_looks(tx, context, lines)
     ask_for_requests(tx, context)
     enqueue_each(tx, Kind.REMIND_OF_BYPASS, bypasses.all_open(tx), now)
-    enqueue_each(tx, Kind.TELL_OWNER, backlog.count_open(tx), now)
     enqueue_each(tx, Kind.ESCALATE, [each.id for each in incidents.unsettled(tx)], now)
     for page in {page.batch: page for page in reversed(pages.waiting(tx))}.values():
         ask_to_send(tx, page)

@@ -3,7 +3,7 @@
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
-from watchdog.core.observation import Check, Observation
+from watchdog.core.observation import Check
 from watchdog.incidents.observe import Symptoms, close, revise
 from watchdog.jobs.context import Context
 from watchdog.store import checks, incidents
@@ -38,25 +38,25 @@ def checks_on(context: Context, line: Line) -> set[Check]:
     return {check for check, needed in needs.items() if needed}
 
 
-def _is_made(seen: Observation, line: Line, checked: set[Check]) -> bool:
-    if seen.check is Check.REQUEST:
-        return seen.subject in line.probe.requests
-    return seen.check in checked and (seen.check is not Check.PROBE_TOOL or seen.subject == line.probe.tool)
+def _is_made(check: Check, subject: str, line: Line, checked: set[Check]) -> bool:
+    if check is Check.REQUEST:
+        return subject in line.probe.requests
+    return check in checked and (check is not Check.PROBE_TOOL or subject == line.probe.tool)
 
 
 def retire_checks(tx: Session, context: Context) -> None:
     lines = context.settings.lines
     made = {line.id: checks_on(context, line) for line in lines.values()}
-    for standing in checks.every(tx):
-        if not ((line := lines.get(standing.line)) and _is_made(standing.latest, line, made[line.id])):
-            tx.delete(standing)
+    for line_id, check, subject in checks.names(tx):
+        if not ((line := lines.get(line_id)) and _is_made(check, subject, line, made[line_id])):
+            tx.delete(checks.standing(tx, line_id, check, subject))
     for incident in incidents.all_open(tx):
         line = lines.get(incident.line)
         left = tuple(
             symptom
             for symptom in incident.symptoms
             if line
-            and _is_made(symptom, line, made[line.id])
+            and _is_made(symptom.check, symptom.subject, line, made[line.id])
             and (not symptom.by_ear or context.settings.public_url or line.probe.record)
         )
         gone = "check that found this" if line else "line"

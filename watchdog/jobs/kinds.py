@@ -24,6 +24,7 @@ class Kind(StrEnum):
     REVIEW_ERRORS = "review-errors"
     AUDIT = "audit"
     PROVE_ROUTE = "prove-route"
+    SWEEP_ROUTES = "sweep-routes"
     REMIND_OF_BYPASS = "remind-of-bypass"
     TRIAGE = "triage"
     TRACE_CALL = "trace-call"
@@ -95,6 +96,7 @@ POLICIES = {
     Kind.REVIEW_ERRORS: Policy(LOCAL),
     Kind.AUDIT: Policy(BACKGROUND, _UNHURRIED),
     Kind.PROVE_ROUTE: Policy(BACKGROUND, _UNHURRIED),
+    Kind.SWEEP_ROUTES: Policy(VENDORS, _UNHURRIED),
     Kind.REMIND_OF_BYPASS: Policy(LOCAL),
     Kind.TRIAGE: Policy(LOCAL),
     Kind.TRACE_CALL: Policy(FETCHES, _UNHURRIED),

@@ -37,9 +37,22 @@ def enqueue_each(
     urgent: bool = False,
 ) -> None:
     """`urgent` has jobs that talk to nobody overtake the routine ones, for this run."""
+    jobs.put(tx, [job(kind, subject, due_at, peer=peer, lane=lane, urgent=urgent) for subject in subjects])
+
+
+def job(
+    kind: Kind,
+    subject: object,
+    due_at: datetime,
+    *,
+    peer: str = "",
+    lane: str | None = None,
+    urgent: bool = False,
+) -> dict[str, object]:
+    """A row for `jobs.put`."""
     pool = URGENT if urgent else POLICIES[kind].pool
-    common = {"kind": kind, "pool": pool.name, "peer": peer, "lane": lane, "due_at": due_at}
-    jobs.put(tx, [{"key": key(kind, subject), "subject": str(subject), **common} for subject in subjects])
+    named = {"key": key(kind, subject), "kind": kind, "subject": str(subject)}
+    return {**named, "pool": pool.name, "peer": peer, "lane": lane, "due_at": due_at}
 
 
 def request_poll(tx: Session, account: str, now: datetime) -> None:
@@ -47,4 +60,8 @@ def request_poll(tx: Session, account: str, now: datetime) -> None:
 
 
 def request_proof(tx: Session, line: Line, now: datetime) -> None:
-    enqueue(tx, Kind.PROVE_ROUTE, line.id, now, peer=line.telephony or line.agent.account or "")
+    enqueue(tx, Kind.PROVE_ROUTE, line.id, now, peer=proof_peer(line))
+
+
+def proof_peer(line: Line) -> str:
+    return line.telephony or line.agent.account or ""

@@ -42,7 +42,7 @@ def monthly_cost(settings: Settings, line: Line) -> float:
         return 0.0
     return monthly_dollars(
         min(line.probe.daily_budget, line.probe.daily_cap),
-        settings.prices.model_copy(update={} if line.probe.record else {"recording_minute": 0}),
+        settings.prices if line.probe.record else settings.prices.model_copy(update={"recording_minute": 0}),
         always_full=line.probe.always_full or not line.agent.account,
         taking_turns=settings.public_url is not None,
     )

@@ -143,7 +143,7 @@ def line_statuses(tx: Session, settings: Settings, lines: Sequence[Line], now: d
             findings=audit.findings if audit else None,
             if_platform_down=route.proof.if_down[Layer.PLATFORM] if route else None,
             route_findings=route.proof.findings if route else (),
-            bypass=_bypass(line, standing.bypass, now) if standing.bypass else None,
+            bypass=_bypass(settings, line, standing.bypass, now) if standing.bypass else None,
             to_ring_back=waiting.get(line.id, 0),
             muted_until=muted[line.id].ends_at if line.id in muted else None,
         )
@@ -192,9 +192,9 @@ def _standings(
         )
 
 
-def _bypass(line: Line, bypass: Bypass, now: datetime) -> str:
+def _bypass(settings: Settings, line: Line, bypass: Bypass, now: datetime) -> str:
     when = local_time(bypass.began_at, line.timezone, now=now)
-    told = f"{bypass.began_by} bypassed it{' by hand' * bypass.is_manual} at {when}."
+    told = f"{settings.name_of(bypass.began_by)} bypassed it{' by hand' * bypass.is_manual} at {when}."
     return told + " The last flip did not finish: run it again." * (bypass.stage is not Stage.ON)
 
 

@@ -1,11 +1,14 @@
 """The daemon proves each route every few minutes, and tells of what has changed."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
+from hashlib import sha256
 from weakref import WeakKeyDictionary
 
 from sqlmodel import Session
 
-from watchdog.config.settings import Line
+from watchdog.config.settings import Line, Settings
+from watchdog.core.errors import OutsideError
 from watchdog.core.finding import Level
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Cause, Check, Observation, failed, passed
@@ -14,6 +17,7 @@ from watchdog.core.route import Proof
 from watchdog.incidents.changes import note_change
 from watchdog.incidents.observe import DEFEATS_A_BYPASS, observe
 from watchdog.incidents.retire import checks_on
+from watchdog.jobs import pace
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, request_proof
@@ -21,7 +25,7 @@ from watchdog.routing.binding import BOUND_TO, UNLISTED
 from watchdog.routing.lookout import Lookout, Readings
 from watchdog.routing.proof import prove
 from watchdog.routing.wiring import with_last_wiring
-from watchdog.store import bypasses, checks, routes
+from watchdog.store import bypasses, checks, incidents, routes
 from watchdog.store.routes import StoredAgent, StoredProof
 from watchdog.vendors.accounts import Vendors
 
@@ -45,27 +49,57 @@ def prove_route(context: Context, line: Line) -> datetime | None:
     with context.db.read() as tx:
         agent, changed_at = tx.get(StoredAgent, line.id), routes.last_change_at(tx, line.id)
         bypass = bypasses.open_on(tx, line.id)
-    fresh_since = max(filter(None, (now - SHARED_FOR, changed_at)))
-    readings = _readings.setdefault(context.vendors, {})
-    lookout = Lookout(
-        context.settings, context.vendors, now, readings, fresh_since, is_serving=context.serving
-    )
+        stored = tx.get(StoredProof, line.id)
+        is_routine = stored and stored.listing and not incidents.every_open_on(tx, line.id)
+    # The sweep keeps the lists fresh enough for a line that is only having its turn.
+    shared_for = LOOK_EVERY if is_routine and is_swept(context.settings) else SHARED_FOR
+    lookout = shared_lookout(context, max(filter(None, (now - shared_for, changed_at))))
     # The audit asks for another proof when it finds a signpost, and says so itself if it cannot read.
     until_audited = () if Check.AUDIT in checks_on(context, line) else None
     proof = prove(lookout, line, agent.signposts if agent else until_audited, bypass)
+    listing = listing_of(lookout, line)
     with context.db.write() as tx:
         if routes.last_change_at(tx, line.id) != changed_at:
             return now  # somebody flipped the switch meanwhile
-        was_rebound = _keep(tx, line, proof, now, is_bypassed=bypass is not None)
+        was_rebound = _keep(tx, line, proof, listing, now, is_bypassed=bypass is not None)
         if seen := _observation(
             tx, line, proof, now, was_rebound=was_rebound, is_bypassed=bypass is not None
         ):
             observe(tx, context, line, seen)
         if bypass and bypass.is_manual:
             enqueue(tx, Kind.PLAN_PROBE, line.id, now)  # which waits to hear where agent_number now goes
-    # An account that is polled seldom is spared these requests too.
-    polls = [context.settings.accounts[account].poll_every for account in line.accounts]
-    return now + max(LOOK_EVERY, min(polls)) if polls else None
+    if not line.accounts:
+        return None
+    return pace.next_look(context.settings, line, now, look_every(context.settings, line))
+
+
+def look_every(settings: Settings, line: Line) -> timedelta:
+    """An account that is polled seldom is spared these requests too."""
+    return max(LOOK_EVERY, min(settings.accounts[account].poll_every for account in line.accounts))
+
+
+def is_swept(settings: Settings) -> bool:
+    return pace.round_length(settings) > LOOK_EVERY
+
+
+def shared_lookout(context: Context, fresh_since: datetime) -> Lookout:
+    readings, now = _readings.setdefault(context.vendors, {}), context.clock.now()
+    return Lookout(context.settings, context.vendors, now, readings, fresh_since, is_serving=context.serving)
+
+
+def listing_of(lookout: Lookout, line: Line) -> str:
+    """A digest of what the reads that a whole account shares say of the line."""
+    said: list[object] = []
+    if account := line.telephony:
+        with suppress(OutsideError):
+            said.append(lookout.is_suspended(account))
+        with suppress(OutsideError):
+            said.append(number := lookout.number_of(line))
+            said.append(number and lookout.entry(account, number))
+    if line.agent.account:
+        with suppress(OutsideError):
+            said.append(lookout.bindings(line.agent.account).get(line.agent_number))
+    return sha256(ascii(said).encode()).hexdigest()
 
 
 def changed_on_purpose(tx: Session, line: Line, text: str, now: datetime) -> None:
@@ -76,7 +110,7 @@ def changed_on_purpose(tx: Session, line: Line, text: str, now: datetime) -> Non
     request_proof(tx, line, now)
 
 
-def _keep(tx: Session, line: Line, proof: Proof, now: datetime, *, is_bypassed: bool) -> bool:
+def _keep(tx: Session, line: Line, proof: Proof, listing: str, now: datetime, *, is_bypassed: bool) -> bool:
     """Returns whether the number has been bound to another agent since it was last read."""
     last = tx.get(StoredProof, line.id)
     known = last.known if last else {}
@@ -85,7 +119,7 @@ def _keep(tx: Session, line: Line, proof: Proof, now: datetime, *, is_bypassed: 
     if changed := differences(known, read, complete=False):
         note_change(tx, line, f"the routing had changed: {changed}", now)
     proof = with_last_wiring(proof, last.proof if last else None)
-    tx.merge(StoredProof(line=line.id, proved_at=now, proof=proof, known=known | read))
+    tx.merge(StoredProof(line=line.id, proved_at=now, proof=proof, known=known | read, listing=listing))
     return BOUND_TO in known and BOUND_TO in read and known[BOUND_TO] != read[BOUND_TO]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Index, or_, text
+from sqlalchemy import Index, bindparam, or_, text
 from sqlmodel import Session, col, select
 
 from watchdog.config.settings import Line
@@ -45,8 +45,15 @@ class Bypass(Row, table=True):
         return self.applied is None
 
 
+_OF_LINE = select(Bypass).where(Bypass.line == bindparam("line"))
+_OPEN_ON, _REACHING = (
+    _OF_LINE.where(_OPEN),
+    _OF_LINE.where(or_(col(Bypass.ended_at) >= bindparam("start"), _OPEN)),
+)
+
+
 def open_on(tx: Session, line: str) -> Bypass | None:
-    return tx.exec(select(Bypass).where(Bypass.line == line, _OPEN)).first()
+    return tx.exec(_OPEN_ON, params={"line": line}).first()
 
 
 def in_force(tx: Session, line: str) -> Bypass | None:
@@ -77,4 +84,4 @@ def all_open(tx: Session) -> dict[str, Bypass]:
 
 def reaching(tx: Session, line: str, start: datetime) -> Sequence[Bypass]:
     """Those that ended since then, or have not."""
-    return tx.exec(select(Bypass).where(Bypass.line == line, or_(col(Bypass.ended_at) >= start, _OPEN))).all()
+    return tx.exec(_REACHING, params={"line": line, "start": start}).all()

@@ -1,6 +1,6 @@
 """The latest observation of each check on each line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from sqlmodel import Field, Session, SQLModel, select
@@ -28,3 +28,10 @@ def standing(tx: Session, line: str, check: Check, subject: str = "") -> Standin
 
 def every(tx: Session) -> Sequence[Standing]:
     return tx.exec(select(Standing)).all()
+
+
+def names(tx: Session) -> Iterator[tuple[str, Check, str]]:
+    """The line, the check and the subject of each."""
+    for line, name in tx.exec(select(Standing.line, Standing.name)).all():
+        check, _, subject = name.partition(":")
+        yield line, Check(check), subject

@@ -14,6 +14,7 @@ from watchdog.store.callers import StoredCaller
 from watchdog.store.calls import StoredCall
 from watchdog.store.errors import LoggedError
 from watchdog.store.events import RawEvent
+from watchdog.store.links import Link
 from watchdog.store.parcels import UNDELIVERED, Parcel
 from watchdog.store.probe_audio import ProbeAudio
 from watchdog.store.voicemails import Voicemail
@@ -26,6 +27,7 @@ _UNLESS_PUSHED = case((col(LoggedError.call_id).is_not(None), LoggedError.vendor
 
 def expire(tx: Session, before: datetime) -> bool:
     """Forget a batch of what is older, but for open entries and undelivered events. True if more is left."""
+    tx.exec(delete(Link).where(col(Link.expires_at) < before))
     dealt_with = select(Miss.call_id).join(Entry).where(col(Entry.closed_at) < before)
     tx.exec(update(StoredCall).where(col(StoredCall.id).in_(dealt_with)).values(is_listable=False))
     ring_backs.keep_count(tx, closed_before=before)
@@ -41,7 +43,11 @@ def expire(tx: Session, before: datetime) -> bool:
     listed = select(func.coalesce(StoredCall.part_of, StoredCall.id)).join(Miss)
     unlisted = func.coalesce(StoredCall.part_of, StoredCall.id).not_in(listed.correlate(None))
     is_old = func.coalesce(StoredCall.seen_at, StoredCall.at) < before
-    holds = col(StoredCall.id).in_(select(StoredCaller.call_id).union(select(Voicemail.call_id)))
+    # Spares a look at the details of each younger call. Adding 0 keeps the planner to the index of times.
+    may_be_old = (col(StoredCall.seen_at) < before) | col(StoredCall.seen_at).is_(None)
+    last_old = tx.exec(select(func.max(col(StoredCall.id) + 0)).where(may_be_old)).one() or 0
+    detailed = select(StoredCaller.call_id).where(StoredCaller.call_id <= last_old)
+    holds = col(StoredCall.id).in_(detailed.union(select(Voicemail.call_id)))
     holders = select(StoredCall.id).where(holds, is_old, unlisted, col(StoredCall.triage_at).is_(None))
     call_ids = list(tx.exec(holders.limit(BATCH)))
     _drop_details(tx, call_ids)

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Index, delete, func, insert
+from sqlalchemy import Index, bindparam, delete, func, insert
 from sqlmodel import Field, Session, col, select
 
 from watchdog.core.call import HISTORY
@@ -36,6 +36,17 @@ class ImportedCall(Row, table=True):
     at: datetime
 
 
+_IMPORTS = select(Import).where(Import.line == bindparam("line")).order_by(col(Import.first_at))
+_IMPORTED = (
+    select(ImportedCall.at)
+    .where(
+        ImportedCall.line == bindparam("line"),
+        col(ImportedCall.at).between(bindparam("start"), bindparam("end")),
+    )
+    .order_by(col(ImportedCall.at))
+)
+
+
 def add(tx: Session, line: str, times: Sequence[datetime], now: datetime) -> None:
     """The times, which are in order, replace what was imported for the same period."""
     at = col(ImportedCall.at)
@@ -46,7 +57,7 @@ def add(tx: Session, line: str, times: Sequence[datetime], now: datetime) -> Non
 
 
 def imports(tx: Session, line: str) -> Sequence[Import]:
-    return tx.exec(select(Import).where(Import.line == line).order_by(col(Import.first_at))).all()
+    return tx.exec(_IMPORTS, params={"line": line}).all()
 
 
 def next_call_at(tx: Session, line: str, account: str, after: datetime) -> datetime | None:
@@ -69,10 +80,8 @@ def count_calls(tx: Session, line: str, account: str, start: datetime, end: date
 
 def unpolled(tx: Session, line: str, account: str, start: datetime, end: datetime) -> list[datetime]:
     """Imported calls that the account's log lacks. Where it has one, it knows better what that call was."""
-    imported = select(ImportedCall.at).where(
-        ImportedCall.line == line, col(ImportedCall.at).between(start - AROUND, end + AROUND)
-    )
-    if not (times := tx.exec(imported.order_by(col(ImportedCall.at))).all()):
+    period = {"line": line, "start": start - AROUND, "end": end + AROUND}
+    if not (times := tx.exec(_IMPORTED, params=period).all()):
         return []
     first, last = times[0] - SAME_CALL, times[-1] + SAME_CALL
     near = select(StoredCall.at).where(

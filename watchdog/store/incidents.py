@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from sqlalchemy import Index
+from sqlalchemy import Index, bindparam
 from sqlmodel import Field, Session, col, select
 
 from watchdog.core.incident import Concern, Diagnosis, Severity, Spell
@@ -88,15 +88,19 @@ class Entry(Row, table=True):
 
 
 _OPEN = col(Incident.closed_at).is_(None)
+_OPEN_ON = select(Incident).where(Incident.line == bindparam("line"), _OPEN)
+_CLOSED = (
+    select(Incident).where(col(Incident.closed_at) >= bindparam("start")).order_by(col(Incident.id).desc())
+)
+_CLOSED_ON = _CLOSED.where(Incident.line == bindparam("line"))
 
 
 def open_on(tx: Session, line: str, subject: str = "") -> dict[Concern, Incident]:
-    query = select(Incident).where(Incident.line == line, Incident.subject == subject, _OPEN)
-    return {row.concern: row for row in tx.exec(query)}
+    return {row.concern: row for row in every_open_on(tx, line) if row.subject == subject}
 
 
 def every_open_on(tx: Session, line: str) -> Sequence[Incident]:
-    return tx.exec(select(Incident).where(Incident.line == line, _OPEN).order_by(col(Incident.id))).all()
+    return sorted(tx.exec(_OPEN_ON, params={"line": line}), key=lambda each: each.id)
 
 
 def all_open(tx: Session) -> Sequence[Incident]:
@@ -129,8 +133,7 @@ def by_id(tx: Session, ids: Collection[int | None]) -> Sequence[Incident]:
 
 
 def closed_since(tx: Session, start: datetime, line: str | None = None) -> Sequence[Incident]:
-    query = select(Incident).where(col(Incident.closed_at) >= start).order_by(col(Incident.id).desc())
-    return tx.exec(query.where(Incident.line == line) if line else query).all()
+    return tx.exec(_CLOSED_ON if line else _CLOSED, params={"start": start, "line": line}).all()
 
 
 def reaching(tx: Session, line: str, start: datetime) -> list[Incident]:

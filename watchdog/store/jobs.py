@@ -1,6 +1,6 @@
 """Deferred work. A row is due, leased, or parked; a finished one is deleted."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, NamedTuple
@@ -53,6 +53,7 @@ class Claim(NamedTuple):
     subject: str
     pool: str
     peer: str
+    due_at: datetime
     error: str | None
 
 
@@ -156,6 +157,18 @@ def renew_leases(tx: Session, owner: str, until: datetime) -> None:
 
 def free_abandoned(tx: Session, now: datetime) -> None:
     tx.connection().execute(_FREE, {"now": now})
+
+
+def space_out(tx: Session, kind: str, now: datetime, times: Iterable[datetime]) -> None:
+    """Give the jobs of a kind that are due these times, the longest overdue first."""
+    due = select(Job.id).where(Job.kind == kind, col(Job.due_at) <= now).order_by(col(Job.due_at))
+    turns = zip(tx.exec(due).all(), times, strict=False)
+    if later := [{"job": job_id, "due_at": at} for job_id, at in turns if at > now]:
+        tx.connection().execute(update(_JOBS).where(_THIS), later)
+
+
+def subjects_of(tx: Session, kind: str) -> set[str]:
+    return set(tx.exec(select(Job.subject).where(Job.kind == kind)))
 
 
 def rest_peer(tx: Session, peer: str, until: datetime) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import Index
+from sqlalchemy import Index, bindparam
 from sqlmodel import Session, col, select
 
 from watchdog.store.row import Row
@@ -20,16 +20,15 @@ class Mute(Row, table=True):
     reason: str = ""
 
 
+_UNENDED = select(Mute).where(Mute.ends_at > bindparam("at")).order_by(col(Mute.ends_at))
+_REACHING = _UNENDED.where(Mute.line == bindparam("line"))
+
+
 def reaching(tx: Session, line: str, start: datetime) -> Sequence[Mute]:
     """Those that ended after then, or have not."""
-    return tx.exec(
-        select(Mute).where(Mute.line == line, Mute.ends_at > start).order_by(col(Mute.ends_at))
-    ).all()
+    return tx.exec(_REACHING, params={"line": line, "at": start}).all()
 
 
 def in_force(tx: Session, now: datetime) -> dict[str, Mute]:
     """By line."""
-    return {
-        row.line: row
-        for row in tx.exec(select(Mute).where(col(Mute.ends_at) > now).order_by(col(Mute.ends_at)))
-    }
+    return {row.line: row for row in tx.exec(_UNENDED, params={"at": now})}

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 
-from sqlalchemy import Index, func
+from sqlalchemy import Index, bindparam, func
 from sqlmodel import Field, Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -65,15 +66,27 @@ class Probe(Row, table=True):
 
 _IN_FLIGHT = col(Probe.stage).in_([Stage.DIALLING, Stage.CALLING])
 SPEAKS_FOR_THE_LINE = col(Probe.purpose) != Purpose.DIAGNOSIS
+_IN_PERIOD = (
+    Probe.line == bindparam("line"),
+    col(Probe.dialled_at).between(bindparam("start"), bindparam("end")),
+)
+_IN_ORDER = col(Probe.id) + 0  # or the planner would go through all of a line's probes in that order
+_DIALLED = select(Probe).where(*_IN_PERIOD).order_by(_IN_ORDER)
+_ROUTINE = select(Probe.created_at).where(*_IN_PERIOD, Probe.purpose == Purpose.ROUTINE).order_by(_IN_ORDER)
 
 
 def latest(tx: Session, line: str, *, to_number: str | None = None, done: bool = False) -> Probe | None:
-    query = select(Probe).where(Probe.line == line)
-    if to_number:
-        query = query.where(Probe.to_number == to_number, col(Probe.dialled_at).is_not(None))
+    return tx.exec(_latest(bool(to_number), done), params={"line": line, "to_number": to_number}).first()
+
+
+@cache
+def _latest(to_a_number: bool, done: bool) -> SelectOfScalar[Probe]:
+    query = select(Probe).where(Probe.line == bindparam("line"))
+    if to_a_number:
+        query = query.where(Probe.to_number == bindparam("to_number"), col(Probe.dialled_at).is_not(None))
     if done:
         query = query.where(col(Probe.done_at).is_not(None), SPEAKS_FOR_THE_LINE)
-    return _last(tx, query)
+    return query.order_by(col(Probe.id).desc()).limit(1)
 
 
 def latest_thorough(tx: Session, line: str) -> Probe | None:
@@ -93,8 +106,12 @@ def _last(tx: Session, query: SelectOfScalar[Probe]) -> Probe | None:
 
 
 def dialled_between(tx: Session, line: str, start: datetime, end: datetime) -> Sequence[Probe]:
-    query = select(Probe).where(Probe.line == line, col(Probe.dialled_at).between(start, end))
-    return tx.exec(query.order_by(col(Probe.id))).all()
+    return tx.exec(_DIALLED, params={"line": line, "start": start, "end": end}).all()
+
+
+def routine_times(tx: Session, line: str, start: datetime, end: datetime) -> Sequence[datetime]:
+    """When each routine probe that was dialled in that period had been planned."""
+    return tx.exec(_ROUTINE, params={"line": line, "start": start, "end": end}).all()
 
 
 def in_flight(tx: Session, crowd: str) -> Sequence[int]:

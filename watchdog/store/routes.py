@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import Index, func
+from sqlalchemy import Index, func, update
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from watchdog.core.route import Proof, Signpost
@@ -41,6 +41,10 @@ class Change(Row, table=True):
 def proof_of(tx: Session, line: str) -> Proof | None:
     row = tx.get(StoredProof, line)
     return row.proof if row else None
+
+
+def clear_listings(tx: Session, lines: Sequence[str]) -> None:
+    tx.exec(update(StoredProof).where(col(StoredProof.line).in_(lines)).values(listing=""))
 
 
 def last_change_at(tx: Session, line: str) -> datetime | None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
-from functools import wraps
-from typing import TypeVar
+from functools import lru_cache, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 from sqlmodel import Session
@@ -11,7 +11,6 @@ from sqlmodel import Session
 from watchdog.config.settings import Line
 from watchdog.core.call import HISTORY
 from watchdog.core.incident import Severity
-from watchdog.core.probe import Purpose
 from watchdog.store import bypasses, calls, history, incidents, mutes, polls, probes
 from watchdog.volume.model import Model, learn
 from watchdog.volume.past import Past
@@ -45,36 +44,44 @@ def quiet_since(tx: Session, line: Line) -> datetime | None:
 
 def routine_probes(tx: Session, line: Line, start: datetime, end: datetime) -> list[float]:
     """Those that the budget pays for."""
-    dialled = probes.dialled_between(tx, line.id, start, end)
-    return [probe.created_at.timestamp() for probe in dialled if probe.purpose is Purpose.ROUTINE]
+    return [at.timestamp() for at in probes.routine_times(tx, line.id, start, end)]
 
 
-def _remembered(learner: Learner[Learnt]) -> Learner[Learnt]:
-    """Learn once for each day, and again when history arrives late."""
-    latest: dict[str, tuple[object, Learnt]] = {}  # by line: what it was learnt from, and the result
+def _remembered(most: int) -> Callable[[Learner[Learnt]], Learner[Learnt]]:
+    """Learn once for each day, and again when history arrives late. Kept for the `most` lines last used."""
 
-    @wraps(learner)
-    def remembering(tx: Session, line: Line, day: date) -> Learnt:
-        start, end = _weeks_before(line, day)
-        sources = (
-            (tx.bind, line.calendar, line.call_log, line.probe.per_day, day),
-            calls.count_proofs(tx, line.id, line.call_log or "", start, end),
-            [log.id for log in history.imports(tx, line.id)],
-            _interruptions(tx, line, start, end),
-        )
-        if line.id not in latest or latest[line.id][0] != sources:
-            latest[line.id] = sources, learner(tx, line, day)
-        return latest[line.id][1]
+    @lru_cache(maxsize=most)
+    def place_for(_line: str) -> list[tuple[object, Any]]:
+        return []  # for what it was learnt from, and the result
 
-    return remembering
+    def decorate(learner: Learner[Learnt]) -> Learner[Learnt]:
+        @wraps(learner)
+        def remembering(tx: Session, line: Line, day: date) -> Learnt:
+            start, end = _weeks_before(line, day)
+            sources = (
+                (tx.bind, line.calendar, line.call_log, line.probe.per_day, day),
+                calls.count_proofs(tx, line.id, line.call_log or "", start, end),
+                [log.id for log in history.imports(tx, line.id)],
+                _interruptions(tx, line, start, end),
+            )
+            place = place_for(line.id)
+            learnt = next((result for known, result in place if known == sources), None) or learner(
+                tx, line, day
+            )
+            place[:] = [(sources, learnt)]
+            return learnt
+
+        return remembering
+
+    return decorate
 
 
-@_remembered
+@_remembered(most=1000)  # 40 KB each, and quick to learn again
 def model_of(tx: Session, line: Line, day: date) -> Model:
     return learn(past_of(tx, line, *_weeks_before(line, day)), day)
 
 
-@_remembered
+@_remembered(most=5000)  # 10 KB each, and several times slower
 def plan_of(tx: Session, line: Line, monday: date) -> ProbePlan:
     weeks = _weeks_before(line, monday)
     return ProbePlanner(past_of(tx, line, *weeks), monday).plan(

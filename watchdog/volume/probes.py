@@ -8,9 +8,9 @@ import math
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cache
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -86,7 +86,7 @@ class ProbePlanner:
         if np.diff(gaps).sum() < WEEK:  # too little to go by, so assume the dearest case: nobody rings
             gaps = np.array([[self._monday - WEEK, self._monday]])
         self._gaps, self._rehearsed_days = gaps, float(np.diff(gaps).sum()) / DAY
-        self._rehearsal = cache(self._rehearse)
+        self._rehearsals: dict[float, Indices] = {}  # not `cache`, whose cycle would keep our arrays alive
 
     def plan(self, per_day: float, probes: Sequence[float]) -> ProbePlan:
         """`probes` are the routine ones so far. What they took over or under the budget is made up for."""
@@ -95,7 +95,9 @@ class ProbePlanner:
         most_a_day = max(2, math.ceil(2 * per_day) - 1)
 
         def spend(log_price: float) -> float:
-            return float(np.minimum(self._rehearsal(log_price), most_a_day).sum()) / self._rehearsed_days
+            if log_price not in self._rehearsals:
+                self._rehearsals[log_price] = self._rehearse(log_price)
+            return float(np.minimum(self._rehearsals[log_price], most_a_day).sum()) / self._rehearsed_days
 
         # Step by step from a common price, since a very cheap one is slow to rehearse.
         cheap = USUAL_LOG_PRICE
@@ -107,7 +109,14 @@ class ProbePlanner:
         log_price = np.interp(math.log(allowed), np.log([spend(each) for each in around]), around)
         plan = self._priced(float(log_price), most_a_day)
         rehearsed = int(self._monday - self._starts[0]) // SLOT
-        return replace(plan, start=self._monday, deadlines=plan.deadlines[rehearsed:])
+        packed = partial(array, "d")  # a quarter of a list's size, and every line keeps a plan
+        return ProbePlan(
+            self._monday,
+            plan.deadlines[rehearsed:],
+            packed(plan.midnights),
+            packed(plan.mornings),
+            most_a_day,
+        )
 
     def _unspent(self, per_day: float, probes: Sequence[float]) -> float:
         """Negative if overspent. Little can be saved up, or a thrifty month would make the next one dear."""
