@@ -40,6 +40,7 @@ def saved(world, *options):
 
 
 def words(page):
+    page = re.sub("</?span[^>]*>", "", page)
     return " ".join(unescape(re.sub(r"<style>.*</style>|<[^>]*>", " ", page, flags=re.DOTALL)).split())
 
 

@@ -126,7 +126,8 @@ def _failures(
     )
     is_relayed = settings.relay_for(line.agent.account or "", line.id)
     agent = "The agent, which may be unable to help them." if is_relayed else "The agent, as usual."
-    if any(each and each.has_our_fallback for each in (wiring, proof and proof.wiring)):
+    may_switch_to_us = line.telephony and settings.public_url and not (wiring and wiring.spare)
+    if may_switch_to_us or any(each and each.has_our_fallback for each in (wiring, proof and proof.wiring)):
         stops, do = (
             "Alerts stop. So does the backup, even after a switch.",
             "Test by ringing. Switch by hand.",

@@ -52,9 +52,14 @@ def runbook_view(book: Runbook, links: Links | None = None, *, is_saved: bool = 
         has_many_people=has_many_people(book),
         moment=whole,
         with_code=_with_code,
+        unbroken=_numbers_unbroken,
         when=whole if is_saved else partial(local_time, zone=zone, now=book.made_at),
         length=length,
     )
+
+
+def _numbers_unbroken(text: str) -> Markup:
+    return Markup(re.sub(r"[(+]?\d[\d ()-]{5,18}\d", r'<span class="whole">\g<0></span>', str(escape(text))))
 
 
 def _with_code(text: str) -> Markup:
