@@ -87,6 +87,14 @@ def test_a_line_that_cannot_be_switched_from_here_needs_its_carriers_steps(world
     assert world.report("check")[0]["warnings"] == []
 
 
+def test_monitoring_fails_when_the_probes_asked_for_cannot_all_be_placed(world):
+    world.line["probe"] = {"every": "1m", "always_full": True}
+    for each in range(3):
+        world.add_line(f"l{each}", f"+1303555011{each}")
+    monitoring = world.report("check", "clinic")[0]["items"][4]
+    assert (monitoring["outcome"], "needs 3 test calls at once" in monitoring["evidence"]) == ("fail", True)
+
+
 def test_the_backlog_captures_once_it_is_reading_and_has_somebody_to_tell(world):
     world.phone.webhook_url = "https://tools.example.com/calls"
     world.config["people"]["front_desk"]["notify"] = world.net.inbox_url("desk")

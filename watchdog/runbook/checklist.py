@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
@@ -23,6 +23,7 @@ from watchdog.exports.of_line import agents_of
 from watchdog.exports.syntax import UnreadableError
 from watchdog.incidents.reach import gaps_in_reach
 from watchdog.jobs.context import Context
+from watchdog.reports import schedule
 from watchdog.reports.status import PROOF_LASTS, why_stale
 from watchdog.routing.lookout import Lookout
 from watchdog.routing.now import Survey, survey
@@ -30,7 +31,7 @@ from watchdog.routing.thrift import thrifty_lookout
 from watchdog.routing.wiring import with_last_wiring
 from watchdog.runbook.notes import read_notes
 from watchdog.runbook.switch import Place, switch_of
-from watchdog.store import bypasses, probes, routes
+from watchdog.store import bypasses, calls, probes, routes
 from watchdog.store.audits import Audit
 from watchdog.store.routes import StoredAgent
 
@@ -95,7 +96,7 @@ def inspect(context: Context, lookout: Lookout, line: Line) -> Inspection:
     transfers = [each.name for review in known.reviews for each in review.live_transfers]
     with context.db.read() as tx:
         outcome, captured = _capture(tx, settings, line, known, blind, now)
-        watching = _watching(tx, settings, line, now)
+        watching = _overload(tx, lookout, line) or _watching(tx, settings, line, now)
     account = line.agent.account
     if account and settings.relay_for(account, line.id) and context.vendors.platforms[account].live_events:
         captured += IN_THE_CALL_PATH
@@ -237,6 +238,13 @@ def _transfer(line: Line, findings: list[Finding], names: list[str], blind: Verd
     if line.no_transfer_reason:
         return PASS, f"The config says why it has none: {line.no_transfer_reason}"
     return blind or (FAIL, "No call can reach a transfer, and the config has no no_transfer_reason.")
+
+
+def _overload(tx: Session, lookout: Lookout, line: Line) -> Verdict | None:
+    settings, since = lookout.settings, lookout.now - timedelta(days=1)
+    every = lookout.once(("loads",), lambda: schedule.loads(settings, calls.count_unannounced(tx, since)))
+    load = schedule.tightest(settings, every, line)
+    return (FAIL, f"{load} {load.fix}") if load and not load.is_met else None
 
 
 def _watching(tx: Session, settings: Settings, line: Line, now: datetime) -> Verdict:

@@ -13,7 +13,7 @@ from watchdog.core.incident import Severity
 from watchdog.core.observation import Outcome
 from watchdog.core.route import Proof
 from watchdog.jobs.context import Context
-from watchdog.reports.status import LineStatus, State, status
+from watchdog.reports.status import LineStatus, State, line_statuses
 from watchdog.routing.thrift import thrifty_lookout
 from watchdog.runbook.brand import Brand, Phone, brand_for, logo_trouble
 from watchdog.runbook.checklist import Inspection, Item, inspect, inspect_stored, live_proof
@@ -137,7 +137,7 @@ def _runbook(
         agent_number=Phone.on(line, line.agent_number),
         staff_ring_first=line.staff_ring_first,
         is_at_twilio=line.telephony is not None,
-        health=_health(settings, status(tx, settings, [line], now).lines[0], proof),
+        health=_health(settings, line_statuses(tx, settings, [line], now)[0], proof),
         ring_for_help=next((each for each in helpers if each.phone), None),
         alerts=alerts,
         alerts_wait_for_opening=line.wake is Wake.OPEN_HOURS,
