@@ -6,7 +6,7 @@ COPY pyproject.toml README.md ./
 COPY watchdog watchdog
 # postgres, speech, or both with a comma.
 ARG EXTRAS=""
-RUN pip install --no-cache-dir ".[$EXTRAS]"
+RUN pip install --no-cache-dir ".${EXTRAS:+[$EXTRAS]}"
 RUN useradd --uid 1000 --home-dir /data watchdog && install -d -m 700 -o watchdog /data
 
 USER 1000

@@ -1,6 +1,7 @@
 """`watchdog demo`."""
 
 import logging
+import signal
 from typing import Annotated
 
 import typer
@@ -16,6 +17,8 @@ def demo(
 ) -> None:
     """Break a pretend phone line layer by layer, and watch each fault being caught."""
     stopped = setup.stop_on_signal()
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # a closed terminal, except under nohup
+        signal.signal(signal.SIGHUP, lambda *_: stopped.set())
     from watchdog.demo.simulation import Stopped
 
     for name in ("watchdog", "apscheduler"):

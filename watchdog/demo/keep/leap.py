@@ -19,6 +19,7 @@ from watchdog.store.probes import Probe
 from watchdog.vendors.source import CallSource
 
 WAKING_HOURS = 7, 19
+ALL_OVER = timedelta(minutes=11)  # no call lasts as long, so none is under way where a leap lands
 
 
 def leap(agency: Agency, to: datetime) -> None:
@@ -27,7 +28,7 @@ def leap(agency: Agency, to: datetime) -> None:
     # No job can start while this is open, so none sees the new time before the calls that led up to it.
     with context.db.write() as tx:
         world.clock.move_to(to)
-        agency.add_traffic(since, to - timedelta(minutes=11))
+        agency.add_traffic(since, to - ALL_OVER)
         agency.net.run_due()
         for account in context.settings.accounts:
             calls = list(_calls(context.vendors.sources[account], since, to))
@@ -73,6 +74,6 @@ def _probe_times(line: Line, since: datetime, until: datetime) -> Iterator[datet
         chance = Random(f"{line.id} {day}")
         for turn in range(per_day):
             at = morning + timedelta(hours=(last - first) * (turn + chance.random()) / per_day)
-            if since < at < until - timedelta(minutes=5):
+            if since < at < until - ALL_OVER:
                 yield at
         day += timedelta(days=1)
