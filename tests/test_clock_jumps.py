@@ -1,6 +1,7 @@
 """The machine's clock is wrong, by minutes or by years."""
 
 import threading
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -10,6 +11,7 @@ from tests.world import retell_event
 from watchdog.daemon.ticker import Ticker
 
 MINUTES, DAYS, YEAR = timedelta(minutes=40), timedelta(days=3), timedelta(days=365)
+APIS_DOWN = ("platform-api-down", "twilio-api-down")
 WRONG, RIGHT = "WATCHDOG: its machine's clock is", "clock is right again"
 
 
@@ -19,11 +21,16 @@ def machine(world, monkeypatch):
     return Machine(world, monkeypatch, looks_every="20s")
 
 
-def vendors_fall_silent(world, monkeypatch):
+@contextmanager
+def vendors_out_of_reach(world):
     """In a wrong year no certificate is valid, so nothing tells the time."""
-    monkeypatch.setattr("watchdog.vendors.http._date_in", lambda _: None)
-    for fault in ("platform-api-down", "twilio-api-down"):
-        world.net.set_fault(fault)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("watchdog.vendors.http._date_in", lambda _: None)
+        for fault in APIS_DOWN:
+            world.net.set_fault(fault)
+        yield
+    for fault in APIS_DOWN:
+        world.net.clear_fault(fault)
 
 
 def details_held(world):
@@ -88,23 +95,18 @@ def test_a_machine_that_was_asleep_takes_up_the_new_time(world, machine):
 
 
 @pytest.mark.parametrize("error", [YEAR, -50 * YEAR])
-def test_a_start_in_a_wrong_year_that_nobody_can_dispute_loses_and_strands_nothing(
-    world, machine, monkeypatch, error
-):
+def test_a_start_in_a_wrong_year_that_nobody_can_dispute_loses_and_strands_nothing(world, machine, error):
     world.start().ring()
     world.wait("6m")
     held, calls = details_held(world), world.calls()
     machine.error = error
-    with monkeypatch.context() as patch:
-        vendors_fall_silent(world, patch)
+    with vendors_out_of_reach(world):
         for _ in range(2):
             world.restart()
             world.wait("1m")
         world.ring()
         world.pages_during("2m")
     machine.error = timedelta(0)
-    for fault in ("platform-api-down", "twilio-api-down"):
-        world.net.clear_fault(fault)
     world.pages_during("10m")
 
     assert (details_held(world) > held, calls[0] in world.calls(), len(world.calls())) == (True, True, 2)
@@ -112,11 +114,20 @@ def test_a_start_in_a_wrong_year_that_nobody_can_dispute_loses_and_strands_nothi
     world.break_account().expect_page("DOWN", within="5s")
 
 
-def test_details_expire_after_real_downtime_once_a_vendor_has_vouched_for_it(world, machine, monkeypatch):
+def test_after_a_first_start_in_the_distant_past_old_calls_are_still_history(world, machine):
+    world.net.add_history(world.phone, [world.clock.now() - DAYS])
+    machine.error = -50 * YEAR
+    with vendors_out_of_reach(world):
+        world.without_probes().start()
+    machine.error = timedelta(0)
+    world.pages_during("1m")
+    assert [call["backfilled"] for call in world.calls()] == [True]
+
+
+def test_details_expire_after_real_downtime_once_a_vendor_has_vouched_for_it(world, machine):
     world.without_probes().start().post_event(retell_event(world.clock.now()))
     world.wait("5m")
-    with monkeypatch.context() as patch:
-        vendors_fall_silent(world, patch)
+    with vendors_out_of_reach(world):
         world.restart(after="40d")
         assert details_held(world) == 1
     world.pages_during("11m")

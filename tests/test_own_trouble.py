@@ -229,6 +229,13 @@ def test_cron_tells_of_a_lock_only_when_it_meets_it_twice_running(world, machine
     world.expect_page("WATCHDOG RECOVERED")
 
 
+def test_time_without_a_pulse_does_not_count_as_watched(world, machine, monkeypatch):
+    monkeypatch.setattr("watchdog.daemon.daemon.A_GAP_SECONDS", 0)
+    world.start().wait("1m")
+    world.stop()
+    assert world.sql("SELECT count(*) FROM runs WHERE seen_at > began_at") == [(0,)]
+
+
 def test_a_dispatcher_that_has_stalled_is_reported(world, machine, monkeypatch):
     runner = world.start().daemon.runner
     with monkeypatch.context() as patch:

@@ -1,10 +1,10 @@
 """The running watchdog: for good, for one round, or for one probe."""
 
 import logging
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from functools import partial
 
 from sqlalchemy.exc import DBAPIError
 
@@ -31,11 +31,13 @@ from watchdog.probe.target import number_to_dial
 from watchdog.store import bypasses, jobs, probes
 from watchdog.store.database import Database
 from watchdog.store.probes import Probe
+from watchdog.store.runs import Run
 from watchdog.vendors.accounts import Vendors
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS, PULSE_SECONDS = 0.5, 15
+A_GAP_SECONDS = 300  # without a pulse, in real time: a stepped clock leaps over pulses
 STALLED_AFTER = timedelta(seconds=30)
 LONGEST_ROUND = timedelta(minutes=10)
 STALE_PROBE = timedelta(minutes=2)
@@ -98,13 +100,14 @@ class Daemon:
     def watching(self) -> Iterator[None]:
         self.context.started_at = self.clock.now()
         with self.context.db.write() as tx:
-            run_id = begin_run(tx, self.context)
+            self._run_id = begin_run(tx, self.context)
             ask_for_first_jobs(tx, self.context, self.context.settings.lines.values())
         _warn_of_gaps(self.context.settings)
+        self._pulsed_at = time.monotonic()
         with self.running(only=None):
-            self.ticker.every(PULSE_SECONDS, partial(self._pulse, run_id))
+            self.ticker.every(PULSE_SECONDS, self._pulse)
             yield
-            self._pulse(run_id, stopping=True)
+            self._pulse(stopping=True)
 
     def reconfigure(self, settings: Settings) -> None:
         """Jobs that are running finish on the old config."""
@@ -162,10 +165,17 @@ class Daemon:
             return verdict
         return self.probe_now(line, wait)  # the adopted one was dropped, tested less, or is old news
 
-    def _pulse(self, run_id: int, *, stopping: bool = False) -> None:
-        if self.is_dispatching:
-            with suppress(DBAPIError):  # the lookout reports that
-                mark_seen(self.context, run_id, stopping=stopping)
+    def _pulse(self, *, stopping: bool = False) -> None:
+        if not self.is_dispatching:
+            return
+        with suppress(DBAPIError):  # the lookout reports that
+            if time.monotonic() - self._pulsed_at > A_GAP_SECONDS:  # which must not count as watched
+                with self.context.db.write() as tx:
+                    run = Run(began_at=(now := self.clock.now()), seen_at=now, is_daemon=self.context.serving)
+                    run.insert(tx)
+                self._run_id = run.id
+            mark_seen(self.context, self._run_id, stopping=stopping)
+            self._pulsed_at = time.monotonic()
 
     @contextmanager
     def running(self, only: Collection[str] | None) -> Iterator[None]:

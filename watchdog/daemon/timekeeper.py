@@ -65,6 +65,8 @@ class Timekeeper:
         change = moment - self._clock.now()
         with self._context.db.write() as tx:
             seen_at = next((run.seen_at for run in runs.latest(tx, 1)), moment)
+            if change > A_LEAP:
+                polls.begin_afresh_if_unread(tx, moment)
             if moment < seen_at - A_JUMP:
                 rewind(tx, moment)
             elif moment - seen_at > A_LEAP and not self._machine_is_vouched_for():

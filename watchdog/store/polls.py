@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from sqlalchemy import func
-from sqlmodel import Field, Session, SQLModel, select
+from sqlalchemy import func, update
+from sqlmodel import Field, Session, SQLModel, col, select
 
 
 class Poll(SQLModel, table=True):
@@ -34,6 +34,11 @@ def watching_since(tx: Session, account: str) -> datetime | None:
 
 def newest_listed_at(tx: Session) -> datetime | None:
     return tx.exec(select(func.max(Poll.newest_listed_at))).one()
+
+
+def begin_afresh_if_unread(tx: Session, now: datetime) -> None:
+    """Or, after a first start in the distant past, every call ever made would be news."""
+    tx.exec(update(Poll).where(col(Poll.synced_at).is_(None)).values(watching_since=now))
 
 
 def is_failing(tx: Session, account: str) -> bool:
