@@ -1,0 +1,1 @@
+"""A seeded soak: the watchdog among the sandbox's callers, while everything under it goes wrong."""
