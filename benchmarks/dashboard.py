@@ -12,11 +12,12 @@ import gc
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import fleet
 import httpx
@@ -30,6 +31,7 @@ from watchdog.core.clock import SteppedClock
 from watchdog.core.incident import News
 from watchdog.daemon.daemon import Daemon
 from watchdog.outbox.pages import PAGE_SCOPE
+from watchdog.outbox.storms import storm_thread
 from watchdog.reports.status import status
 from watchdog.store import links
 from watchdog.store.calls import StoredCall
@@ -43,16 +45,23 @@ from watchdog.web.server import listen_on, serving
 DAYS, VISITS, TARGET_MS = 365, 9, 200
 
 
+def paged_about(tx: Session, about: Sequence[Incident], now: datetime) -> str:
+    """The link of one message that told of them all."""
+    sent = {"person": "engineer", "destination": 0, "news": News.DOWN, "owed_at": now, "sent_at": now}
+    batch, thread = uuid4().hex, storm_thread(tx, about[0])
+    tx.add_all(pages := [Page(incident_id=each.id, batch=batch, thread=thread, **sent) for each in about])
+    tx.flush()
+    return f"/{PAGE_SCOPE}/{links.issue(tx, PAGE_SCOPE, str(pages[0].id), now + timedelta(hours=1))}"
+
+
 def addresses(tx: Session, settings: Settings, clock: SteppedClock) -> dict[str, str]:
     """The first visit to each line's page has to learn that line's week, so no two of them share a line."""
     now, by_calls = clock.now(), select(StoredCall.line).group_by(StoredCall.line)
     busiest, second, *_ = tx.exec(by_calls.order_by(func.count().desc())).all()
-    incident = tx.exec(select(Incident).order_by(col(Incident.since).desc())).first()
-    assert incident and busiest, "the history is too short"
-    page = Page(incident_id=incident.id, person="engineer", destination=0, news=News.DOWN, owed_at=now)
-    page.sent_at = now
-    page.insert(tx)
-    paged = links.issue(tx, PAGE_SCOPE, str(page.id), now + timedelta(hours=1))
+    last_of_each = select(func.max(Incident.id)).group_by(Incident.line)
+    latest = tx.exec(select(Incident).where(col(Incident.id).in_(last_of_each))).all()
+    incident = max(latest, key=lambda each: each.since)
+    assert busiest
     own, desk, book = (
         links.address("", links.make(tx, kind, subject, now, timedelta(hours=1)))
         for kind, subject in (
@@ -68,7 +77,8 @@ def addresses(tx: Session, settings: Settings, clock: SteppedClock) -> dict[str,
         "search": f"{own}/lines?q=dental+7",
         "the busiest line": f"{own}/line/{busiest}",
         "the next, over four weeks": f"{own}/line/{second}?days=28",
-        "a page's link": f"/{PAGE_SCOPE}/{paged}",
+        "a page's link": paged_about(tx, [incident], now),
+        "a summary's link, of every line": paged_about(tx, latest, now),
         "an incident": f"{own}/incident/{incident.id}",
         "acknowledge": f"{own}/acknowledge/{incident.id}",
         "mute": f"{own}/mute/{busiest}",

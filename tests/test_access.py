@@ -1,10 +1,10 @@
 """Who may see and do what, by any URL."""
 
 import re
-import sqlite3
-from contextlib import closing
 from datetime import timedelta
 from urllib.parse import urlsplit
+
+from sqlmodel import SQLModel
 
 from tests.pages import link_for, visit
 from tests.world import START, call_with, get, link_in, post, tool_run
@@ -31,8 +31,8 @@ def every_route(world):
 
 
 def dump(world):
-    with closing(sqlite3.connect(world.folder / "watchdog.db")) as db:
-        return [row for row in db.iterdump() if 'INTO "runs"' not in row]  # the daemon's own pulse
+    tables = SQLModel.metadata.tables.keys() - {"runs"}  # which the daemon's own pulse writes to
+    return {table: world.sql(f"SELECT * FROM {table}") for table in tables}
 
 
 def test_no_route_gives_one_client_anything_of_another(world, caplog):
