@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lock
+.PHONY: install demo test shipping lock
 
 install: $(INSTALLED)
 
@@ -22,6 +22,10 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+# Installs the product afresh on each of PYTHONS, which takes too long for `make test`.
+shipping:
+	$(PYTHON) -m tests.shipping $(PYTHONS)
 
 # Needs uv. Its own uv.lock would record download addresses; these files hold versions and hashes only.
 COMPILE := uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --custom-compile-command "make lock"

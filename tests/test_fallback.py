@@ -148,8 +148,8 @@ def test_the_token_is_that_of_the_account_that_has_the_call(world):
 def test_it_answers_while_the_database_is_locked_and_stores_the_caller_afterwards(world):
     world.without_probes().start()
     stored = threading.Event()
-    world.daemon.context.db.on_new_job = lambda wake=world.daemon.context.db.on_new_job: (
-        wake(),
+    world.daemon.context.db.on_new_job = lambda due_at, wake=world.daemon.context.db.on_new_job: (
+        wake(due_at),
         stored.set(),
     )
 

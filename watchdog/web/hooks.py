@@ -72,7 +72,7 @@ def hooks(context: Context, scribe: Scribe) -> APIRouter:
         # Exactly 200, for ElevenLabs; an empty object, so that a live Retell call goes on unchanged.
         return Response(b"{}", media_type="application/json")
 
-    router.add_route("/hooks/{account}", call_event, ["POST"])  # a plain route: FastAPI's costs a third more
+    router.add_route("/hooks/{account}", call_event, ["POST"])  # plain, to spare FastAPI's injection
 
     @router.post(messages.PATH)
     async def take_message(account: str, request: Request) -> Response:
