@@ -293,11 +293,19 @@ class Settings(Keys):
         return {name for name in self.accounts if name in by_line or self.relay_for(name, None)}
 
     def lines_on(self, account: str) -> list[Line]:
-        return [line for line in self.lines.values() if account in line.accounts]
+        return self.lines_by_account.get(account, [])
+
+    @cached_property
+    def lines_by_account(self) -> dict[str, list[Line]]:
+        found: dict[str, list[Line]] = {}
+        for line in self.lines.values():
+            for account in line.accounts:
+                found.setdefault(account, []).append(line)
+        return found
 
     @cached_property
     def polled_accounts(self) -> set[str]:
-        return {name for line in self.lines.values() for name in line.accounts}
+        return set(self.lines_by_account)
 
     @cached_property
     def probers(self) -> dict[str, str]:

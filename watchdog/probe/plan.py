@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
-from watchdog.config.settings import Line, Settings
+from watchdog.config.settings import Forwarding, Line, Settings
 from watchdog.core.incident import STORM_OF, Concern
 from watchdog.core.observation import Cause, Check, Outcome, unknown
 from watchdog.core.probe import Purpose
@@ -17,7 +17,12 @@ from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, request_poll
 from watchdog.probe.depth import any_suspicious_call
 from watchdog.probe.start import cap_reached, placed_today, start_probe, within_cap
-from watchdog.probe.target import forwarding_test_is_due, number_to_dial, would_be_diverted
+from watchdog.probe.target import (
+    FORWARDING_TEST_EVERY,
+    forwarding_test_is_due,
+    number_to_dial,
+    would_be_diverted,
+)
 from watchdog.store import calls, checks, deadlines, incidents, polls, probes, routes
 from watchdog.store.checks import Standing
 from watchdog.store.deadlines import LineDeadlines
@@ -71,8 +76,11 @@ def plan_probe(context: Context, line: Line) -> datetime | None:
             stored.probe_held = True
             enqueue(tx, Kind.JUDGE_SILENCE, line.id, now)
     later = [due_at for due_at in plans.values() if due_at > now]
-    if due or line.staff_ring_first:
+    if due or (line.staff_ring_first and not number):
         later.append(now + LOOK_AGAIN)
+    elif line.staff_ring_first and (line.forwarding is Forwarding.AFTER_HOURS or line.probe.when_closed):
+        test_at = last_public.created_at + FORWARDING_TEST_EVERY if last_public else now
+        later.append(max(test_at, now + LOOK_AGAIN))  # it then waits for staff to leave
     if Purpose.RECOVERY in plans and not due:  # nothing tells us when a caller gets through
         later.append(now + SHORTEST_RETRY)
     return min(later, default=None)

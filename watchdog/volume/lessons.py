@@ -76,12 +76,12 @@ def _remembered(most: int) -> Callable[[Learner[Learnt]], Learner[Learnt]]:
     return decorate
 
 
-@_remembered(most=1000)  # 40 KB each, and quick to learn again
+@_remembered(most=500)  # 40 KB each, and quick to learn again
 def model_of(tx: Session, line: Line, day: date) -> Model:
     return learn(past_of(tx, line, *_weeks_before(line, day)), day)
 
 
-@_remembered(most=5000)  # 10 KB each, and several times slower
+@_remembered(most=5000)  # 5 KB each, and several times slower
 def plan_of(tx: Session, line: Line, monday: date) -> ProbePlan:
     weeks = _weeks_before(line, monday)
     return ProbePlanner(past_of(tx, line, *weeks), monday).plan(

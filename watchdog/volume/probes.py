@@ -8,9 +8,8 @@ import math
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -39,14 +38,15 @@ BEGUN = 0.02  # of them
 @dataclass(frozen=True)
 class ProbePlan:
     start: float
-    deadlines: Sequence[float]  # for a proof at the start of each slot
+    deadlines: Sequence[int]  # for a proof at the start of each slot, in seconds from `origin`
+    origin: float
     midnights: Sequence[float]
     mornings: Sequence[float]  # when each day's calls are about to begin
     most_a_day: int
 
     def wanted_after(self, proof_at: float) -> float:
         slot = int(position := (proof_at - self.start) / SLOT)
-        first, last = self.deadlines[slot], self.deadlines[slot + 1]
+        first, last = self.origin + self.deadlines[slot], self.origin + self.deadlines[slot + 1]
         # A leap from tonight to tomorrow morning has no sensible middle.
         wanted = first + (last - first) * (position - slot) // 1 if last - first < 4 * SLOT else first
         return wanted if wanted > proof_at + SHORTEST_WAIT else proof_at + SHORTEST_WAIT
@@ -109,13 +109,12 @@ class ProbePlanner:
         log_price = np.interp(math.log(allowed), np.log([spend(each) for each in around]), around)
         plan = self._priced(float(log_price), most_a_day)
         rehearsed = int(self._monday - self._starts[0]) // SLOT
-        packed = partial(array, "d")  # a quarter of a list's size, and every line keeps a plan
-        return ProbePlan(
-            self._monday,
-            plan.deadlines[rehearsed:],
-            packed(plan.midnights),
-            packed(plan.mornings),
-            most_a_day,
+        return replace(
+            plan,
+            start=self._monday,
+            deadlines=plan.deadlines[rehearsed:],
+            midnights=array("d", plan.midnights),  # a quarter of a list's size, and every line keeps a plan
+            mornings=array("d", plan.mornings),
         )
 
     def _unspent(self, per_day: float, probes: Sequence[float]) -> float:
@@ -132,7 +131,8 @@ class ProbePlanner:
         deadlines = np.interp(due, self._wall, self._starts).round()  # so that 08:00 stays 08:00
         return ProbePlan(
             float(self._starts[0]),
-            array("d", deadlines.tobytes()),
+            array("i", (deadlines - self._monday).astype(np.intc).tobytes()),
+            self._monday,
             self._midnights,
             self._mornings,
             most_a_day,
@@ -143,7 +143,7 @@ class ProbePlanner:
         plan = self._priced(log_price, 10**6)
         starts, ends = self._gaps.T
         slots = ((starts - plan.start) // SLOT).astype(int)
-        is_long = (ends - starts > SHORTEST_WAIT) & (np.array(plan.deadlines)[slots] < ends)
+        is_long = (ends - starts > SHORTEST_WAIT) & (plan.origin + np.array(plan.deadlines)[slots] < ends)
         probes = [float(starts[0])]
         _, latest = plan.limits_after(probes)
         for at, end in [*self._gaps[is_long].tolist(), (ends[-1], ends[-1])]:
