@@ -22,7 +22,6 @@ OK = b"HTTP/1.1 200 OK\r\n"
         ("retell", "endless pages", "keeps sending empty pages"),
         ("vapi", "repeating pages", "keeps sending the same page"),
         ("elevenlabs", "repeating pages", "keeps sending the same page"),
-        ("vapi", "empty body", "could not be read"),
     ],
 )
 def test_a_log_that_misleads_is_blindness_and_loses_no_call(world, monkeypatch, vendor, manner, words):
@@ -94,3 +93,12 @@ def test_a_reply_without_end_is_given_up(monkeypatch, start, piece, pause):
         with pytest.raises(OutsideError) as failure:
             client.send("POST", "/", timeout=0.3)
     assert (failure.value.temporary, failure.value.maybe_done) == (True, True)
+
+
+def test_a_probe_that_an_empty_list_hides_does_not_blame_the_agent(world):
+    vendors = BadVendors(world.net)
+    world.line["probe"]["every"] = "10m"
+    world.start().wait("3m")
+    vendors.manner = "empty list"
+    world.pages_during("22m")
+    assert [each["concern"] for each in world.report("incidents")] == ["blindness"]

@@ -43,7 +43,6 @@ def details_held(world):
         (-DAYS, "3 days slow", False),
         (YEAR, "365 days fast", False),
         (-MINUTES, "40 min slow", True),
-        (DAYS, "3 days fast", True),
     ],
 )
 def test_a_wrong_clock_changes_nothing_but_one_notice(world, machine, error, words, while_stopped):

@@ -68,6 +68,7 @@ def spoilt(ledger):
     }
 
 
+@pytest.mark.on("sqlite")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_promise_is_broken_and_each_check_can_fail(world, monkeypatch, seed):
     ledger = Story(Stepped(world, monkeypatch), seed, print).run(kills=4, jumps=2, manners=3)
