@@ -231,6 +231,15 @@ def test_ctrl_c_leaves_nothing_behind(desk):
     assert "was not written" in result.err
 
 
+@pytest.mark.parametrize(("config", "database"), [("watchdog.yaml", "watchdog-2.db"), ("a.db", "a-2.db")])
+def test_the_database_is_a_new_file_too(desk, config, database):
+    desk.line()
+    (theirs := desk.config.with_name("watchdog.db")).touch()
+    result = desk.init("--config", config)
+    assert (theirs.read_bytes(), "was not finished" in result.out) == (b"", False)
+    assert load_settings(desk.config.with_name(config)).database.name == database
+
+
 def test_no_file_is_overwritten_even_one_that_appears_meanwhile(desk):
     desk.line()
     desk.config.symlink_to("elsewhere")

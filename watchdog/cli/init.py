@@ -125,14 +125,15 @@ def _set_up(config: Path, options: "Options", dialogue: Dialogue) -> tuple["Sett
     from watchdog.onboarding.summary import summarise
 
     def loaded() -> "Settings":
-        return read_settings(config_text(draft, config.stem).encode(), variables_beside(config), config)
+        return read_settings(config_text(draft).encode(), variables_beside(config), config)
 
     files.check_is_free(config)
     variables = variables_beside(config)
     can_page = has_page_address(variables)
     dialogue.say("Reading your accounts. Nothing is changed there, and no call is placed. Ctrl-C stops.")
-    draft = Draft(discover(variables, SystemClock().now()), has_page_address=can_page)
-    for account, why in draft.found.unread.items():
+    found = discover(variables, SystemClock().now())
+    draft = Draft(found, files.unused_database(config), has_page_address=can_page)
+    for account, why in found.unread.items():
         dialogue.say(_wrapped("  ! ", f"{account} is left out. {why}"))
     interview = Interview(draft, options, dialogue)
     interview.about_lines()
@@ -141,7 +142,7 @@ def _set_up(config: Path, options: "Options", dialogue: Dialogue) -> tuple["Sett
     dialogue.say()
     settings = loaded()
     summary = summarise(draft, settings, config, is_usual_path=config == setup.DEFAULT_CONFIG)
-    files.write_config(config, config_text(draft, config.stem))
+    files.write_config(config, config_text(draft))
     return settings, summary
 
 

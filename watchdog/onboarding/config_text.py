@@ -23,21 +23,20 @@ _FORWARDED = {
 }
 
 
-def config_text(draft: Draft, config_stem: str) -> str:
+def config_text(draft: Draft) -> str:
     lines = (
         "\n".join(_line(key, line, explained=not place))
         for place, (key, line) in enumerate(draft.by_key().items())
     )
-    sections = [_opening(config_stem), _accounts(draft), _people(draft), _defaults(draft)]
+    sections = [_opening(draft), _accounts(draft), _people(draft), _defaults(draft)]
     return "\n\n".join([*map("\n".join, sections), "lines:\n" + "\n\n".join(lines)]) + "\n"
 
 
-def _opening(config_stem: str) -> Iterator[str]:
+def _opening(draft: Draft) -> Iterator[str]:
     yield "# Written by `watchdog init`. Edit it freely: docs/configuration.md describes every key."
     yield "# It holds no secrets. They come from the environment, or from a .env file in this folder."
     yield ""
-    # Named after the file, or a second config in the folder would share the first one's incidents.
-    yield f"database: {_text(f'sqlite:///{config_stem}.db')}"
+    yield f"database: {_text(f'sqlite:///{draft.database.name}')}"
     yield _row("# public_url: https://watch.example.com", "for webhooks, the fallback, and links in pages")
     yield _row("# heartbeat: ${HEARTBEAT_URL}", "an outside monitor that notices if the watchdog stops")
     yield _row("# agency:", "who runs the lines, as runbooks and reports show it")

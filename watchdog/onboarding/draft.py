@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from watchdog.config.probing import Probing
 from watchdog.config.settings import Forwarding
@@ -49,6 +50,7 @@ class DraftLine:
 @dataclass
 class Draft:
     found: Found
+    database: Path
     lines: list[DraftLine] = field(default_factory=list)
     probe_from: str | None = None
     probes_per_day: float = USUAL_PROBES

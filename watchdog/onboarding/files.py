@@ -1,6 +1,7 @@
 """Write the config and the pager's address. No byte that is already on disk is changed."""
 
 import os
+from itertools import chain, count
 from pathlib import Path
 
 from watchdog.config.load import variables_beside
@@ -22,6 +23,17 @@ def check_is_free(config: Path) -> None:
             cause=f"{config.parent.absolute()} is not a folder that you can write to.",
             fix="Make it, or name another place with --config.",
         )
+
+
+def usual_database(config: Path) -> Path:
+    return config.with_name(f"{config.stem}.db")
+
+
+def unused_database(config: Path) -> Path:
+    """One that is there may be another config's, whose incidents and callers this one would take over."""
+    numbered = (config.with_name(f"{config.stem}-{number}.db") for number in count(2))
+    names = chain([usual_database(config)], numbered)
+    return next(each for each in names if each != config and not os.path.lexists(each))
 
 
 def write_config(config: Path, text: str) -> None:

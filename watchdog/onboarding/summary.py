@@ -9,6 +9,7 @@ from watchdog.config.settings import Settings
 from watchdog.core.words import count
 from watchdog.onboarding.discovery import TWILIO
 from watchdog.onboarding.draft import Draft, DraftLine
+from watchdog.onboarding.files import usual_database
 from watchdog.onboarding.keys import PAGE_VARIABLE
 from watchdog.probe.cost import monthly_cost, monthly_dollars
 from watchdog.runbook.checklist import Checklist
@@ -80,7 +81,7 @@ def summarise(draft: Draft, settings: Settings, config: Path, *, is_usual_path: 
         left_out=left_out,
         probe_from=draft.probe_from,
         monthly_dollars=monthly_total(settings),
-        notes=list(_notes(draft, left_out)),
+        notes=list(_notes(draft, config, left_out)),
         check=[],
         next=list(_next_steps(draft, settings, option)),
     )
@@ -97,7 +98,12 @@ def cost_in_words(settings: Settings) -> str:
     return f"At {per_day:g} a day{each}, they cost about ${total:,.2f} a month, by US list prices."
 
 
-def _notes(draft: Draft, left_out: dict[str, str]) -> Iterator[str]:
+def _notes(draft: Draft, config: Path, left_out: dict[str, str]) -> Iterator[str]:
+    if (usual := usual_database(config)).exists():
+        yield (
+            f"{usual.name} was already there, so the data goes in {draft.database.name}. "
+            "To carry on with the old history, name that file under database."
+        )
     if left_out:
         some = "; ".join(f"{number} ({who})" for number, who in list(left_out.items())[:3])
         yield f"Not watched: {some}" + f"; and {len(left_out) - 3} more" * (len(left_out) > 3) + "."
@@ -140,6 +146,7 @@ def _next_steps(draft: Draft, settings: Settings, option: str) -> Iterator[Step]
     if switchable := next((line for line in settings.lines.values() if line.telephony), None):
         yield Step(f"watchdog route {switchable.id}{option}", "see what a caller gets when the agent is down")
     yield Step(f"watchdog check{option}", "work through what is still open")
+    yield Step(f"watchdog runbook {first.id}{option}", "write the front desk's sheet for an outage")
 
 
 def _named(lines: Sequence[DraftLine]) -> str:
