@@ -50,11 +50,12 @@ class Past:
                 tx.add(Run(began_at=start, seen_at=end, is_daemon=is_daemon, has_stopped=True))
         return self.probed(*(at(since) + timedelta(days=day) for day in range(65 * probed)))
 
-    def probed(self, *times, outcome=Outcome.PASS):
+    def probed(self, *times, cause=None):
         with self.context.db.write() as tx:
             for time in times:
                 made = {"created_at": time, "dialled_at": time, "to_number": PUBLIC, "crowd": ""}
-                verdict = Verdict(Observation(Check.PROBE, outcome, time, "Seen."))
+                outcome = Outcome.FAIL if cause else Outcome.PASS
+                verdict = Verdict(Observation(Check.PROBE, outcome, time, "Seen.", cause))
                 tx.add(
                     Probe(line="clinic", purpose=Purpose.ROUTINE, stage=Stage.DONE, verdict=verdict, **made)
                 )
@@ -228,11 +229,47 @@ def test_a_second_of_outage_is_never_rounded_away(past):
 
 
 def test_an_outage_runs_from_its_first_failed_call_and_the_time_before_is_in_doubt(past):
-    past.watched().probed(at("04-10 12:00"), outcome=Outcome.FAIL)
+    past.watched().probed(at("04-10 12:00"), cause=Cause.NO_ANSWER)
     report = past.see("04-10 12:03", Cause.NO_ANSWER, since="04-10 12:02").see("04-10 12:30").report()
 
     assert told(report, "seconds_to_notice", "seconds_to_fix") == [(3 * MINUTE, 30 * MINUTE)]
     assert (spent(report)["down"], spent(report)["before-an-outage"]) == (30 * MINUTE, 2 * HOUR)
+
+
+def test_a_wrong_answer_is_an_answer_and_does_not_start_a_later_outage(past):
+    wrong = [at("04-01 00:00") + timedelta(hours=6 * each) for each in range(4 * 30)]
+    past.watched(probed=False).probed(at("03-31 18:00")).probed(*wrong, cause=Cause.WRONG_REPLY)
+    report = past.see("04-10 12:30", Cause.NO_ANSWER).see("04-10 12:40").report()
+
+    assert told(report, "seconds_to_notice", "seconds_to_fix") == [(0, 10 * MINUTE)]
+    assert spent(report) == {
+        "answering": APRIL - 40 * MINUTE,
+        "down": 10 * MINUTE,
+        "before-an-outage": 30 * MINUTE,
+    }
+
+
+@pytest.mark.parametrize(("rang", "hours_down"), [([], 50), (["04-10 15:00", "04-11 09:00"], 3)])
+def test_an_outage_that_ended_while_we_were_off_ends_at_the_first_call_that_got_through(
+    past, rang, hours_down
+):
+    past.watched((at("03-02 09:00"), at("04-10 13:00")), (at("04-12 13:58"), at("05-02 00:00")), probed=False)
+    past.outage("04-10 12:00")
+    for each in rang:
+        past.called(at(each))
+    report = past.see("04-12 14:00").report()
+    assert (spent(report)["down"], told(report, "seconds_to_fix")) == (
+        hours_down * HOUR,
+        [(hours_down * HOUR,)],
+    )
+
+
+def test_an_outage_that_had_eased_before_the_month_is_not_among_its_outages(past):
+    past.watched().see("03-31 10:30", Cause.CALLS_FAILING, Check.FAILURES).outage(
+        "03-31 12:00", "03-31 12:10"
+    )
+    past.see("04-01 14:00", check=Check.FAILURES).report()
+    assert "<b>0</b> outages" in (past.world.folder / "clinic-report-2027-04.html").read_text()
 
 
 def test_only_the_part_of_an_incident_in_which_nobody_answered_is_down(past):
@@ -301,6 +338,23 @@ def test_rounds_from_cron_cover_short_waits_and_a_call_vouches_for_a_day(past):
         "no-proof": 22 * HOUR + 5 * MINUTE,
         "monitoring-off": 28 * DAY - 5 * MINUTE,
     }
+
+
+@pytest.mark.parametrize("minutes", [30, 60])
+def test_slower_rounds_give_the_daemons_figure_and_missed_rounds_still_show(past, minutes):
+    rounds = [at("03-31 00:00") + timedelta(minutes=each) for each in range(0, 32 * 24 * 60, minutes)]
+    rounds = [each for each in rounds if not at("04-20 00:00") < each < at("04-20 06:00")]
+    past.watched(*((each, each) for each in rounds), is_daemon=False).outage("04-10 12:00", "04-10 13:00")
+    report = past.report()
+    assert report["availability"]["percent"] == 99.86
+    assert spent(report)["monitoring-off"] == 6 * HOUR - 1.5 * minutes * MINUTE
+
+
+def test_before_runs_were_recorded_the_routine_probes_show_that_we_were_there(past):
+    past.watched((at("04-25 00:00"), at("05-10 00:00"))).outage("04-10 12:00", "04-10 13:00")
+    past.world.sql("DELETE FROM probes WHERE id IN (45, 46)")  # so 14 to 17 April has none
+    report = past.report()
+    assert (report["availability"]["percent"], spent(report)["monitoring-off"]) == (99.84, 3 * DAY)
 
 
 def test_a_month_that_nobody_watched_claims_nothing(world):

@@ -133,6 +133,18 @@ def test_a_shared_trunks_fallback_may_be_another_clients(world):
     assert (values(world), values(world, "back")) == ([trunk.sid, BIN_TO_STAFF], [trunk.sid])
 
 
+def test_with_no_staff_number_a_line_at_twilio_still_gets_its_setting(world):
+    world.line |= {"public_number": world.line["agent_number"], "fallback": {}}
+    assert values(world) == [VAPI, "<Response><Dial>MOBILE</Dial></Response>"]
+    item = world.report("check")[0]["items"][-1]
+    assert (item["outcome"], "fallback.ring" in item["evidence"]) == ("fail", True)
+
+
+def test_where_staff_ring_first_the_check_of_a_switch_goes_past_them(world):
+    world.line["forwarding"] = "overflow"
+    assert "leave it unanswered at the desk, and make sure that a person" in words(saved(world))
+
+
 def test_a_line_outside_twilio_gets_no_guessed_code_and_no_number_that_loops(world):
     del world.line["telephony"]
     world.line["fallback"] = {"ring": [PUBLIC, STAFF]}
@@ -166,8 +178,11 @@ def test_the_served_page_follows_the_line_and_offers_the_one_button_that_fits(wo
     assert re.search("Not working .* picked up but said nothing", words(served(world)))
 
     world.cli("bypass", "clinic", "--yes")
-    assert (buttons(world), f"back to Webhook, POST: {VAPI}" in words(served(world))) == (["back"], True)
-    assert f"find Webhook, POST: {world.url}/fallback" in words(served(world))
+    assert (buttons(world), f"it was Webhook, POST: {VAPI}" in words(served(world))) == (["back"], True)
+    assert f"is not Webhook, POST: {world.url}/fallback" in words(served(world))
+    assert re.search("→ Switched to staff .* picked up but said nothing", words(served(world)))
+    world.see("clinic", Check.ROUTE, Cause.BYPASS_BROKEN)
+    assert "✕ Not working" in words(served(world))
     world.pages_during("1s")
 
 
@@ -179,7 +194,7 @@ def test_a_switch_made_by_hand_can_be_undone_from_the_page(world):
     world.wait("6m")
 
     text = words(served(world))
-    assert ("→ Switched to staff" in text, f"back to Webhook, POST: {VAPI}" in text) == (True, True)
+    assert ("→ Switched to staff" in text, f"it was Webhook, POST: {VAPI}" in text) == (True, True)
     assert buttons(world) == ["back"]
 
 
@@ -243,4 +258,5 @@ def test_the_file_is_private_and_replaces_only_itself(world):
         result = world.cli("runbook", "clinic", *options)
         assert (result.code, "was left alone" in result.err) == (2, True)
     assert (file.read_text(), "accounts" in world.config_file.read_text()) == (edited, True)
-    assert "Could not write" in world.cli("runbook", "clinic", "--out", "no/such/folder.html").err
+    for out in ("no/such/folder.html", "missing/"):
+        assert "Could not write" in world.cli("runbook", "clinic", "--out", out).err

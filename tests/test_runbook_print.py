@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 from tests.browser import PHONE, browser  # noqa: F401
-from tests.routes import STAFF
+from tests.routes import STAFF, dial, twiml
 from tests.support import ROOT
 from tests.test_runbook import PNG
+from tests.world import PUBLIC
 
 LONG = "The Greater Metropolitan Family, Cosmetic and Emergency Dental Partnership of North-West Washington"
 
@@ -38,11 +39,13 @@ def sheets(page):
     return [len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) for paper in ("A4", "Letter")]
 
 
-def shows_all_its_notes(page):
+def on_paper(page):
+    """The text that is laid out for print, none of which may lie beside the sheet."""
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 703, "height": 970})  # A4's printable width, and Letter's height
-    end, room = page.get_by_text("End of notes.").bounding_box(), page.locator(".rest").bounding_box()
-    return end["x"] < room["x"] + room["width"]
+    edges = page.locator(".rest *").evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
+    assert max(edges) <= 703
+    return page.inner_text("main")
 
 
 def crowd(world, people, steps):
@@ -62,15 +65,37 @@ def crowd(world, people, steps):
 def test_a_runbook_prints_on_one_sheet_with_the_examples_notes(world, opened, people, steps):
     crowd(world, people, steps)
     page = opened("runbook")
-    assert (sheets(page), shows_all_its_notes(page)) == ([1, 1], True)
+    assert (sheets(page), "booked them already." in on_paper(page)) == ([1, 1], True)
 
 
-def test_notes_and_findings_give_way_before_a_second_sheet_is_begun(world, opened):
-    crowd(world, 25, 6)
-    (world.folder / "runbooks/clinic/more.md").write_text(f"{'W' * 300}\n\n" + "Ring the desk.\n\n" * 400)
+@pytest.mark.parametrize(("notes", "pages"), [(60, 1), (110, 2)])
+def test_notes_shrink_the_print_and_then_go_overleaf_but_are_never_cut(world, opened, notes, pages):
+    written = "".join(f"Ring the desk about matter {each}, unless it is closed.\n\n" for each in range(notes))
+    (world.folder / "runbooks/clinic/z.md").write_text(written + "W" * 100)
+    page = opened("runbook")
+    assert sheets(page) == [pages] * 2
+    text = on_paper(page)
+    assert (text.count("unless it is closed."), "overleaf" in text) == (notes, pages > 1)
+
+
+def test_findings_give_way_before_a_second_sheet_is_begun_and_say_so(world, opened):
+    world.line["fallback"]["ring"] += [f"+130355501{each:02}" for each in range(9)]
+    for number in world.line["fallback"]["ring"][1:]:
+        world.net.add_number(number, voice_url=world.net.add_bin(twiml(dial(PUBLIC))))
     page = opened("runbook", "--operator")
-    assert page.get_by_text("Ring the desk.").last.is_visible()
-    assert (sheets(page), shows_all_its_notes(page)) == ([1, 1], False)
+    on_screen = page.locator(".operator .tag").count()
+    assert sheets(page) == [1, 1]
+    more = int(re.search(r"The on-screen copy has (\d+) more", text := on_paper(page))[1])
+    assert (page.locator(".operator .tag:visible").count() + more, "booked them already." in text) == (
+        on_screen,
+        True,
+    )
+
+
+def test_the_steps_and_people_of_a_crowded_line_keep_to_the_first_sheet(world, opened):
+    crowd(world, 25, 6)
+    shutil.rmtree(world.folder / "runbooks")
+    assert sheets(opened("runbook")) == [1, 1]
 
 
 def test_a_quiet_months_report_prints_on_one_sheet(world, opened):

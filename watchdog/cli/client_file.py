@@ -13,15 +13,17 @@ import typer
 from watchdog.core.errors import UserError
 
 OutOption = Annotated[
-    Path | None, typer.Option("--out", "-o", help="The file to write, or a folder to write it in.")
+    str | None,
+    typer.Option("--out", "-o", metavar="PATH", help="The file to write, or a folder to write it in."),
 ]
 _LARGEST = 50 * 10**6  # more than any page of ours
 
 
-def write_page(page: str, out: Path | None, name: str) -> Path:
+def write_page(page: str, out: str | None, name: str) -> Path:
     """`name` is for when `out` gives none. Returns where it went."""
     name = re.sub(r"[^\w.-]", "-", name).lstrip(".")
-    path = out if out and not os.path.isdir(out) else (out or Path()) / name  # noqa: PTH112 (Path's can raise)
+    is_folder = not out or out.endswith("/") or os.path.isdir(out)  # noqa: PTH112 (Path's can raise)
+    path = Path(out or "", name if is_folder else "")
     target, content = Path(os.path.realpath(path)), page.encode()
     try:
         if target.exists() and not _is_as_we_left_it(target):

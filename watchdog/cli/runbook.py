@@ -23,6 +23,7 @@ def runbook(
     settings = setup.settings_from(config)
     chosen = setup.line_named(settings, line)
     from watchdog.runbook.content import live_runbook
+    from watchdog.runbook.sheet import lay_out
     from watchdog.runbook.view import runbook_view
     from watchdog.runbook.wording import moment
 
@@ -30,6 +31,10 @@ def runbook(
         book, warnings = live_runbook(daemon.context, chosen, for_operator=operator)
     if book.route_read_at and book.route_read_at < book.made_at:
         warnings.append(f"The route is as it was stored on {moment(book.route_read_at, chosen.timezone)}.")
+    if lay_out(book).runs_over:
+        warnings.append(
+            "It will print on more than one page. For one, shorten the notes or the phone company's steps."
+        )
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
     if out or not as_json:

@@ -56,9 +56,10 @@ def undo_at_the_carrier(line: Line, spell: Spell) -> list[str]:
 
 
 def hear_staff(line: Line, spell: Spell) -> str:
-    return (
-        f"Ring {spell(line.public_number)} from a mobile, and make sure that a person or a voicemail answers."
-    )
+    # The desk would pick up whether or not the switch had worked.
+    wait = " leave it unanswered at the desk," * line.staff_ring_first
+    public = spell(line.public_number)
+    return f"Ring {public} from a mobile,{wait} and make sure that a person or a voicemail answers."
 
 
 def hear_the_agent(line: Line, spell: Spell) -> str:

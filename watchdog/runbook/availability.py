@@ -4,20 +4,19 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from enum import StrEnum
 
-from sqlmodel import Session, select
+from sqlmodel import Session
 
 from watchdog.config.settings import Line
 from watchdog.core.incident import Concern
 from watchdog.core.observation import Cause
-from watchdog.reports.status import POLL_MAY_LAG, PROOF_LASTS
+from watchdog.reports.status import PROOF_LASTS
 from watchdog.runbook.episodes import Episode, Signs
 from watchdog.runbook.periods import Period, gaps, paint
+from watchdog.runbook.switch import DEFEATS_THE_SWITCH
 from watchdog.store import bypasses, watches
 from watchdog.store.incidents import Incident
-from watchdog.store.runs import SEEN_WITHIN, Run
 
 _BLINDING = (Cause.CANNOT_PROBE, Cause.CANNOT_READ_CALLS, Cause.WRONG_AGENT_NUMBER, Cause.CANNOT_HEAR)
-_DEFEATS_THE_SWITCH = (Cause.ACCOUNT_SUSPENDED, Cause.BYPASS_BROKEN, Cause.HALF_SWITCHED)
 
 
 class Spent(StrEnum):
@@ -52,13 +51,13 @@ def timeline(
         return [(each.since, each.ended_at or now) for each in every if each.cause in causes]
 
     flips = [(each.began_at, each.ended_at or now) for each in bypasses.reaching(tx, line.id, whole[0])]
-    defeats = spells(_DEFEATS_THE_SWITCH, Concern.ANSWERING, Concern.BYPASS)
+    defeats = spells(DEFEATS_THE_SWITCH, Concern.ANSWERING, Concern.BYPASS)
     watched = [(each.began_at, each.ended_at or now) for each in watches.of_line(tx, line.id)]
     coats = {
         Spent.SWITCHED: [part for flip in flips for part in gaps(defeats, flip)],
         Spent.DOWN: [period for each in episodes for period in each.down],
         Spent.NOT_WATCHED: gaps(watched, whole),
-        Spent.MONITORING_OFF: gaps(_running(tx, whole), whole),
+        Spent.MONITORING_OFF: signs.unwatched,
         Spent.BLIND: spells(_BLINDING, Concern.BLINDNESS),
         Spent.BEFORE_AN_OUTAGE: [
             (each.last_worked_at, each.down[0][0]) for each in episodes if each.last_worked_at
@@ -74,16 +73,3 @@ def _vouched_for(signs: Signs, episodes: Sequence[Episode]) -> Iterator[Period]:
     lapses = [each.down[-1][1] for each in episodes if each.down and each.seconds_to_fix is None]
     for at in signs.got_through:
         yield at, min([at + PROOF_LASTS, *(each for each in lapses if each > at)])
-
-
-def _running(tx: Session, whole: Period) -> Iterator[Period]:
-    """A round from cron reads all that happened since the last, so it covers a short wait for the next."""
-    query = select(Run.began_at, Run.seen_at, Run.is_daemon, Run.has_stopped)
-    for began_at, seen_at, is_daemon, has_stopped in tx.exec(
-        query.where(Run.seen_at >= whole[0] - POLL_MAY_LAG, Run.began_at < whole[1])
-    ):
-        if not is_daemon:
-            yield began_at, seen_at + POLL_MAY_LAG
-        else:
-            is_alive = not has_stopped and whole[1] - seen_at <= SEEN_WITHIN
-            yield began_at, whole[1] if is_alive else seen_at

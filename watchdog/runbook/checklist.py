@@ -272,12 +272,15 @@ def _runbook(settings: Settings, line: Line, proof: Proof | None) -> Verdict:
     if not line.backlog_owner:
         return FAIL, "Nobody is named to ring callers back. Set backlog_owner."
     switch = switch_of(settings, line, proof, bypass=None)
+    exact = {way.place for way in switch.by_hand if way.is_exact}
     ways = {
         "`watchdog bypass`": switch.has_button,
-        "the setting at Twilio": any(way.place is Place.TWILIO for way in switch.by_hand),
-        "the phone company's steps": line.forwarding_off,
+        "the setting at Twilio": Place.TWILIO in exact,
+        "the phone company's steps": Place.CARRIER in exact,
     }
     if not (known := [way for way, is_known in ways.items() if is_known]):
+        if not line.is_forwarded and any(way.place is Place.TWILIO for way in switch.by_hand):
+            return FAIL, "The switch has no staff number to send callers to. Set fallback.ring."
         return (
             FAIL,
             "The line cannot be switched from here. Give the phone company's steps in forwarding_off.",

@@ -19,7 +19,7 @@ from watchdog.runbook.brand import Brand, Phone, brand_for, logo_trouble
 from watchdog.runbook.checklist import Inspection, Item, inspect, inspect_stored, live_proof
 from watchdog.runbook.notes import Note, read_notes
 from watchdog.runbook.route import Route, route_of
-from watchdog.runbook.switch import Switch, switch_of
+from watchdog.runbook.switch import DEFEATS_THE_SWITCH, Switch, switch_of
 from watchdog.runbook.wording import what_happened
 from watchdog.store import bypasses, routes
 
@@ -153,7 +153,9 @@ def _runbook(
 def _health(settings: Settings, line: LineStatus, proof: Proof | None) -> Health:
     felt = [(each, what) for each in line.incidents if (what := what_happened(each.cause))]
     felt.sort(key=lambda pair: pair[0].severity is not Severity.DOWN)
-    if line.state is State.DOWN:
+    # The agent's outage stays open during a bypass, but callers no longer meet it.
+    is_served = line.bypass and not any(each.cause in DEFEATS_THE_SWITCH for each in line.incidents)
+    if line.state is State.DOWN and not is_served:
         state = Working.NO
     elif line.bypass:
         state = Working.SWITCHED

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from itertools import starmap
@@ -13,7 +13,7 @@ from watchdog.config.settings import Line
 from watchdog.core.incident import Concern, Severity, Spell
 from watchdog.core.observation import Cause
 from watchdog.incidents.causes import CASES
-from watchdog.reports.status import PROOF_LASTS
+from watchdog.reports.status import POLL_MAY_LAG, PROOF_LASTS
 from watchdog.runbook.periods import Period
 from watchdog.runbook.wording import what_happened
 from watchdog.store import bypasses, mutes
@@ -30,7 +30,8 @@ class Signs:
     """When calls showed how the line stood, each in order."""
 
     got_through: list[datetime]  # callers and probes
-    probes_failed: list[datetime]
+    probes_failed: list[datetime]  # to get through
+    unwatched: list[Period]  # the calls of that time were read afterwards
 
     def lead_up(self, since: datetime, after: datetime | None) -> tuple[datetime | None, datetime]:
         """The last call that got through before an outage, and the first that did not.
@@ -41,6 +42,15 @@ class Signs:
         if not (last_good := max(filter(None, (*earlier[-1:], after)), default=None)):
             return None, since
         return last_good, min([since, *self.probes_failed[bisect_right(self.probes_failed, last_good) :][:1]])
+
+    def end_of(self, spell: Spell) -> datetime | None:
+        """An incident that closed as we caught up was over by the first call that got through meanwhile."""
+        end = spell.ended_at
+        for left, back in self.unwatched:
+            if end and left < end and back <= end <= back + POLL_MAY_LAG:
+                after = max([left, spell.noticed_at, *(at for at in self.probes_failed if at < end)])
+                return next((at for at in self.got_through if after < at < back), end)
+        return end
 
 
 @dataclass(frozen=True)
@@ -77,6 +87,9 @@ def episodes(
 
     def episode(incident: Incident, spells: list[Spell]) -> Episode:
         first, last = spells[0], spells[-1]
+        is_fixed = last.ended_at and (incident.is_proven or last != incident.history[-1])
+        if is_fixed and _is_outage(incident, last) and incident.concern is Concern.ANSWERING:
+            spells = [*spells[:-1], last := replace(last, ended_at=signs.end_of(last))]
         outages = [each for each in spells if _is_outage(incident, each)]
         down, last_good = [(each.since, each.ended_at or now) for each in outages], None
         if down and incident.concern is Concern.ANSWERING:
@@ -85,7 +98,6 @@ def episodes(
             down[0] = first_bad, down[0][1]
         began, end = min([first.since, *(start for start, _ in down)]), last.ended_at or now
         cause = min((each.cause for each in outages or spells), key=list(CASES).index)  # the most telling
-        is_fixed = last.ended_at and (incident.is_proven or last != incident.history[-1])
         return Episode(
             incident=incident.id,
             harm=Harm.OUTAGE if outages else Harm.FAULT,

@@ -8,9 +8,12 @@ from sqlmodel import Session
 from watchdog.config.settings import Line, Settings
 from watchdog.core.call import PUSHED
 from watchdog.core.errors import UserError
-from watchdog.core.observation import Outcome
+from watchdog.core.incident import Severity
+from watchdog.core.observation import Cause, Outcome
 from watchdog.core.probe import Purpose
+from watchdog.incidents.causes import CASES
 from watchdog.reports.status import PROOF_LASTS
+from watchdog.runbook.absences import absences
 from watchdog.runbook.availability import SEEN, UP, Spent, timeline
 from watchdog.runbook.brand import Brand, Phone, brand_for
 from watchdog.runbook.episodes import Episode, Signs, episodes, seconds
@@ -68,10 +71,14 @@ def monthly_report(tx: Session, settings: Settings, line: Line, month: Month, no
     if now < start:
         raise UserError(f"{month} has not begun in {line.timezone}.", fix="Give an earlier month.")
     now = now.astimezone(UTC)
-    whole, found = (start, min(end, now)), incidents.reaching(tx, line.id, start)
-    # An outage's lead-up may cross either end of the month.
+    whole = start, min(end, now)
+    # An outage, or its lead-up, may cross either end of the month.
+    found = [
+        each for each in incidents.reaching(tx, line.id, start) if each.history[0].since < end + PROOF_LASTS
+    ]
     earliest = min([start, *(each.history[0].since for each in found)])
-    around = earliest - PROOF_LASTS, min(now, end + PROOF_LASTS)
+    latest = max([end + PROOF_LASTS, *(each.closed_at for each in found if each.closed_at)])
+    around = earliest - PROOF_LASTS, min(now, latest)
     judged = [
         (probe.dialled_at, probe)
         for probe in probes.dialled_between(tx, line.id, *around)
@@ -79,10 +86,11 @@ def monthly_report(tx: Session, settings: Settings, line: Line, month: Month, no
     ]
     answered = calls.proof_times(tx, line.id, line.call_log or PUSHED, *around)
     signs = Signs(
-        got_through=sorted([*answered, *(at for at, probe in judged if probe.passed)]),
-        probes_failed=sorted(at for at, probe in judged if probe.outcome is Outcome.FAIL),
+        got_through=sorted([*answered, *(at for at, probe in judged if _got_through(probe))]),
+        probes_failed=sorted(at for at, probe in judged if _severity(probe) is Severity.DOWN),
+        unwatched=absences(tx, line, around, now),
     )
-    felt = episodes(tx, line, [each for each in found if each.history[0].since < around[1]], signs, now)
+    felt = episodes(tx, line, found, signs, now)
     tests = [probe for at, probe in judged if whole[0] <= at < whole[1]]
     return MonthlyReport(
         line=line.id,
@@ -100,6 +108,16 @@ def monthly_report(tx: Session, settings: Settings, line: Line, month: Month, no
         incidents=[each for each in felt if each.began_at < end and (each.ended_at or end) > start],
         callers=count_callers(tx, line, whole),
     )
+
+
+def _severity(probe: probes.Probe) -> Severity | None:
+    cause = probe.verdict.observation.cause if probe.verdict and probe.outcome is Outcome.FAIL else None
+    return CASES[cause].severity if cause else None
+
+
+def _got_through(probe: probes.Probe) -> bool:
+    """A wrong answer is still the agent's answer."""
+    return probe.passed or bool(probe.verdict and probe.verdict.observation.cause is Cause.WRONG_REPLY)
 
 
 def _availability(line: Line, spent: list[tuple[Spent, Period]], tests: list[probes.Probe]) -> Availability:

@@ -9,7 +9,6 @@ from zoneinfo import ZoneInfo
 from watchdog.core.words import count
 from watchdog.reports.status import PROOF_LASTS
 from watchdog.runbook.availability import SEEN, Spent
-from watchdog.runbook.episodes import Harm
 from watchdog.runbook.monthly import MonthlyReport
 from watchdog.runbook.periods import Month, Period, overlap
 from watchdog.runbook.view import client_page
@@ -29,7 +28,12 @@ class Band:
 def report_view(report: MonthlyReport) -> str:
     zone = ZoneInfo(report.timezone)
     month = Month.parse(report.month, zone)
-    outages = [each for each in report.incidents if each.harm is Harm.OUTAGE]
+    # One that began earlier may have eased to a fault before this month.
+    outages = [
+        each
+        for each in report.incidents
+        if any(end > report.start and start < report.end for start, end in each.down)
+    ]
     fixes = [each.seconds_to_fix for each in outages if each.seconds_to_fix is not None]
     return client_page(
         "report.html",

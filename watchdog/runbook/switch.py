@@ -7,12 +7,15 @@ from functools import partial
 
 from watchdog.config.settings import Line, Settings
 from watchdog.core.layer import Layer
+from watchdog.core.observation import Cause
 from watchdog.core.phones import as_dialled
-from watchdog.core.route import IfDown, Proof, Setting, Wiring
+from watchdog.core.route import Handler, IfDown, Proof, Setting
+from watchdog.incidents.observe import DEFEATS_A_BYPASS
 from watchdog.routing import by_hand
 from watchdog.routing.targets import configured
 from watchdog.store.bypasses import Bypass, Stage
 
+DEFEATS_THE_SWITCH = (*DEFEATS_A_BYPASS, Cause.HALF_SWITCHED)
 # Twilio has two consoles, which name the same things differently.
 _HANDLERS = "Webhook, TwiML Bin, Function…"
 _METHOD, _PRIMARY = "“Configure with” (or “Select a method”)", "“A call comes in” (or “primary method”)"
@@ -41,6 +44,7 @@ class Way:
     place: Place
     off: list[Step]
     back: list[Step]
+    is_exact: bool  # nothing is left to be found out during an outage
 
 
 @dataclass(frozen=True)
@@ -60,11 +64,15 @@ def switch_of(settings: Settings, line: Line, proof: Proof | None, bypass: Bypas
     is_elsewhere = proof and proof.if_down[Layer.TELEPHONY] is IfDown.UNKNOWN and not proof.unread
     is_at_twilio = line.telephony is not None and not is_elsewhere
     ways = []
-    if is_at_twilio and (target := _target(line, wiring, by_hand.staff_phones(line, never_ring))):
-        ways.append(_at_twilio(spell(line.agent_number), target, *_settings(proof, bypass)))
+    if is_at_twilio:
+        spare, staff = wiring.spare if wiring else Handler(), by_hand.staff_phones(line, never_ring)
+        found, put_back = _at_twilio(spell(line.agent_number), *_settings(proof, bypass))
+        ways.append(Way(Place.TWILIO, [found, *_target(spare, staff)], [put_back], bool(spare or staff)))
     if line.is_forwarded or line.forwarding_off or not ways:
         off, back = by_hand.at_the_carrier(line, spell, never_ring), by_hand.undo_at_the_carrier(line, spell)
-        ways.insert(0, Way(Place.CARRIER, list(map(Step, off)), list(map(Step, back))))
+        ways.insert(
+            0, Way(Place.CARRIER, list(map(Step, off)), list(map(Step, back)), bool(line.forwarding_off))
+        )
     has_fallback = configured(settings, line) or (wiring and wiring.spare)
     return Switch(
         position=_position(bypass),
@@ -85,17 +93,18 @@ def _position(bypass: Bypass | None) -> Position:
     return Position.BY_HAND if bypass.is_manual else Position.FLIPPED
 
 
-def _target(line: Line, wiring: Wiring | None, staff: list[str]) -> list[Step]:
+def _target(spare: Handler, staff: list[str]) -> list[Step]:
     """Never the hosted fallback: whoever is doing this by hand may be doing so because we are down."""
-    if wiring and wiring.spare:
-        choose = (
-            f"Set {_METHOD} to “{_HANDLERS}”, and {_PRIMARY} to Webhook, {wiring.spare.method}. Save it with"
-        )
-        return [Step(f"{choose} this address:", wiring.spare.url)]
-    if not staff:
-        return []
+    if spare:
+        choose = f"Set {_METHOD} to “{_HANDLERS}”, and {_PRIMARY} to Webhook, {spare.method}. Save it with"
+        return [Step(f"{choose} this address:", spare.url)]
+    create = "In another tab, search for “TwiML Bins”, and create one that holds"
     return [
-        Step("In another tab, search for “TwiML Bins”, and create one that holds:", _dial(staff[0])),
+        Step(f"{create}:", _dial(staff[0]))
+        if staff
+        else Step(
+            f"{create} this. For MOBILE, put a staff mobile, with + and its country code:", _dial("MOBILE")
+        ),
         Step(f"On the number, set {_METHOD} to “{_HANDLERS}”, and {_PRIMARY} to that Bin. Save."),
     ]
 
@@ -114,22 +123,20 @@ def _settings(proof: Proof | None, bypass: Bypass | None) -> tuple[Setting | Non
     return Setting.of(bypass.applied) if bypass.applied and is_newer else now, Setting.of(bypass.saved)
 
 
-def _at_twilio(number: str, target: list[Step], now: Setting | None, usual: Setting | None) -> Way:
+def _at_twilio(number: str, now: Setting | None, usual: Setting | None) -> tuple[Step, Step]:
+    """How to find the setting, and how to put it back. Paper may be older than the setting."""
     find = f"Sign in, and under Phone Numbers open {number} and its voice configuration."
-    if now is None:
+    if not (now and now.value):
         found = Step(f"{find} Write down what it is set to.")
+    elif now.is_whole:
+        found = _naming(f"{find} Write down its setting if it is not", now)
     else:
-        copy = " Copy its whole address first: a private part is not shown here." * (not now.is_whole)
-        found = _naming(f"{find}{copy} You should find", now)
-    if usual and usual.is_whole:
-        back = _naming(f"Set {number} back to", usual)
-    else:
-        back = Step(f"Put back the setting that {number} had before it was switched, and save.")
-    return Way(Place.TWILIO, [found, *target], [back])
+        found = _naming(f"{find} Copy its whole address first: a private part is not shown here. It is", now)
+    if usual and usual.value and usual.is_whole:
+        return found, _naming(f"Set {number} back, and save. Unless you wrote down another, it was", usual)
+    return found, Step(f"Put back the setting that {number} had before it was switched, and save.")
 
 
 def _naming(opening: str, setting: Setting) -> Step:
-    if not setting.value:
-        return Step(f"{opening} it empty.")
     kind = {"trunk": "SIP Trunk", "app": "TwiML App"}.get(setting.kind, f"Webhook, {setting.method}")
     return Step(f"{opening} {kind}:", setting.value + "…" * (not setting.is_whole))

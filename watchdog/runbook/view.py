@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from watchdog.core.words import local_time
 from watchdog.reports.views import render
 from watchdog.runbook.content import Runbook
-from watchdog.runbook.sheet import has_many_people, print_size
+from watchdog.runbook.sheet import has_many_people, lay_out
 from watchdog.runbook.wording import length, moment
 
 
@@ -48,7 +48,7 @@ def runbook_view(book: Runbook, links: Links | None = None, *, is_saved: bool = 
         agency=book.agency,
         links=links,
         is_saved=is_saved,
-        print_size=print_size(book),
+        sheet=lay_out(book),
         has_many_people=has_many_people(book),
         moment=whole,
         with_code=_with_code,
