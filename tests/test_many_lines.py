@@ -25,6 +25,7 @@ LINES = ["clinic", "a", "b", "c"]
 def fleet(world, monkeypatch):
     """`fleet.looks` holds each audit and route proof, as (kind, line, time)."""
     monkeypatch.setattr(pace, "AT_ONCE", 1)
+    monkeypatch.setattr("watchdog.daemon.first_looks.REFRESHED", 1)
     monkeypatch.setattr(pace, "LOOK_GAP", timedelta(hours=1))
     world.without_probes().proving_routes().looks = []
     world.phones = {key: world.add_line(key, f"+1202555011{n}") for n, key in enumerate(LINES[1:])}

@@ -14,6 +14,8 @@ from watchdog.jobs.queue import job, proof_peer
 from watchdog.routing.sweep import ask_for_sweeps
 from watchdog.store import backlog, jobs, started
 
+REFRESHED = 50  # unchanged lines, so that a start of a small fleet looks at everything
+
 
 def ask_for_looks(tx: Session, context: Context, lines: Collection[Line]) -> None:
     """A job that is already stored keeps an earlier time, so waiting for a turn puts off no deadline."""
@@ -39,7 +41,7 @@ def ask_for_looks(tx: Session, context: Context, lines: Collection[Line]) -> Non
 
 
 def _to_look_at(tx: Session, context: Context, lines: Collection[Line]) -> list[Line]:
-    """Those whose settings or release have changed, and as many others as need no pause.
+    """Those whose settings or release have changed, and the others that have waited longest.
 
     The rest lose nothing: their jobs are stored, and outlast a restart.
     """
@@ -52,8 +54,6 @@ def _to_look_at(tx: Session, context: Context, lines: Collection[Line]) -> list[
         for line in lines
     }
     chosen = [line_id for line_id, digest in digests.items() if before.get(line_id) != digest]
-    chosen += [line_id for line_id, digest in before.items() if digests.get(line_id) == digest][
-        : pace.AT_ONCE
-    ]
+    chosen += [line_id for line_id, digest in before.items() if digests.get(line_id) == digest][:REFRESHED]
     started.note(tx, {line_id: digests[line_id] for line_id in chosen}, context.clock.now())
     return [settings.lines[line_id] for line_id in chosen]

@@ -7,7 +7,7 @@ from zlib import crc32
 
 from watchdog.config.settings import Line, Settings
 
-AT_ONCE = 50  # lines that a start looks at without a pause
+AT_ONCE = 10  # lines that a start looks at without a pause
 START_GAP = timedelta(milliseconds=200)  # between the lines after those
 LOOK_GAP = timedelta(seconds=2)  # between two lines' routine route proofs, and between their audits
 ACCOUNTS_AT_ONCE, STAGGERED_OVER = 4, timedelta(minutes=1)
