@@ -37,6 +37,10 @@ def expire(tx: Session, before: datetime) -> bool:
 
     is_owed = exists().where(col(Parcel.event_id) == RawEvent.id, col(Parcel.state).in_(UNDELIVERED))
     old = select(RawEvent.id).where(RawEvent.received_at < before, col(RawEvent.read), ~is_owed)
+    # Events are numbered as they arrive, so the search can stop at the first young one.
+    young = select(RawEvent.id).where(RawEvent.received_at >= before).order_by(col(RawEvent.id))
+    if first_young := tx.exec(young.limit(1)).first():
+        old = old.where(RawEvent.id < first_young)
     event_ids = tx.exec(old.limit(BATCH)).all()
     tx.exec(delete(RawEvent).where(col(RawEvent.id).in_(event_ids)))
 
