@@ -122,7 +122,10 @@ def check_kept_demo(venv):
         linked = {url.partition("#")[0] for url in linked if url.startswith("http://127.0.0.1:")} - set(pages)
         assert linked, "Its pages lead nowhere."
         for url in linked:
-            fetch(url).read()
+            try:
+                fetch(url).read()
+            except OSError as error:
+                raise AssertionError(f"{url} failed:\n{printed()}") from error
     return len(pages) + len(linked)
 
 

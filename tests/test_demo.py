@@ -80,6 +80,8 @@ def test_the_kept_demo_is_lived_in_can_be_broken_and_leaves_nothing_behind(tmp_p
         assert "DOWN: Example Law Office" in printed_until("You skipped")
         assert "DOWN: Example Law Office" in text_of(controls)
 
+        assert "had changed" not in text_of(f"{operator}/incident/4")
+
         assert list(tmp_path.iterdir())
         demo.send_signal(signal.SIGTERM)
         assert "Traceback" not in demo.communicate()[0]

@@ -31,7 +31,7 @@ class Trade:
 TRADES = {
     "dental": Trade(26, 1.1, ("a filling", "a chipped tooth", "a check-up"), trunk=True),
     "plumbing": Trade(9, 0.6, ("a leaking boiler", "a blocked drain", "no hot water"), trunk=True),
-    "vets": Trade(7, 3.1, ("a limping dog", "a kitten's vaccinations", "a repeat prescription")),
+    "vets": Trade(7, 3.6, ("a limping dog", "a kitten's vaccinations", "a repeat prescription")),
     "law": Trade(5, 0.8, ("a will", "a house sale", "a lease")),
     "salon": Trade(2, 0.4, ("a haircut", "highlights", "a wedding trial"), trunk=True),
 }
@@ -95,6 +95,7 @@ class Agency:
         phone = self.net.add_line(
             line.public_number, forwarded_to, line.agent.account, line.agent.id or "", trunk=trade.trunk
         )
+        phone.webhook_url = f"{self.world.url}/hooks/{line.agent.account}"
         phone.pace.tool, phone.at_twilio = trade.tool_seconds, line.telephony is not None
         if trunk_sid := self.net.number(phone).trunk_sid:  # the others are left to show as a finding
             self.net.trunk(trunk_sid).disaster_recovery_url = self.world.url + FALLBACK_PATH

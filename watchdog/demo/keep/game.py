@@ -49,8 +49,6 @@ class Game:
         today = (page for page in pages if self._traffic_until - page.at < timedelta(days=1))
         self.feed = deque(map(self._news_of, today), FEED_LENGTH)
         pages.clear()
-        for phone in agency.phones.values():
-            phone.webhook_url = f"{self._world.url}/hooks/{phone.platform}"
 
     def faults_for(self, key: str) -> dict[str, dict[str, str]]:
         """By layer, with what each does."""

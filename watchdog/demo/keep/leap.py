@@ -29,7 +29,6 @@ def leap(agency: Agency, to: datetime) -> None:
     with context.db.write() as tx:
         world.clock.move_to(to)
         agency.add_traffic(since, to - ALL_OVER)
-        agency.net.run_due()
         for account in context.settings.accounts:
             calls = list(_calls(context.vendors.sources[account], since, to))
             record_calls(tx, context.settings, account, calls, to, history_before=to)
@@ -37,6 +36,7 @@ def leap(agency: Agency, to: datetime) -> None:
         for line in agency.lines.values():
             _repeat_probe(tx, line, since, to)
         runs.latest(tx, 1)[0].seen_at = to  # the daemon's own pulse goes by real time
+    agency.net.run_due()
     world.daemon.runner.settle()
 
 

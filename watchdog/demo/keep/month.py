@@ -8,7 +8,6 @@ from watchdog.demo.keep.agency import TRADES, Agency
 from watchdog.demo.keep.leap import leap
 from watchdog.demo.stage import ZONE
 from watchdog.incidents.acknowledge import acknowledge
-from watchdog.jobs.queue import request_poll
 from watchdog.routing import switch
 from watchdog.store import backlog, incidents
 from watchdog.store.incidents import Incident
@@ -57,6 +56,7 @@ class _Month:
         self.mend("dental")
 
     def today(self) -> None:
+        self.wait(1)  # for the probes that fell due during the leap
         self.ring_back(*TRADES)
         self.bypass("salon")
         self.agency.break_("salon", "staff-away")
@@ -68,9 +68,6 @@ class _Month:
     def ring(self, *keys: str) -> None:
         for key in keys:
             self.agency.ring(key)
-        with self.agency.context.db.write() as tx:
-            for account in {account for key in keys for account in self.agency.lines[key].accounts}:
-                request_poll(tx, account, self.world.clock.now() + timedelta(seconds=5))
 
     def take_on(self, *keys: str, after: int) -> None:
         self.until(lambda: all(map(self.open_on, keys)))
