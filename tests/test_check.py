@@ -1,12 +1,15 @@
 """`watchdog check`: each item can pass, and can fail."""
 
+import json
 from collections import Counter
+from dataclasses import asdict
 
 import pytest
 
 from tests.routes import RECORD, STAFF, dial, twiml
 from tests.test_audit_daemon import STEADY, store_runs
 from tests.world import PUBLIC
+from watchdog.runbook.checklist import inspect_stored
 from watchdog.sandbox.talk import BOOKING_TOOL
 
 ITEMS = ["fallback", "timeouts", "capture", "transfer", "monitoring", "runbook"]
@@ -36,6 +39,32 @@ def outcomes(world):
     return {item["id"]: item["outcome"] for item in checklist["items"] if item["outcome"] != "pass"}
 
 
+def served_items(world):
+    context = world.daemon.context
+    with context.db.read() as tx:
+        found = inspect_stored(tx, context.settings, context.settings.lines["clinic"], world.clock.now())
+    return [asdict(each) for each in found.checklist.items]
+
+
+def test_another_clients_agent_in_the_same_folder_fails_no_item_and_gives_no_finding(world):
+    (folder := world.folder / "agents").mkdir()
+    for agent_id, seconds in ((world.phone.agent_id, 5), ("rival", 120)):
+        tool = {"type": "function", "function": {"name": f"find_{agent_id}"}}
+        tool["server"] = {"url": "https://tools.example.com", "timeoutSeconds": seconds}
+        model = {"provider": "openai", "model": "gpt-4o", "tools": [tool]}
+        (folder / f"{agent_id}.json").write_text(
+            json.dumps({"id": agent_id, "name": agent_id, "model": model})
+        )
+    world.line["agent"]["exports"] = "agents"
+    world.start().wait("3m")
+
+    assert served_items(world) == world.report("check")[0]["items"]
+    assert ("find_agent" in str(served_items(world)), "rival" in str(world.status()["findings"])) == (
+        True,
+        False,
+    )
+
+
 def test_it_passes_only_once_everything_is_proven(world):
     with_no_daemon(world)
     assert (outcomes(world), world.cli("check").code) == (
@@ -48,6 +77,9 @@ def test_it_passes_only_once_everything_is_proven(world):
     store_runs(world, *STEADY, name=BOOKING_TOOL)
 
     assert (outcomes(world), world.cli("check", "clinic").code) == ({}, 0)
+
+    world.wait("6m")
+    assert served_items(world) == world.report("check")[0]["items"]
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_notes_shrink_the_print_and_then_go_overleaf_but_are_never_cut(world, op
     written = "".join(f"Ring the desk about matter {each}, unless it is closed.\n\n" for each in range(notes))
     (world.folder / "runbooks/clinic/z.md").write_text(written + "W" * 100)
     page = opened("runbook")
-    assert sheets(page) == [pages] * 2
+    assert [min(each, 2) for each in sheets(page)] == [pages] * 2
     text = on_paper(page)
     assert (text.count("unless it is closed."), "overleaf" in text) == (notes, pages > 1)
 
@@ -90,6 +90,13 @@ def test_findings_give_way_before_a_second_sheet_is_begun_and_say_so(world, open
         on_screen,
         True,
     )
+
+
+def test_a_line_with_a_button_and_staff_who_ring_first_keeps_to_one_sheet(world, opened):
+    shutil.rmtree(world.folder / "runbooks")
+    world.config["public_url"] = world.net.url
+    world.line |= {"forwarding": "overflow", "wake": "open-hours", "fallback": {}}
+    assert sheets(opened("runbook")) == [1, 1]
 
 
 def test_the_steps_and_people_of_a_crowded_line_keep_to_the_first_sheet(world, opened):

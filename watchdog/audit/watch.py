@@ -10,9 +10,9 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from watchdog.audit.measured import RECENT, line_expectations, measured_latencies
+from watchdog.audit.measured import RECENT, measured_latencies
+from watchdog.audit.of_line import audit_agents
 from watchdog.audit.policy import FILE_NAME, policy_file
-from watchdog.audit.report import audit
 from watchdog.config.settings import Line
 from watchdog.core.error_log import step_name
 from watchdog.core.errors import OutsideError
@@ -20,7 +20,7 @@ from watchdog.core.observation import Cause, Check, passed, unknown
 from watchdog.core.outline import differences
 from watchdog.core.words import count
 from watchdog.exports.gather import files_in
-from watchdog.exports.of_line import outline, signposts
+from watchdog.exports.of_line import agents_of, outline, signposts
 from watchdog.exports.read import Exports, read_paths, read_texts
 from watchdog.exports.syntax import UnreadableError
 from watchdog.incidents.changes import note_change
@@ -85,18 +85,25 @@ def _audit_if_changed(
         _could_not(context, line, " ".join(reasons) or "agent.exports holds no agent.")
         return
     try:
-        findings = tuple(
-            audit(exports, lambda agent: line_expectations(context.settings, line, agent, latencies)).findings
-        )
+        findings, traits = audit_agents(context.settings, line, exports, latencies)
     except UnreadableError as error:
         _could_not(context, line, f"{FILE_NAME}: {error}")
         return
-    timeouts = _timeouts(exports)
+    timeouts = _timeouts(line, exports)
     shape = {} if line.agent.exports else outline(exports)
     seen = StoredAgent(line=line.id, signposts=signposts(line, exports), outline=shape)
     with context.db.write() as tx:
         now = context.clock.now()
-        tx.merge(Audit(line=line.id, digest=digest, audited_at=now, findings=findings, timeouts_ms=timeouts))
+        tx.merge(
+            Audit(
+                line=line.id,
+                digest=digest,
+                audited_at=now,
+                findings=findings,
+                timeouts_ms=timeouts,
+                traits=traits,
+            )
+        )
         _tell_routing(tx, line, seen, now)
         observe(tx, context, line, passed(Check.AUDIT, now, "The agent was audited."))
     if findings != (last.findings if last else ()):
@@ -108,9 +115,9 @@ def _audit_if_changed(
         )
 
 
-def _timeouts(exports: Exports) -> dict[str, int]:
+def _timeouts(line: Line, exports: Exports) -> dict[str, int]:
     """Named as in readings. Where two tools share a name, the shorter."""
-    tools = (tool for agent in exports.agents for tool in agent.tools)
+    tools = (tool for agent in agents_of(line, exports) for tool in agent.tools)
     limits = [(tool.timeout.ms, step_name(tool.name)) for tool in tools if tool.timeout and tool.timeout.ms]
     return {name: ms for ms, name in sorted(limits, reverse=True)}
 

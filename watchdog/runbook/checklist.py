@@ -2,24 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
-from watchdog.audit.keepers import keepers
-from watchdog.audit.measured import line_expectations, measured_latencies
+from watchdog.audit.measured import measured_latencies
+from watchdog.audit.of_line import audit_agents
 from watchdog.audit.policy import FILE_NAME
-from watchdog.audit.report import audit
-from watchdog.audit.review import Review
 from watchdog.config.settings import PAGES_NOBODY, Forwarding, Line, Settings
-from watchdog.core.agent import Role
 from watchdog.core.finding import Finding, Level
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Outcome
 from watchdog.core.route import IfDown, Proof
+from watchdog.core.traits import Traits
 from watchdog.core.words import seconds
-from watchdog.exports.of_line import agents_of
 from watchdog.exports.syntax import UnreadableError
 from watchdog.incidents.reach import gaps_in_reach
 from watchdog.jobs.context import Context
@@ -33,7 +30,6 @@ from watchdog.runbook.notes import read_notes
 from watchdog.runbook.switch import Place, switch_of
 from watchdog.store import bypasses, calls, probes, routes
 from watchdog.store.audits import Audit
-from watchdog.store.routes import StoredAgent
 
 PASS, FAIL, UNKNOWN = Outcome.PASS, Outcome.FAIL, Outcome.UNKNOWN
 Verdict = tuple[Outcome, str]
@@ -76,8 +72,9 @@ class Inspection:
 
 @dataclass(frozen=True)
 class _Audited:
-    reviews: list[Review]
-    findings: list[Finding]
+    findings: tuple[Finding, ...] = ()
+    traits: Traits = field(default_factory=Traits)
+    blind: Verdict | None = None  # where the agent could not be read
 
 
 def checklists(context: Context, lines: Iterable[Line]) -> Iterator[Checklist]:
@@ -88,27 +85,16 @@ def checklists(context: Context, lines: Iterable[Line]) -> Iterator[Checklist]:
 
 def inspect(context: Context, lookout: Lookout, line: Line) -> Inspection:
     """From the live route and the live agent."""
-    settings, now = context.settings, context.clock.now()
+    settings, account = context.settings, line.agent.account
     proof, surveyed = live_proof(context, lookout, line)
     agent = _audit(context, line, surveyed)
-    blind = (UNKNOWN, agent) if isinstance(agent, str) else None
-    known = agent if isinstance(agent, _Audited) else _Audited([], [])
-    transfers = [each.name for review in known.reviews for each in review.live_transfers]
     with context.db.read() as tx:
-        outcome, captured = _capture(tx, settings, line, known, blind, now)
-        watching = _overload(tx, lookout, line) or _watching(tx, settings, line, now)
-    account = line.agent.account
+        verdicts = _verdicts(tx, settings, line, proof, agent, context.clock.now())
+        verdicts["monitoring"] = _overload(tx, lookout, line) or verdicts["monitoring"]
     if account and settings.relay_for(account, line.id) and context.vendors.platforms[account].live_events:
-        captured += IN_THE_CALL_PATH
-    verdicts = {
-        "fallback": _fallback(line, proof),
-        "timeouts": blind or _timeouts(known),
-        "capture": (outcome, captured),
-        "transfer": _transfer(line, [*proof.findings, *known.findings], transfers, blind),
-        "monitoring": watching,
-        "runbook": _runbook(settings, line, proof),
-    }
-    return Inspection(_checklist(settings, line, verdicts), proof, [*proof.findings, *known.findings])
+        outcome, captured = verdicts["capture"]
+        verdicts["capture"] = outcome, captured + IN_THE_CALL_PATH
+    return _inspection(settings, line, proof, agent, verdicts)
 
 
 def live_proof(context: Context, lookout: Lookout, line: Line) -> tuple[Proof, Survey]:
@@ -120,50 +106,58 @@ def live_proof(context: Context, lookout: Lookout, line: Line) -> tuple[Proof, S
 
 
 def inspect_stored(tx: Session, settings: Settings, line: Line, now: datetime) -> Inspection:
-    """From what the daemon last found. The agent itself is not stored, so some items can only fail."""
-    proof, audited, agent = routes.proof_of(tx, line.id), tx.get(Audit, line.id), tx.get(StoredAgent, line.id)
-    known = _Audited([], list(audited.findings) if audited else [])
-    findings = [*(proof.findings if proof else ()), *known.findings]
-    transfers = dict.fromkeys(each.subject for each in (agent.signposts if agent else ()) if each.is_transfer)
-    so_far = "The last audit found no fault." if audited else "The agent has not been audited yet."
-    unread = UNKNOWN, f"{so_far} `watchdog check` reads the agent to settle this."
-    verdicts = {
+    """From the route and the agent as the daemon last found them."""
+    proof, last = routes.proof_of(tx, line.id), tx.get(Audit, line.id)
+    if last and last.traits and last.digest:
+        agent = _Audited(last.findings, last.traits)
+    else:
+        why = "The agent has not been read lately. `watchdog check` reads it, or says why it cannot."
+        agent = _Audited(last.findings if last else (), blind=(UNKNOWN, why))
+    return _inspection(settings, line, proof, agent, _verdicts(tx, settings, line, proof, agent, now))
+
+
+def _verdicts(
+    tx: Session, settings: Settings, line: Line, proof: Proof | None, agent: _Audited, now: datetime
+) -> dict[str, Verdict]:
+    return {
         "fallback": _fallback(line, proof) if proof else (UNKNOWN, "The route has not been read yet."),
-        "timeouts": _first(known.findings, *_TIMEOUT_RULES) or unread,
-        "capture": _capture(tx, settings, line, known, _lost_details(known) or unread, now),
-        "transfer": _transfer(line, findings, list(transfers), unread),
+        "timeouts": _first(agent.findings, *_TIMEOUT_RULES) or agent.blind or _timeouts(agent.traits),
+        "capture": _capture(tx, settings, line, agent, now),
+        "transfer": _transfer(line, _findings(proof, agent), agent),
         "monitoring": _watching(tx, settings, line, now),
         "runbook": _runbook(settings, line, proof),
     }
-    return Inspection(_checklist(settings, line, verdicts), proof, findings)
 
 
-def _checklist(settings: Settings, line: Line, verdicts: dict[str, Verdict]) -> Checklist:
+def _findings(proof: Proof | None, agent: _Audited) -> list[Finding]:
+    return [*(proof.findings if proof else ()), *agent.findings]
+
+
+def _inspection(
+    settings: Settings, line: Line, proof: Proof | None, agent: _Audited, verdicts: dict[str, Verdict]
+) -> Inspection:
     items = [Item(name, TITLES[name], *verdict) for name, verdict in verdicts.items()]
     warnings = [*gaps_in_reach(settings, line), *read_notes(settings, line).left_out]
     if not (settings.agency.phone or any(settings.people[each].phone for each in settings.on_call_for(line))):
         warnings.append(
             "The runbook gives nobody to ring. Set agency.phone, or a phone for somebody on call."
         )
-    return Checklist(line.id, items, warnings)
+    return Inspection(Checklist(line.id, items, warnings), proof, _findings(proof, agent))
 
 
-def _audit(context: Context, line: Line, surveyed: Survey) -> _Audited | str:
-    """Or why not."""
+def _audit(context: Context, line: Line, surveyed: Survey) -> _Audited:
     if not (exports := surveyed.exports) or exports.unreadable:
-        missing = "Give the line agent.exports, or agent.account and agent.id."
-        return f"The agent could not be read. {' '.join(surveyed.proof.unread[-1:]) or missing}"
+        why = (
+            " ".join(surveyed.proof.unread[-1:])
+            or "Give the line agent.exports, or agent.account and agent.id."
+        )
+        return _Audited(blind=(UNKNOWN, f"The agent could not be read. {why}"))
     with context.db.read() as tx:
         latencies = measured_latencies(tx, line.id, context.clock.now())
     try:
-        report = audit(exports, lambda agent: line_expectations(context.settings, line, agent, latencies))
+        return _Audited(*audit_agents(context.settings, line, exports, latencies))
     except UnreadableError as error:
-        return f"{FILE_NAME}: {error}"
-    own = agents_of(line, exports)
-    reviews = [review for review in report.reviews if review.agent in own]
-    return _Audited(
-        reviews, [each for review in reviews for each in report.reviews[review] if report.counts(each)]
-    )
+        return _Audited(blind=(UNKNOWN, f"{FILE_NAME}: {error}"))
 
 
 def _first(findings: Sequence[Finding], *rules: str) -> Verdict | None:
@@ -187,35 +181,26 @@ def _fallback(line: Line, proof: Proof) -> Verdict:
     return {IfDown.STAFF: PASS, IfDown.VOICEMAIL: PASS, IfDown.UNKNOWN: UNKNOWN}.get(gets, FAIL), because
 
 
-def _timeouts(agent: _Audited) -> Verdict:
-    if fault := _first(agent.findings, *_TIMEOUT_RULES):
-        return fault
-    tools = {
-        tool.name: (tool, review.expectations.latencies.get(tool.name))
-        for review in _speakers(agent)
-        for tool in review.awaited_tools
-    }
-    if unmeasured := [name for name, (_, latency) in tools.items() if not latency]:
+def _timeouts(agent: Traits) -> Verdict:
+    if unmeasured := [tool.name for tool in agent.awaited_tools if tool.p99_ms is None]:
         return (
             UNKNOWN,
             f"They are short enough, but too few calls are stored to measure {', '.join(unmeasured[:5])}.",
         )
     told = [
-        f"{name} has a p99 of {seconds(latency.p99_ms)}, within {seconds(tool.timeout.ms)}."
-        for name, (tool, latency) in tools.items()
-        if latency and tool.timeout and tool.timeout.ms
+        f"{tool.name} has a p99 of {seconds(tool.p99_ms)}, within {seconds(tool.timeout_ms)}."
+        for tool in agent.awaited_tools
+        if tool.p99_ms is not None and tool.timeout_ms
     ]
     return PASS, " ".join(told[:5]) or "No caller waits for any tool."
 
 
-def _capture(
-    tx: Session, settings: Settings, line: Line, agent: _Audited, blind: Verdict | None, now: datetime
-) -> Verdict:
+def _capture(tx: Session, settings: Settings, line: Line, agent: _Audited, now: datetime) -> Verdict:
     account = line.agent.account
     if account and why_stale(tx, settings, account, now) is None and settings.owners_addresses(line):
         listed = PASS, f"The backlog takes them from the platform's record, and tells {line.backlog_owner}."
         return _first(agent.findings, "report-never-subscribed") or listed
-    return blind or _lost_details(agent) or _captured_by_the_agent(agent)
+    return _lost_details(agent) or agent.blind or _captured_by_the_agent(agent)
 
 
 def _lost_details(agent: _Audited) -> Verdict | None:
@@ -225,19 +210,19 @@ def _lost_details(agent: _Audited) -> Verdict | None:
 
 
 def _captured_by_the_agent(agent: _Audited) -> Verdict:
-    if _speakers(agent) and all(keepers(review) for review in _speakers(agent)):
+    if agent.traits.keeps_details:
         return PASS, "A post-call webhook or a message-taking tool gets them, whatever the other tools do."
     return UNKNOWN, "The agent has no post-call webhook or message-taking tool, unless the account has one."
 
 
-def _transfer(line: Line, findings: list[Finding], names: list[str], blind: Verdict | None) -> Verdict:
+def _transfer(line: Line, findings: list[Finding], agent: _Audited) -> Verdict:
     if fault := _first(findings, "transfer-loop", "transfer-undialable", "phantom-transfer", "no-transfer"):
         return fault
-    if names:
+    if names := agent.traits.transfers:
         return PASS, f"It can transfer with {', '.join(names[:5])}."
     if line.no_transfer_reason:
         return PASS, f"The config says why it has none: {line.no_transfer_reason}"
-    return blind or (FAIL, "No call can reach a transfer, and the config has no no_transfer_reason.")
+    return agent.blind or (FAIL, "No call can reach a transfer, and the config has no no_transfer_reason.")
 
 
 def _overload(tx: Session, lookout: Lookout, line: Line) -> Verdict | None:
@@ -287,7 +272,3 @@ def _runbook(settings: Settings, line: Line, proof: Proof | None) -> Verdict:
         )
     owner = settings.name_of(line.backlog_owner)
     return PASS, f"`watchdog runbook {line.id}` names {owner}, and the switch: {', or '.join(known)}."
-
-
-def _speakers(agent: _Audited) -> list[Review]:
-    return [review for review in agent.reviews if review.agent.role is Role.PHONE]

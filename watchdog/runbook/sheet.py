@@ -13,7 +13,7 @@ FEW_PEOPLE = 4  # more are listed across the whole sheet, in two columns
 # As the stylesheet lays it out: the sheet in points, and the rest in lines of text.
 _WIDTH, _HEIGHT = 527, 722
 _LETTER_WIDTH, _LINE_HEIGHT = 0.5, 1.27
-_ALWAYS_THERE, _PICTURE = 41, 9
+_ALWAYS_THERE, _PICTURE = 33, 9
 _COLUMNS, _COLUMN_SHARE, _COLUMN_PRINT = 3, 0.31, 0.92
 _BLOCK_END = re.compile(r"</(?:p|li|h3|tr|pre|figcaption)>|<br />|<hr />")
 _FINDINGS_WORTH_SHRINKING_FOR = 3
@@ -100,4 +100,7 @@ def _lines(book: Runbook, points: float) -> float:
     else:
         rows = [wrapped(each, 0.38) + 0.1 for each in named]
         people = 3 + (sum(rows) + max(rows)) / 2
-    return _ALWAYS_THERE + heading + health + off + back + people
+    checks = sum(wrapped(len(each) + 50, 1) for each in (book.switch.check_off, book.switch.check_back))
+    asides = 3 * book.switch.has_button + book.staff_ring_first + book.alerts_wait_for_opening
+    failures = sum(wrapped(len(each.callers_hear), 0.56) for each in book.route.failures)
+    return _ALWAYS_THERE + heading + health + off + back + checks + asides + people + failures

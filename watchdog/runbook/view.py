@@ -51,7 +51,6 @@ def runbook_view(book: Runbook, links: Links | None = None, *, is_saved: bool = 
         sheet=lay_out(book),
         has_many_people=has_many_people(book),
         moment=whole,
-        with_code=_with_code,
         unbroken=_numbers_unbroken,
         when=whole if is_saved else partial(local_time, zone=zone, now=book.made_at),
         length=length,
@@ -60,7 +59,3 @@ def runbook_view(book: Runbook, links: Links | None = None, *, is_saved: bool = 
 
 def _numbers_unbroken(text: str) -> Markup:
     return Markup(re.sub(r"[(+]?\d[\d ()-]{5,18}\d", r'<span class="whole">\g<0></span>', str(escape(text))))
-
-
-def _with_code(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlmodel import Field, SQLModel
 
 from watchdog.core.finding import Finding
+from watchdog.core.traits import Traits
 from watchdog.store.columns import json_column
 
 
@@ -16,3 +17,4 @@ class Audit(SQLModel, table=True):
     audited_at: datetime
     findings: tuple[Finding, ...] = json_column(tuple[Finding, ...])
     timeouts_ms: dict[str, int] | None = json_column(dict[str, int], default=None)  # by tool
+    traits: Traits | None = json_column(Traits, default=None)
