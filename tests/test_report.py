@@ -4,8 +4,11 @@ import random
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 
 from tests.support import ROOT
 from tests.world import AGENT, PUBLIC, ZONE, call_with, tool_run
@@ -210,6 +213,21 @@ def test_a_database_of_the_first_release_has_its_outage_reported(world):
         [("outage", None)],
         DAY + 9 * HOUR,
     )
+
+
+def test_an_incident_stored_without_spells_is_down_only_for_as_long_as_its_timeline_says(past):
+    past.watched().see("04-07 10:30", Cause.CALLS_FAILING, Check.FAILURES).outage(
+        "04-10 12:00", "04-10 12:10"
+    )
+    past.see("04-10 14:00", check=Check.FAILURES).outage("04-20 12:00", "04-20 12:10")
+    expected = past.outage("04-20 12:30", "04-20 12:35").report()
+
+    past.world.sql("UPDATE incidents SET spells = '[]'")
+    with past.context.db.write() as tx, Operations.context(MigrationContext.configure(tx.connection())):
+        import_module("watchdog.store.migrations.versions.0015_earlier_spells").upgrade()
+
+    assert (spent(expected)["down"], len(expected["incidents"])) == (25 * MINUTE, 3)
+    assert past.report() == expected
 
 
 def test_outages_are_cut_at_the_edges_of_the_month_and_an_open_one_runs_on(past):
