@@ -1,5 +1,6 @@
 """The `watchdog` command."""
 
+import atexit
 import gc
 import io
 import sys
@@ -89,6 +90,7 @@ def before_any_command(
 
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(100_000)  # imports and a large config make many objects, and little garbage
+    atexit.register(gc.freeze)  # collecting on the way out only delays the exit
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             errors="backslashreplace", line_buffering=True
