@@ -4,16 +4,16 @@
 
 A folder that benchmarks/fleet.py has filled is used as it is; any other is filled first, which takes minutes.
 The server runs no jobs, and its clock stands at the end of the history. The confirmations of a bypass and a
-restore are left out, since they wait for Twilio.
+restore are left out, since they wait for Twilio. For the last rows, each line's latest incident is opened
+again until they have been timed.
 """
 
 import argparse
-import gc
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from uuid import uuid4
 
 import fleet
 import httpx
-from sqlalchemy import func
+from sqlalchemy import func, update
 from sqlmodel import Session, col, select
 
 from watchdog.cli.output import print_table
@@ -40,9 +40,27 @@ from watchdog.store.incidents import Incident
 from watchdog.store.links import Kind
 from watchdog.store.pages import Page
 from watchdog.store.polls import Poll
-from watchdog.web.server import listen_on, serving
+from watchdog.web.server import keep_pauses_short, listen_on, serving
 
 DAYS, VISITS, TARGET_MS = 365, 9, 200
+SUMMARY = "a summary's link, of every line"
+
+
+def last_of_each_line(tx: Session) -> Sequence[Incident]:
+    ids = select(func.max(Incident.id)).group_by(Incident.line)
+    return tx.exec(select(Incident).where(col(Incident.id).in_(ids))).all()
+
+
+@contextmanager
+def every_line_down(db: Database) -> Iterator[int]:
+    with db.write() as tx:
+        ends = [{"id": each.id, "closed_at": each.closed_at} for each in last_of_each_line(tx)]
+        tx.execute(update(Incident), [each | {"closed_at": None} for each in ends])
+    try:
+        yield len(ends)
+    finally:
+        with db.write() as tx:
+            tx.execute(update(Incident), ends)
 
 
 def paged_about(tx: Session, about: Sequence[Incident], now: datetime) -> str:
@@ -58,8 +76,7 @@ def addresses(tx: Session, settings: Settings, clock: SteppedClock) -> dict[str,
     """The first visit to each line's page has to learn that line's week, so no two of them share a line."""
     now, by_calls = clock.now(), select(StoredCall.line).group_by(StoredCall.line)
     busiest, second, *_ = tx.exec(by_calls.order_by(func.count().desc())).all()
-    last_of_each = select(func.max(Incident.id)).group_by(Incident.line)
-    latest = tx.exec(select(Incident).where(col(Incident.id).in_(last_of_each))).all()
+    latest = last_of_each_line(tx)
     incident = max(latest, key=lambda each: each.since)
     assert busiest
     own, desk, book = (
@@ -78,7 +95,7 @@ def addresses(tx: Session, settings: Settings, clock: SteppedClock) -> dict[str,
         "the busiest line": f"{own}/line/{busiest}",
         "the next, over four weeks": f"{own}/line/{second}?days=28",
         "a page's link": paged_about(tx, [incident], now),
-        "a summary's link, of every line": paged_about(tx, latest, now),
+        SUMMARY: paged_about(tx, latest, now),
         "an incident": f"{own}/incident/{incident.id}",
         "acknowledge": f"{own}/acknowledge/{incident.id}",
         "mute": f"{own}/mute/{busiest}",
@@ -97,8 +114,11 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
     return 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)
 
 
+def visits(work: Callable[[], object]) -> list[tuple[float, float]]:
+    return [timed(work) for _ in range(1 + VISITS)]
+
+
 def measure(config: Path) -> None:
-    gc.set_threshold(100_000)  # as every command does
     settings = load_settings(config)
     with closing(Database(settings.database)) as db, db.write() as tx:
         clock = SteppedClock(max(poll.synced_at for poll in tx.exec(select(Poll)) if poll.synced_at))
@@ -116,6 +136,7 @@ def measure(config: Path) -> None:
             status(tx, settings, list(settings.lines.values()), clock.now())
 
     with closing(Daemon(settings, clock, serving=True)) as daemon, serving(daemon, listener), client:
+        keep_pauses_short()  # as `watchdog run` does
         client.get("/healthz")
         line = next(iter(settings.lines.values()))
         line.calendar.closures_on(clock.now().date())  # loads the holidays, as a daemon's first job does
@@ -124,7 +145,11 @@ def measure(config: Path) -> None:
             "baseline: /healthz": partial(client.get, "/healthz"),
             "baseline: `status` in full": read_status,
         }
-        times = {name: [timed(each) for _ in range(1 + VISITS)] for name, each in work.items()}
+        times = {name: visits(each) for name, each in work.items()}
+        in_a_storm = {name: paths[name] for name in ("all lines", "an incident", SUMMARY)}
+        with every_line_down(daemon.context.db) as down:
+            for name, path in (in_a_storm | {"that link's lines": f"{paths[SUMMARY]}/lines"}).items():
+                times[f"{down:,} down: {name}"] = visits(partial(fetch, path))
 
     def usual(name: str, which: int) -> float:
         return statistics.median(each[which] for each in times[name][1:])

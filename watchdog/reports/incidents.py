@@ -1,5 +1,7 @@
 """Incidents, with their timelines."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -8,7 +10,7 @@ from sqlmodel import Session
 from watchdog.core.incident import Concern, Severity
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Cause
-from watchdog.store import incidents
+from watchdog.store import glance, incidents
 from watchdog.store.incidents import Incident
 
 RECENT = timedelta(days=30)
@@ -43,9 +45,7 @@ class IncidentReport:
 
 def recent_incidents(tx: Session, now: datetime) -> list[IncidentReport]:
     """The open ones, then those closed lately; newest first."""
-    return [
-        describe(tx, each) for each in (*incidents.all_open(tx), *incidents.closed_since(tx, now - RECENT))
-    ]
+    return describe_all(tx, [*incidents.all_open(tx), *incidents.closed_since(tx, now - RECENT)])
 
 
 def one_incident(tx: Session, incident_id: int) -> IncidentReport | None:
@@ -54,6 +54,17 @@ def one_incident(tx: Session, incident_id: int) -> IncidentReport | None:
 
 
 def describe(tx: Session, incident: Incident) -> IncidentReport:
+    return describe_all(tx, [incident])[0]
+
+
+def describe_all(tx: Session, many: Sequence[Incident]) -> list[IncidentReport]:
+    timelines = defaultdict(list)
+    for incident_id, at, text in glance.timelines(tx, [each.id for each in many]):
+        timelines[incident_id].append(Event(at, text))
+    return [_report(each, timelines[each.id]) for each in many]
+
+
+def _report(incident: Incident, timeline: list[Event]) -> IncidentReport:
     diagnosis = incident.diagnosis
     return IncidentReport(
         id=incident.id,
@@ -72,5 +83,5 @@ def describe(tx: Session, incident: Incident) -> IncidentReport:
         changes=diagnosis.changes,
         vendors_say=incident.vendors_say,
         acknowledged_by=incident.acked_by,
-        timeline=[Event(entry.at, entry.text) for entry in incidents.timeline(tx, incident.id)],
+        timeline=timeline,
     )

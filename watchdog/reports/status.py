@@ -1,7 +1,7 @@
 """Every line at a glance. A line is `ok` only on recent proof."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -20,7 +20,7 @@ from watchdog.core.probe import Verdict
 from watchdog.core.route import IfDown
 from watchdog.core.words import local_time, span
 from watchdog.probe.cost import monthly_cost
-from watchdog.reports.incidents import IncidentReport, describe
+from watchdog.reports.incidents import IncidentReport, describe_all
 from watchdog.reports.leftovers import leftovers
 from watchdog.reports.probes import ProbeReport, describe_probe
 from watchdog.store import (
@@ -28,7 +28,6 @@ from watchdog.store import (
     bypasses,
     calls,
     glance,
-    incidents,
     jobs,
     mutes,
     pages,
@@ -38,7 +37,6 @@ from watchdog.store import (
 from watchdog.store.audits import Audit
 from watchdog.store.bypasses import Bypass, Stage
 from watchdog.store.deadlines import LineDeadlines
-from watchdog.store.incidents import Incident
 from watchdog.store.routes import StoredProof
 
 PROOF_LASTS = timedelta(hours=26)
@@ -110,7 +108,9 @@ def status(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime
 
 
 def states(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime) -> dict[str, State]:
-    return {line.id: standing.state for line, standing in _standings(tx, settings, lines, now)}
+    troubles = _troubles(tx, lines, bypasses.all_open(tx))
+    others = [line for line in lines if line.id not in troubles]
+    return troubles | {line.id: proof.state for line, proof in _proofs(tx, settings, others, now)}
 
 
 def line_statuses(tx: Session, settings: Settings, lines: Sequence[Line], now: datetime) -> list[LineStatus]:
@@ -124,18 +124,22 @@ def line_statuses(tx: Session, settings: Settings, lines: Sequence[Line], now: d
     )
     audits, routes = of_each(Audit.line, Audit.findings), of_each(StoredProof.line, StoredProof.proof)
     waiting, muted = backlog.count_open(tx), mutes.in_force(tx, now)
+    troubles, ongoing = _troubles(tx, lines, switched := bypasses.all_open(tx)), defaultdict(list)
+    for report in describe_all(tx, glance.open_incidents(tx, [line.id for line in lines])):
+        ongoing[report.line].append(report)
 
-    def described(line: Line, standing: _Standing) -> LineStatus:
+    def described(line: Line, proof: _Proof) -> LineStatus:
         due, audit, route = deadlines.get(line.id), audits.get(line.id), routes.get(line.id)
+        bypass = switched.get(line.id)
         return LineStatus(
             line=line.id,
             name=line.name,
-            state=standing.state,
-            doubts=[] if standing.ongoing or standing.bypass else standing.doubts,
-            blind=standing.blind,
-            incidents=[describe(tx, incident) for incident in standing.ongoing],
-            last_call_at=standing.last_call_at,
-            last_probe=describe_probe(standing.verdict) if standing.verdict else None,
+            state=troubles.get(line.id, proof.state),
+            doubts=[] if ongoing[line.id] or bypass else proof.doubts,
+            blind=proof.blind,
+            incidents=ongoing[line.id],
+            last_call_at=proof.last_call_at,
+            last_probe=describe_probe(proof.verdict) if proof.verdict else None,
             next_probe_at=due.planned_probe_at if due else None,
             silence_page_at=due.silence_page_at if due else None,
             learning=due is None or due.learning,
@@ -143,19 +147,26 @@ def line_statuses(tx: Session, settings: Settings, lines: Sequence[Line], now: d
             findings=audit.findings if audit else None,
             if_platform_down=route.proof.if_down[Layer.PLATFORM] if route else None,
             route_findings=route.proof.findings if route else (),
-            bypass=_bypass(settings, line, standing.bypass, now) if standing.bypass else None,
+            bypass=_bypass(settings, line, bypass, now) if bypass else None,
             to_ring_back=waiting.get(line.id, 0),
             muted_until=muted[line.id].ends_at if line.id in muted else None,
         )
 
-    return list(starmap(described, _standings(tx, settings, lines, now)))
+    return list(starmap(described, _proofs(tx, settings, lines, now)))
 
 
-class _Standing(NamedTuple):
-    """What a line's state rests on."""
+def _troubles(tx: Session, lines: Sequence[Line], switched: Container[str]) -> dict[str, State]:
+    """The state of each line that has an incident or a bypass."""
+    found = {line.id: State.BYPASSED for line in lines if line.id in switched}
+    for line_id, told in glance.open_diagnoses(tx, [line.id for line in lines]):
+        if told.cause is not Cause.STILL_BYPASSED:
+            found[line_id] = min(State(told.severity), found.get(line_id, State.OK), key=_RANK.__getitem__)
+    return found
 
-    ongoing: list[Incident]
-    bypass: Bypass | None
+
+class _Proof(NamedTuple):
+    """What the state of a line without trouble rests on."""
+
     doubts: list[str]
     blind: bool
     last_call_at: datetime | None
@@ -163,33 +174,22 @@ class _Standing(NamedTuple):
 
     @property
     def state(self) -> State:
-        told = (each.diagnosis for each in self.ongoing)
-        found = [State(each.severity) for each in told if each.cause is not Cause.STILL_BYPASSED]
-        found += [State.BYPASSED] * bool(self.bypass)
-        return min(found, key=_RANK.__getitem__, default=State.UNKNOWN if self.doubts else State.OK)
+        return State.UNKNOWN if self.doubts else State.OK
 
 
-def _standings(
+def _proofs(
     tx: Session, settings: Settings, lines: Sequence[Line], now: datetime
-) -> Iterator[tuple[Line, _Standing]]:
-    logs = {line.id: line.call_log or PUSHED for line in lines}
-    ongoing, unknowns = defaultdict(list), defaultdict(list)
-    for incident in incidents.all_open(tx):
-        ongoing[incident.line].append(incident)
+) -> Iterator[tuple[Line, _Proof]]:
+    logs, unknowns = {line.id: line.call_log or PUSHED for line in lines}, defaultdict(list)
     for line_id, seen in glance.unknowns(tx, logs):
         unknowns[line_id].append(seen.evidence)
     stale = {name: why_stale(tx, settings, name, now) for name in {*logs.values()} - {PUSHED}}
     rang_at, verdicts = glance.last_proofs(tx, logs), glance.last_verdicts(tx, logs)
-    switched = bypasses.all_open(tx)
 
     for line in lines:
         last_call_at, verdict, unknown = rang_at[line.id], verdicts[line.id], unknowns[line.id]
         doubt = stale.get(logs[line.id]) or _doubt(verdict.worst if verdict else None, last_call_at, now)
-        doubts = unknown or ([doubt] if doubt else [])
-        yield (
-            line,
-            _Standing(ongoing[line.id], switched.get(line.id), doubts, bool(unknown), last_call_at, verdict),
-        )
+        yield line, _Proof(unknown or ([doubt] if doubt else []), bool(unknown), last_call_at, verdict)
 
 
 def _bypass(settings: Settings, line: Line, bypass: Bypass, now: datetime) -> str:

@@ -1,17 +1,19 @@
 """The latest facts of many lines at once. Each query costs one look-up a line, however long its history."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, String, TableValuedAlias, cast, func, literal, select
+from sqlalchemy import JSON, Integer, String, TableValuedAlias, cast, func, literal, select
 from sqlmodel import Session, col
 
+from watchdog.core.incident import Diagnosis
 from watchdog.core.observation import Observation, Outcome
 from watchdog.core.probe import Verdict
 from watchdog.store.calls import StoredCall
 from watchdog.store.checks import Standing
+from watchdog.store.incidents import Entry, Incident
 from watchdog.store.probes import SPEAKS_FOR_THE_LINE, Probe
 
 
@@ -43,10 +45,32 @@ def unknowns(tx: Session, lines: Iterable[str]) -> list[tuple[str, Observation]]
     return [(line, seen) for line, seen in found if seen.outcome is Outcome.UNKNOWN]
 
 
+def open_incidents(tx: Session, lines: Iterable[str]) -> Sequence[Incident]:
+    """Newest first."""
+    query = select(Incident).where(_are_open_on(tx, lines)).order_by(col(Incident.id).desc())
+    return tx.scalars(query).all()
+
+
+def open_diagnoses(tx: Session, lines: Iterable[str]) -> list[tuple[str, Diagnosis]]:
+    """Far cheaper than the incidents whole, when there are a thousand."""
+    query = select(col(Incident.line), col(Incident.diagnosis)).where(_are_open_on(tx, lines))
+    return list(tx.connection().execute(query))
+
+
+def timelines(tx: Session, incident_ids: Iterable[int]) -> list[tuple[int, datetime, str]]:
+    asked = select(cast(_table_of(tx, dict.fromkeys(map(str, incident_ids))).c.key, Integer))
+    query = select(col(Entry.incident_id), col(Entry.at), col(Entry.text)).order_by(col(Entry.id))
+    return list(tx.connection().execute(query.where(col(Entry.incident_id).in_(asked))))
+
+
 def by_line(tx: Session, lines: Iterable[str], line: Any, *columns: Any) -> dict[str, Any]:
     """Some columns of a table with one row for each line, which the column `line` names."""
     rows = tx.connection().execute(select(line, *columns).where(_among(tx, line, lines)))
     return {row[0]: row for row in rows}
+
+
+def _are_open_on(tx: Session, lines: Iterable[str]) -> Any:
+    return col(Incident.closed_at).is_(None) & _among(tx, Incident.line, lines)
 
 
 def _among(tx: Session, column: Any, lines: Iterable[str]) -> Any:

@@ -145,10 +145,6 @@ def note(tx: Session, incident_id: int, at: datetime, text: str) -> None:
     tx.add(Entry(incident_id=incident_id, at=at, text=text))
 
 
-def timeline(tx: Session, incident_id: int) -> Sequence[Entry]:
-    return tx.exec(select(Entry).where(Entry.incident_id == incident_id).order_by(col(Entry.id))).all()
-
-
 def outages(tx: Session, line: str, since: datetime) -> list[tuple[datetime, datetime | None]]:
     """From when to when the line may not have been answering."""
     recent = (*open_on(tx, line).values(), *closed_since(tx, since, line))

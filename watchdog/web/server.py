@@ -1,5 +1,6 @@
 """The HTTP server, on a thread beside the daemon."""
 
+import gc
 import logging
 import socket
 import threading
@@ -56,6 +57,12 @@ def application(daemon: Daemon, scribe: Scribe) -> FastAPI:
         return JSONResponse({"detail": "It could not be stored. Send it again."}, 503)
 
     return app
+
+
+def keep_pauses_short() -> None:
+    """For a process that has started up. With a command's rare collections, each one stalls a request."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @contextmanager
