@@ -77,12 +77,14 @@ def link(
 
 
 def _person_named(settings: "Settings", name: str) -> str:
-    if (key := settings.person_called(name)) not in settings.people:
+    if len(keys := settings.people_called(name)) > 1:
+        raise UserError(f"Several people are called {name!r}.", fix=f"Give one's key: {', '.join(keys)}.")
+    if not keys:
         fix = f"For its runbook, give --runbook {name}." if name in settings.lines else ""
         raise UserError(
             f"The config has no person named {name!r}.", fix=fix or did_you_mean(name, settings.people)
         )
-    return key
+    return keys[0]
 
 
 def _list(made: "list[LinkReport]", settings: "Settings", now: "datetime") -> None:

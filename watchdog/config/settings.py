@@ -213,7 +213,9 @@ class Settings(Keys):
         """Whom to page. With no policy, the loader allows one reachable person at most."""
         if policy := self.on_call.get(line.on_call or "default"):
             return tuple(sorted(policy, key=lambda step: step.after))
-        return (Step.model_construct(notify=tuple(self.people)),)
+        # The others may be several clients' staff, who are named only as owners of a backlog.
+        people = [key for key, person in self.people.items() if person.notify or len(self.people) == 1]
+        return (Step.model_construct(notify=tuple(people)),)
 
     def on_call_for(self, line: Line) -> set[str]:
         return {name for step in self.steps_for(line) for name in step.people}
@@ -229,12 +231,17 @@ class Settings(Keys):
     def can_ring(self, name: str) -> bool:
         return bool(self.probers and self.people[name].phone)
 
+    def people_called(self, name: str) -> list[str]:
+        """By key, or else by name: each client may have a "Front desk"."""
+        if name in self.people:
+            return [name]
+        return [
+            key for key in self.people if name.casefold() in (key.casefold(), self.name_of(key).casefold())
+        ]
+
     def person_called(self, name: str) -> str:
-        """The key of the person with that key or name, else the name itself."""
-        known = {
-            each.casefold(): key for key, person in self.people.items() for each in (person.name or key, key)
-        }
-        return known.get(name.casefold(), name)
+        """The key of the one person with that key or name, else the name itself."""
+        return keys[0] if len(keys := self.people_called(name)) == 1 else name
 
     def name_of(self, person: str) -> str:
         """Also for somebody who is not in the config, such as whoever ran a command."""

@@ -67,7 +67,9 @@ def _holder(tx: Session, settings: Settings, link: Link) -> str | None:
         return page.person if (page := tx.get(Page, int(link.subject))) else None
     if link.scope == Kind.NOTICE:
         return links.notice_parts(link.subject)[0]
-    return None if link.scope == Kind.RUNBOOK else settings.person_called(link.subject)
+    if link.scope == Kind.OPERATOR:
+        return settings.person_called(link.subject)
+    return link.subject if link.scope == Kind.PERSON else None
 
 
 def _describe(settings: Settings, link: Link) -> LinkReport:
