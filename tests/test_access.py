@@ -56,9 +56,9 @@ def test_no_route_gives_one_client_anything_of_another(world, caplog):
     may_open = {"notice": ("", "backlog", "voicemail", "done"), "runbook": ("", "runbook")}
 
     def ask(method, path, token, line, **form):
-        entry = entries.get(line, {"id": 10**30, "calls": [{"call": 10**30}]})
+        entry = entries.get(line, {"id": 10**8, "calls": [{"call": 10**8}]})
         numbers = {"done": entry["id"], "voicemail": entry["calls"][0]["call"]}
-        number = numbers.get(section(path), incidents.get(line, 10**30))
+        number = numbers.get(section(path), incidents.get(line, 10**8))
         url = world.url + re.sub(
             r"\{\w+\}",
             "1",
@@ -112,8 +112,10 @@ def test_no_route_gives_one_client_anything_of_another(world, caplog):
 
 def test_evidence_that_names_another_line_is_told_without_it(world):
     two_clients(world)
+    world.config["lines"]["rival"]["agent"] = {"account": "platform", "id": "agent_rival"}
     context = world.without_probes().start().daemon.context
     evidence = f"It dials {RIVAL}, the public number of rival, and then +12025550102."
+    evidence += f" It is bound to agent_rival, and not to {world.phone.agent_id}."
     with context.db.write() as tx:
         seen = failed(Check.PROBE, world.clock.now(), evidence, Cause.NO_ROUTE, Layer.TELEPHONY)
         observe(tx, context, context.settings.lines["clinic"], seen)
@@ -121,8 +123,46 @@ def test_evidence_that_names_another_line_is_told_without_it(world):
 
     theirs = visit(f"{link_for(world, 'desk')}/incident/1").text
     assert "It dials another number, the public number of another line, and then +12025550102." in theirs
+    assert f"bound to another agent, and not to {world.phone.agent_id}." in theirs
     assert not THEIRS.search(theirs)
     assert evidence in visit(f"{link_for(world)}/incident/1").text
+
+
+def test_without_a_policy_a_desk_has_only_its_own_line(world):
+    world.add_line("rival", RIVAL, name="Rival Vets", backlog_owner="rival-desk")
+    world.config["people"] |= {"desk": {}, "rival-desk": {"phone": "+14155550188"}}
+    world.line["backlog_owner"] = "desk"
+    link = link_for(world.without_probes().taking_turns().start(), "desk")
+
+    assert (get(f"{link}/line/clinic").status_code, get(f"{link}/line/rival").status_code) == (200, 404)
+    assert not THEIRS.search(visit(f"{link}/runbook/clinic").text)
+
+
+def test_two_clients_front_desks_are_never_taken_for_each_other(world):
+    two_clients(world)
+    for key in ("desk", "rival-desk"):
+        world.config["people"][key]["name"] = "Front desk"
+    world.without_probes().start().break_account().expect_page()
+
+    refused = world.cli("link", "Front desk")
+    assert (refused.code, "desk, rival-desk" in refused.err) == (2, True)
+    visit(f"{link_for(world, 'desk')}/by-hand/clinic").press("Yes, it has been switched")
+    [incident] = world.report("incidents")
+    assert incident["acknowledged_by"] == "desk"
+    assert "Front desk switched its calls" in incident["changes"]
+    world.pages_during("1s")
+
+
+def test_a_pages_link_stops_working_once_its_person_is_off_the_line(world):
+    two_clients(world)
+    paged = link_in(world.without_probes().start().break_account().expect_page())
+    url, fields = visit(f"{paged}/by-hand/clinic").form("Yes, it has been switched")
+    world.config["on_call"]["default"] = [{"notify": "desk"}]
+    world.reconfigure()
+
+    assert (get(paged).status_code, post(url, data=fields).status_code) == (404, 404)
+    assert world.status()["bypass"] is None
+    world.pages_during("1s")
 
 
 def test_links_are_listed_and_end_at_once(world):

@@ -2,9 +2,11 @@
 
 import copy
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from sqlalchemy.exc import OperationalError
 
 from tests.pages import link_for, visit
 from tests.routes import STAFF, with_hosted_fallback, writes
@@ -45,6 +47,7 @@ def test_lines_come_worst_first_and_can_be_searched(world, monkeypatch):
         ("q=VETS zeb", ["Zebra Vets"]),
         ("q=(202) 555-0142", ["Quiet Law"]),
         ("q=%25", []),
+        ("q=0", ["Zebra Vets", "Quiet Law"]),
         ("page=99", ["Example Dental"]),
         ("page=-1&state=odd", ["Zebra Vets", "Quiet Law"]),
     ]:
@@ -91,6 +94,8 @@ def test_acknowledging_and_muting_ask_first_and_say_who_did_it(world):
     assert "Muted until 11:00" in muted.text
     assert "Muted" not in muted.follow("End the mute").press("Yes, end the mute").text
     told = visit(incident.url).text
+    assert "As of Tue 2 Mar 09:00 EST." in told
+    assert "Take it over" in visit(f"{link_for(world)}/incident/1").text
     assert "Acknowledged by Night shift on the dashboard." in told
     assert "Night shift muted the line until 11:00. Vendor <b>called</b>" in told
     world.pages_during("1s")
@@ -114,9 +119,61 @@ def test_only_the_change_that_was_shown_is_made(world):
     assert "has been changed since it was bypassed" in refused.text
     restore = refused.follow("Put the saved settings back anyway")
     assert ("ring it yourself" in restore.press("Yes, restore").text, number) == (True, original)
-    assert "no bypass to undo" in restore.press("Yes, restore").text
+    assert "not bypassed now" in restore.press("Yes, restore").text
+    assert ("is bypassed" in bypassed.text, "is bypassed" in visit(bypassed.url).text) == (True, False)
     assert "engineer sent its calls back to the agent" in timeline(world)
     world.pages_during("1s")
+
+
+def test_a_double_tap_flips_the_switch_once_and_says_that_it_did(world):
+    asked = visit(f"{link_for(with_hosted_fallback(world).start())}/bypass/clinic")
+
+    for button, outcome in (("Yes, bypass", "The line is bypassed."), ("Yes, restore", "Bypass the agent")):
+        with ThreadPoolExecutor() as fingers:
+            screens = list(fingers.map(asked.press, [button] * 2))
+        assert [(each.status, outcome in each.text) for each in screens] == [(200, True)] * 2
+        asked = visit(asked.url.replace("/bypass/", "/restore/"))
+    assert len(world.sql("SELECT * FROM bypasses")) == 1
+
+
+def test_a_flip_that_was_cut_short_is_not_called_a_bypass_and_can_be_finished(world):
+    link = link_for(with_hosted_fallback(world).start())
+    visit(f"{link}/bypass/clinic").press("Yes, bypass")
+    world.sql("UPDATE bypasses SET stage = 'switching'")
+
+    half_way = visit(f"{link}/line/clinic")
+    assert ("not going to the agent" in half_way.text, layers(half_way)) == (False, ["Not proven"] * 6)
+    whole = half_way.follow("Bypass it again").press("Yes, bypass").text
+    assert ("not going to the agent" in whole, "Bypass it again" in whole) == (True, False)
+
+
+def test_whatever_goes_wrong_is_told_on_a_page(world, monkeypatch, caplog):
+    link = link_for(world.start())
+    for path in ("/nowhere", "/line/clinic/", "/line/a%2Fb", "/incident/x", f"/incident/{'9' * 5000}"):
+        lost = visit(link + path)
+        assert (lost.status, lost.follow("Back to the start").url) == (404, link), path
+
+    def unreachable():
+        raise OperationalError(None, None, OSError("connection refused"))
+
+    mute = visit(f"{link}/mute/clinic")
+    with monkeypatch.context() as patch:
+        patch.setattr(world.daemon.context.db.engine, "raw_connection", unreachable)
+        screens = [visit(link), mute.press("Yes, mute it", hours="1")]
+    assert [(each.status, "switch the line by hand" in each.text) for each in screens] == [(503, True)] * 2
+    assert ("connection refused" in caplog.text, link.rpartition("/")[2] in caplog.text) == (True, False)
+
+
+def test_the_operator_is_told_of_a_removed_line_that_is_still_bypassed(world):
+    world.with_front_desk().add_line("zahnärzte.süd", "+12025550141")
+    own, desks = link_for(world.start()), link_for(world, "desk")
+    by_hand = visit(f"{own}/by-hand/zahnärzte.süd").press("Yes, it has been switched")
+    assert "The line is bypassed" in by_hand.text
+    del world.config["lines"]["zahnärzte.süd"]
+    world.reconfigure()
+
+    assert ["zahnärzte.süd has left the config" in visit(each).text for each in (own, desks)] == [True, False]
+    assert visit(by_hand.url).status == 404
 
 
 def test_with_the_vendors_unreachable_pages_are_served_and_the_switch_is_by_hand(world):
@@ -152,7 +209,10 @@ def test_a_notice_leads_to_the_backlog_where_a_later_call_is_not_closed_unseen(w
     world.post_event(call_with(world.clock.now() - timedelta(minutes=1), broken, call_id="again"))
     backlog = backlog.press("Yes, it is done")
     assert ("has rung again" in backlog.text, len(world.backlog())) == (True, 1)
+    assert "2 min ago, at 08:58 EST · 2 calls, the last 1 min ago" in backlog.text
+    operators = visit(f"{link_for(world)}/backlog")
     assert "Nobody is waiting" in backlog.press("Yes, it is done", note="Booked.").text
+    assert "your note was not kept" in operators.press("Yes, it is done", note="No answer.").text
     assert world.backlog("closed_by", "note", closed=True) == [("desk", "Booked.")]
     world.pages_during("1s")
 

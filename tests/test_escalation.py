@@ -249,6 +249,7 @@ def test_check_warns_when_only_twilio_can_reach_anyone(world):
         return " ".join(world.report("check")[0]["warnings"])
 
     sms = f"twilio://{world.net.account_sid}:token@12025550199/12025550150"
+    world.config["agency"] = {"phone": "+12025550140"}
     assert warnings() == ""
     world.with_people({"call": ["engineer", "desk"]}, engineer={"phone": PHONE}, desk={"notify": sms})
     assert warnings() == "desk is under `call:`, but cannot be rung: they have no phone."

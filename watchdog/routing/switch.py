@@ -74,10 +74,11 @@ def plan_bypass(context: Context, line: Line, *, overwrite: bool) -> Flip:
 
 
 def bypass(context: Context, flip: Flip, by: str) -> None:
-    line = flip.line
+    """`by` is a person's key where that is known, since two clients may each have a "Front desk"."""
+    line, name = flip.line, context.settings.name_of(by)
     with context.db.write() as tx:
         now, earlier = context.clock.now(), bypasses.open_on(tx, line.id)
-        row = earlier or Bypass(line=line.id, began_at=now, began_by=by, touched_at=now)
+        row = earlier or Bypass(line=line.id, began_at=now, began_by=name, touched_at=now)
         was = _record_of(row) if earlier else None
         if not row.saved:
             row.account, row.saved = flip.account, flip.before
@@ -92,11 +93,12 @@ def bypass(context: Context, flip: Flip, by: str) -> None:
         current = _still_ours(tx, row)
         current.stage, current.applied = Stage.ON, applied
         if was != (Stage.ON, row.saved, flip.after) or flip.before != flip.after:
-            _tell(tx, context, line, row, f"{by} sent its calls to {flip.after.voice}, past the agent")
+            _tell(tx, context, line, row, f"{name} sent its calls to {flip.after.voice}, past the agent")
             _take_on(tx, context, line, by)
 
 
 def record_manual(context: Context, line: Line, by: str) -> None:
+    name = context.settings.name_of(by)
     with context.db.write() as tx:
         now, earlier = context.clock.now(), bypasses.open_on(tx, line.id)
         if earlier and earlier.is_manual:
@@ -104,10 +106,10 @@ def record_manual(context: Context, line: Line, by: str) -> None:
         if earlier and earlier.stage is Stage.ON:
             raise UserError(f"{line.id} is already bypassed at Twilio.", fix="Run `watchdog restore` first.")
         # After a flip that Twilio would not finish, the snapshot stays.
-        row = earlier or Bypass(line=line.id, began_at=now, began_by=by, touched_at=now)
+        row = earlier or Bypass(line=line.id, began_at=now, began_by=name, touched_at=now)
         row.stage, row.applied, row.touched_at = Stage.ON, None, now
         tx.add(row)
-        _tell(tx, context, line, row, f"{by} switched its calls past the agent by hand")
+        _tell(tx, context, line, row, f"{name} switched its calls past the agent by hand")
         _take_on(tx, context, line, by)
 
 
@@ -136,6 +138,7 @@ def plan_restore(context: Context, line: Line, *, overwrite: bool, keep: bool) -
 
 def restore(context: Context, line: Line, flip: Flip | None, by: str) -> list[str]:
     """Returns what could not be put back. That is only ever a URL which does not decide the route."""
+    name = context.settings.name_of(by)
     with context.db.write() as tx:
         if not (row := bypasses.open_on(tx, line.id)):
             return []
@@ -144,11 +147,11 @@ def restore(context: Context, line: Line, flip: Flip | None, by: str) -> list[st
     left = _rewire(context, flip, row, was) if flip else []
     with context.db.write() as tx:
         row = _still_ours(tx, row)
-        row.ended_at, row.ended_by = context.clock.now(), by
+        row.ended_at, row.ended_by = context.clock.now(), name
         done = (
             "sent its calls back to the agent" if flip and not flip.misses_the_agent else "ended the bypass"
         )
-        _tell(tx, context, line, row, f"{by} {done}")
+        _tell(tx, context, line, row, f"{name} {done}")
     return left
 
 

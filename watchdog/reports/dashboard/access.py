@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
-from functools import partial
+from functools import cached_property, partial
 
 from sqlmodel import Session
 
@@ -16,8 +16,6 @@ from watchdog.store import links
 from watchdog.store.backlog import Entry, Miss
 from watchdog.store.incidents import Incident
 from watchdog.store.links import Kind, Link
-
-LARGEST_ID = 2**31 - 1
 
 
 class Part(Enum):
@@ -62,19 +60,19 @@ class Access:
         return self.lines[line_id]
 
     def incident(self, tx: Session, number: int) -> Incident:
-        incident = tx.get(Incident, number) if number <= LARGEST_ID else None
+        incident = tx.get(Incident, number)
         if incident is None or incident.line not in self.lines:
             raise NotYoursError
         return incident
 
     def entry(self, tx: Session, number: int) -> Entry:
-        entry = tx.get(Entry, number) if number <= LARGEST_ID else None
+        entry = tx.get(Entry, number)
         if entry is None or not self.covers(entry.line) or self.told_of(entry.line) is Notices.COUNT:
             raise NotYoursError
         return entry
 
     def missed_call(self, tx: Session, number: int) -> Miss:
-        if number > LARGEST_ID or (miss := tx.get(Miss, number)) is None:
+        if (miss := tx.get(Miss, number)) is None:
             raise NotYoursError
         self.entry(tx, miss.entry_id)
         return miss
@@ -85,16 +83,25 @@ class Access:
         return self.lines[line_id].backlog_notices if in_a_message else Notices.EVERYTHING
 
     def tell(self, text: str) -> str:
-        """Stored words, without the lines of others. A route that leads to one gives its number and key."""
+        """Stored words, without the lines of others. A route to one gives its number, key or agent."""
         if self.is_operator:
             return text
         if re.search("(number|agent) of ", text):
             for key in sorted(self.settings.lines, key=len, reverse=True):
                 if key not in self.lines and f" of {key}" in text:
                     text = re.sub(
-                        rf"(number|agent) of {re.escape(key)}(?![\w-])", r"\1 of another line", text
+                        rf"(number|agent) of {re.escape(key)}(?!\.?[\w-])", r"\1 of another line", text
                     )
+        text = re.sub(r"[\w-]{8,}", lambda found: self._agent(found[0]), text)
         return re.sub(r"\+\d+", lambda found: self._number(found[0]), text)
+
+    def _agent(self, word: str) -> str:
+        return "another agent" if word in self._their_agents else word
+
+    @cached_property
+    def _their_agents(self) -> set[str | None]:
+        own = {line.agent.id for line in self.lines.values()}
+        return {agent for _, agent in self.settings.lines_by_agent} - own
 
     def _number(self, number: str) -> str:
         owner = self.settings.line_by_number.get(number)

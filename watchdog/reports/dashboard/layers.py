@@ -32,7 +32,11 @@ class LayerView:
     why: str
 
 
-def chain(line: Line, status: LineStatus, tools: Sequence[ToolTimes], now: datetime) -> list[LayerView]:
+def chain(
+    line: Line, status: LineStatus, tools: Sequence[ToolTimes], now: datetime, *, is_half_switched: bool
+) -> list[LayerView]:
+    if is_half_switched:
+        return [LayerView(layer, *_unproven("Calls may go anywhere.")) for layer in Layer]
     troubles = sorted(status.incidents, key=lambda each: each.severity is not Severity.DOWN)
     return [LayerView(layer, *_judge(layer, line, status, troubles, tools, now)) for layer in Layer]
 
@@ -46,7 +50,7 @@ def _judge(
     now: datetime,
 ) -> Verdict:
     if own := next((each for each in troubles if each.layer is layer and _is_felt(each)), None):
-        return State(own.severity), own.severity.capitalize(), f"{own.summary[0].upper()}{own.summary[1:]}."
+        return State(own.severity), own.severity.capitalize(), f"{own.summary}."
     if layer is Layer.FALLBACK:
         if status.bypass:
             return State.BYPASSED, "In use", "Calls are sent past the agent."

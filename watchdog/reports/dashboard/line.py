@@ -14,7 +14,7 @@ from watchdog.reports.dashboard.layers import LayerView, chain
 from watchdog.reports.dashboard.tools import ToolTimes, tool_times
 from watchdog.reports.dashboard.traffic import HOURS_A_BAR, Traffic, traffic
 from watchdog.reports.status import LineStatus, line_statuses
-from watchdog.store import incidents, spending
+from watchdog.store import bypasses, incidents, spending
 from watchdog.store.audits import Audit
 from watchdog.store.incidents import Incident
 
@@ -29,6 +29,7 @@ class OperatorsPart:
 @dataclass(frozen=True)
 class LinePage:
     status: LineStatus
+    is_half_switched: bool
     layers: list[LayerView]
     traffic: Traffic
     tools: list[ToolTimes]
@@ -40,9 +41,11 @@ def line_page(tx: Session, access: Access, line: Line, days: int, now: datetime)
     standing, audit = status_of(tx, access, line, now), tx.get(Audit, line.id)
     tools = tool_times(tx, line.id, (audit and audit.timeouts_ms) or {}, now)
     past = incidents.closed_since(tx, now - timedelta(max(HOURS_A_BAR)), line.id)
+    is_half_way = is_half_switched(tx, standing)
     return LinePage(
         status=standing,
-        layers=chain(line, standing, tools, now),
+        is_half_switched=is_half_way,
+        layers=chain(line, standing, tools, now, is_half_switched=is_half_way),
         traffic=traffic(tx, line, [*past, *incidents.every_open_on(tx, line.id)], days, now),
         tools=tools,
         past=past,
@@ -52,6 +55,10 @@ def line_page(tx: Session, access: Access, line: Line, days: int, now: datetime)
 
 def status_of(tx: Session, access: Access, line: Line, now: datetime) -> LineStatus:
     return line_statuses(tx, access.settings, [line], now)[0]
+
+
+def is_half_switched(tx: Session, status: LineStatus) -> bool:
+    return bool(status.bypass) and not bypasses.in_force(tx, status.line)
 
 
 def _operators_part(

@@ -29,6 +29,15 @@ class Wording:
     def when(self, moment: datetime, line_id: str) -> str:
         return local_time(moment, self.access.settings.zone_of(line_id), now=self.now)
 
+    def in_zone(self, moment: datetime, line_id: str) -> str:
+        """For a reader who may be in another."""
+        return f"{self.when(moment, line_id)} {moment.astimezone(self.access.settings.zone_of(line_id)):%Z}"
+
+    def as_of(self, line_id: str | None) -> str:
+        """With the day, since a phone keeps a tab for weeks. A list takes the zone of its first line."""
+        zone = self.access.settings.zone_of(line_id or next(iter(self.access.lines), None))
+        return f"{(local := self.now.astimezone(zone)):%a} {local.day} {local:%b %H:%M %Z}"
+
     def lasted(self, start: datetime, end: datetime | None = None) -> str:
         return span(timedelta(seconds=max(round(((end or self.now) - start).total_seconds()), 0)))
 

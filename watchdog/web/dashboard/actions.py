@@ -30,7 +30,7 @@ def take(visit: LinesVisit, form: UnsealedForm) -> Response:
     return visit.go_to()
 
 
-@router.get("/acknowledge/{number:int}")
+@router.get("/acknowledge/{number:id}")
 def ask_to_acknowledge(visit: LinesVisit, number: int) -> Response:
     with visit.context.db.read() as tx:
         incident = visit.access.incident(tx, number)
@@ -39,7 +39,7 @@ def ask_to_acknowledge(visit: LinesVisit, number: int) -> Response:
     return visit.show("acknowledge", incident=incident, line=visit.access.line(incident.line))
 
 
-@router.post("/acknowledge/{number:int}")
+@router.post("/acknowledge/{number:id}")
 def acknowledge_one(visit: LinesVisit, number: int, _: Form) -> Response:
     access = visit.access
     with visit.context.db.write() as tx:
@@ -72,13 +72,15 @@ def mute(visit: LinesVisit, key: str, form: Form) -> Response:
     return visit.go_to("line", key)
 
 
-@router.post("/done/{number:int}")
+@router.post("/done/{number:id}")
 def mark_done(visit: BacklogVisit, number: int, form: Form) -> Response:
     with visit.context.db.write() as tx:
-        entry = visit.access.entry(tx, number)
-        # Whoever pressed the button has not dealt with a call that came after their page was drawn.
-        is_news = not entry.closed_at and form.get("calls") != str(len(misses_of(tx, [entry])[entry.id]))
-        if not is_news:
-            entries.close(tx, [entry.id], by=visit.access.name, note=form.get("note"), now=visit.now)
+        entry, name, did = visit.access.entry(tx, number), visit.access.name, "done"
+        if entry.closed_at and entry.closed_by != name:
+            did = "was-done"
+        elif not entry.closed_at and form.get("calls") != str(len(misses_of(tx, [entry])[entry.id])):
+            did = "rang-again"  # after the page was drawn, so whoever pressed has not dealt with that call
+        else:
+            entries.close(tx, [entry.id], by=name, note=form.get("note"), now=visit.now)
     back = {"line": visit.asked("line"), "page": visit.asked_number("page")}
-    return visit.go_to("backlog", **back, did="rang-again" if is_news else "done")
+    return visit.go_to("backlog", **back, did=did)

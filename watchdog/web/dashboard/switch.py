@@ -1,6 +1,8 @@
 """The kill switch: show the difference, then make exactly the change that was shown."""
 
+from collections import defaultdict
 from dataclasses import astuple
+from threading import Lock
 
 from fastapi import APIRouter, Response
 
@@ -14,6 +16,8 @@ from watchdog.store import bypasses
 from watchdog.web.dashboard.visit import Form, LinesVisit, Visit
 
 router = APIRouter()
+# A second tap waits for the first, and is then told how that ended.
+_flipping = defaultdict[str, Lock](Lock)
 
 
 @router.get("/bypass/{key}")
@@ -23,7 +27,9 @@ def ask_to_bypass(visit: LinesVisit, key: str) -> Response:
 
 @router.post("/bypass/{key}")
 def bypass(visit: LinesVisit, key: str, form: Form) -> Response:
-    return _bypass(visit, visit.access.line(key), form.get("seen", ""))
+    line = visit.access.line(key)
+    with _flipping[key]:
+        return _bypass(visit, line, form.get("seen", ""))
 
 
 @router.get("/by-hand/{key}")
@@ -36,7 +42,7 @@ def ask_if_done_by_hand(visit: LinesVisit, key: str) -> Response:
 def done_by_hand(visit: LinesVisit, key: str, _: Form) -> Response:
     line = visit.access.line(key)
     try:
-        switch.record_manual(visit.context, line, visit.access.name)
+        switch.record_manual(visit.context, line, visit.access.person)
     except UserError as error:
         return visit.show("not_switched", 409, line=line, error=error)
     return visit.go_to("line", key, did="bypassed")
@@ -49,15 +55,20 @@ def ask_to_restore(visit: LinesVisit, key: str) -> Response:
 
 @router.post("/restore/{key}")
 def restore(visit: LinesVisit, key: str, form: Form) -> Response:
-    return _restore(visit, visit.access.line(key), form.get("seen", ""))
+    line = visit.access.line(key)
+    with _flipping[key]:
+        return _restore(visit, line, form.get("seen", ""))
 
 
 def _bypass(visit: Visit, line: Line, agreed_to: str | None) -> Response:
     try:
         flip = switch.plan_bypass(visit.context, line, overwrite=bool(visit.asked("overwrite")))
+        with visit.context.db.read() as tx:
+            if (row := bypasses.in_force(tx, line.id)) and row.applied == flip.before == flip.after:
+                return visit.go_to("line", line.id, did="bypassed")
         if agreed_to != (seen := _seal(visit, flip)):
             return visit.show("bypass", _status(visit), line=line, flip=flip, seen=seen)
-        switch.bypass(visit.context, flip, visit.access.name)
+        switch.bypass(visit.context, flip, visit.access.person)
     except UserError as error:
         # Whatever stops a bypass, the callers are still waiting.
         return visit.show("by_hand", _status(visit), line=line, error=error, steps=by_hand.steps(line))
@@ -74,7 +85,7 @@ def _restore(visit: Visit, line: Line, agreed_to: str | None) -> Response:
         flip = switch.plan_restore(context, line, overwrite=overwrite, keep=keep)
         if agreed_to != (seen := _seal(visit, flip)):
             return visit.show("restore", _status(visit), line=line, flip=flip, seen=seen, steps=steps)
-        switch.restore(context, line, flip, visit.access.name)
+        switch.restore(context, line, flip, visit.access.person)
     except UserError as error:
         return visit.show("not_switched", _status(visit), line=line, error=error)
     if flip and flip.misses_the_agent:

@@ -61,7 +61,7 @@ def line(visit: LinesVisit, key: str) -> Response:
     return visit.show("line", line=chosen, page=page)
 
 
-@router.get("/incident/{number:int}")
+@router.get("/incident/{number:id}")
 def incident(visit: LinesVisit, number: int) -> Response:
     access = visit.access
     with visit.context.db.read() as tx:
@@ -76,7 +76,7 @@ def incident(visit: LinesVisit, number: int) -> Response:
     )
 
 
-@router.get("/incident/{number:int}/audio")
+@router.get("/incident/{number:id}/audio")
 def probe_audio(visit: LinesVisit, number: int) -> Response:
     with visit.context.db.read() as tx:
         if not (kept := recording(tx, visit.access.incident(tx, number))):
@@ -92,7 +92,7 @@ def backlog(visit: BacklogVisit) -> Response:
     return visit.show("backlog", found=found, only=only)
 
 
-@router.get("/voicemail/{number:int}")
+@router.get("/voicemail/{number:id}")
 def voicemail(visit: BacklogVisit, number: int) -> Response:
     """By its call. The voicemail's own link is never shown, since it would outlive this one."""
     with visit.context.db.read() as tx:

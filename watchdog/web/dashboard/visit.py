@@ -6,12 +6,14 @@ from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from hashlib import sha256
 from typing import Annotated
 from urllib.parse import parse_qsl, urlencode
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.convertors import IntegerConvertor, register_url_convertor
 
 from watchdog.jobs.context import Context
 from watchdog.reports.dashboard.access import Access, NotYoursError, Part, access_for
@@ -21,11 +23,17 @@ from watchdog.reports.views import render
 from watchdog.web.requests import PRIVATE, read_delivery
 
 MAX_FORM_BYTES = 1_000_000
-NOT_FOUND = "There is no such page", "It may have been removed, or this link may not open it."
 _POLICY = (
     "default-src 'none'; style-src 'sha256-{}'; img-src data:; media-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+
+
+class _RowId(IntegerConvertor):
+    regex = "[0-9]{1,9}"  # more may not fit a database's integer
+
+
+register_url_convertor("id", _RowId())
 
 
 class RefusedError(Exception):
@@ -40,12 +48,16 @@ class Visit:
     access: Access
     now: datetime
 
-    def url(self, *parts: object, **query: object) -> str:
+    @cached_property
+    def _home(self) -> str:
         """Relative, so that it holds under whatever host and path a proxy has given us."""
-        up = "../" * (self.request.scope["path"].count("/") - 2)
+        up = "../" * (self.request.scope["raw_path"].count(b"/") - 2)
+        return f"{up or './'}{self.access.link.token}"
+
+    def url(self, *parts: object, **query: object) -> str:
         path = "".join(f"/{part}" for part in parts)
         asked = urlencode({key: value for key, value in query.items() if value})
-        return f"{up or './'}{self.access.link.token}{path}{asked and '?'}{asked}"
+        return f"{self._home}{path}{asked and '?'}{asked}"
 
     def asked(self, name: str) -> str:
         return self.request.query_params.get(name, "")[:200].strip()
