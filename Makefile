@@ -11,6 +11,7 @@ $(INSTALLED): pyproject.toml requirements.lock requirements-dev.lock
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-deps -r requirements-dev.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q watchdog
 	touch $@
 
 demo: $(INSTALLED)
