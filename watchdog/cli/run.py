@@ -37,7 +37,7 @@ def run(
     if once:
         raise typer.Exit(_run_once(settings, stopped, as_json))
     from watchdog.daemon.lookout import Lookout
-    from watchdog.web.server import listen_on, serving
+    from watchdog.web.server import keep_pauses_short, listen_on, serving
 
     with (
         listen_on(host or settings.listen[0], port or settings.listen[1]) as listener,
@@ -46,6 +46,7 @@ def run(
         serving(daemon, listener),
         lookout.watching(),
     ):
+        keep_pauses_short()
         log.info(
             "Watching %s; listening on %s:%d.",
             count(len(settings.lines), "line"),
