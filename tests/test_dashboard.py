@@ -190,7 +190,7 @@ def test_with_the_vendors_unreachable_pages_are_served_and_the_switch_is_by_hand
     assert len(world.net.requests) == asked_so_far
 
     by_hand = visit(link).follow("Bypass the agent")
-    assert "Use the portal." in by_hand.text
+    assert ("Use the portal." in by_hand.text, f"<Dial>{STAFF}</Dial>" in by_hand.text) == (True, True)
     undo = by_hand.press("Yes, it has been switched").follow("Restore the agent")
     assert (world.status()["state"], "Undo it." in undo.text) == ("down", True)
     undo.press("Yes, end the bypass")

@@ -2,24 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from watchdog.config.settings import Line
 from watchdog.core.errors import UserError
-from watchdog.core.phones import as_dialled
 
 Spell = Callable[[str], str]
-
-
-def steps(line: Line) -> list[str]:
-    """In words for a front desk."""
-    spell = partial(as_dialled, country=line.country)
-    return [*at_the_carrier(line, spell), hear_staff(line, spell)]
-
-
-def undo_steps(line: Line) -> list[str]:
-    spell = partial(as_dialled, country=line.country)
-    return [*undo_at_the_carrier(line, spell), hear_the_agent(line, spell)]
 
 
 def staff_phones(line: Line, never_ring: Collection[str] = ()) -> list[str]:

@@ -10,9 +10,10 @@ from watchdog.config.settings import Line
 from watchdog.core.errors import UserError
 from watchdog.core.probe import Purpose
 from watchdog.probe.start import start_probe
-from watchdog.routing import by_hand, switch
+from watchdog.routing import switch
 from watchdog.routing.switch import Flip
-from watchdog.store import bypasses
+from watchdog.runbook.switch import Switch, switch_of
+from watchdog.store import bypasses, routes
 from watchdog.web.dashboard.visit import Form, LinesVisit, Visit
 
 router = APIRouter()
@@ -35,7 +36,7 @@ def bypass(visit: LinesVisit, key: str, form: Form) -> Response:
 @router.get("/by-hand/{key}")
 def ask_if_done_by_hand(visit: LinesVisit, key: str) -> Response:
     line = visit.access.line(key)
-    return visit.show("by_hand", line=line, error=None, steps=by_hand.steps(line))
+    return visit.show("by_hand", line=line, error=None, switch=_by_hand(visit, line))
 
 
 @router.post("/by-hand/{key}")
@@ -71,7 +72,7 @@ def _bypass(visit: Visit, line: Line, agreed_to: str | None) -> Response:
         switch.bypass(visit.context, flip, visit.access.person)
     except UserError as error:
         # Whatever stops a bypass, the callers are still waiting.
-        return visit.show("by_hand", _status(visit), line=line, error=error, steps=by_hand.steps(line))
+        return visit.show("by_hand", _status(visit), line=line, error=error, switch=_by_hand(visit, line))
     return visit.go_to("line", line.id, did="bypassed")
 
 
@@ -80,11 +81,11 @@ def _restore(visit: Visit, line: Line, agreed_to: str | None) -> Response:
     with context.db.read() as tx:
         if not (row := bypasses.open_on(tx, line.id)):
             return visit.go_to("line", line.id, did="not-bypassed")
-    steps = by_hand.undo_steps(line) if row.is_manual else []
+    by_hand = _by_hand(visit, line) if row.is_manual else None
     try:
         flip = switch.plan_restore(context, line, overwrite=overwrite, keep=keep)
         if agreed_to != (seen := _seal(visit, flip)):
-            return visit.show("restore", _status(visit), line=line, flip=flip, seen=seen, steps=steps)
+            return visit.show("restore", _status(visit), line=line, flip=flip, seen=seen, switch=by_hand)
         switch.restore(context, line, flip, visit.access.person)
     except UserError as error:
         return visit.show("not_switched", _status(visit), line=line, error=error)
@@ -95,6 +96,14 @@ def _restore(visit: Visit, line: Line, agreed_to: str | None) -> Response:
     with context.db.write() as tx:
         start_probe(tx, context, line, Purpose.MANUAL)
     return visit.go_to("line", line.id, did="restored")
+
+
+def _by_hand(visit: Visit, line: Line) -> Switch:
+    """The runbook's own steps."""
+    with visit.context.db.read() as tx:
+        return switch_of(
+            visit.access.settings, line, routes.proof_of(tx, line.id), bypasses.open_on(tx, line.id)
+        )
 
 
 def _seal(visit: Visit, flip: Flip | None) -> str:
