@@ -36,6 +36,7 @@ class Runner:
         self._executors = {name: ThreadPoolExecutor(pool.threads, name) for name, pool in POOLS.items()}
         self._running: dict[int, Claim] = {}
         self._results: dict[int, Result] = {}
+        self._in_doubt: set[int] = set()  # claimed in a commit that seemed to fail, but may have been made
         self._unfinished, self._counting = Counter[str](), threading.Lock()
         self._leased_at = context.clock.now()  # no lease of ours is older
         self._refused_at: datetime | None = None
@@ -94,14 +95,17 @@ class Runner:
         now = self._context.clock.now()
         renews = bool(running) and abs(now - self._leased_at) >= RENEW_EVERY
         claimed = []
-        if results or renews or self._has_work(running, now):
+        if results or renews or self._in_doubt or self._has_work(running, now):
             with self._context.db.write() as tx:  # record what has finished and claim what is due, at once
                 now = self._context.clock.now()
+                jobs.give_back(tx, self._in_doubt, self._name, now)
                 for job_id, result in results.items():
                     self._record(tx, self._running[job_id], result, now)
                 if renews:
                     jobs.renew_leases(tx, self._name, now + LEASE)
                 claimed = [] if self._stopping else self._claim(tx, running, now)
+                self._in_doubt.update(job.id for job in claimed)
+            self._in_doubt.clear()
             if renews or not running:
                 self._leased_at = now
         for job_id in results:
@@ -122,6 +126,7 @@ class Runner:
 
     def _claim(self, tx: Session, running: list[Claim], now: datetime) -> list[Claim]:
         free, claimed = _with_a_free_thread(running), []
+        in_hand = {job.id for job in running}  # due again, if another copy took one over while we were away
         abandoned, with_work = jobs.outlook(tx, now, free)
         # After the database was away, give the other copies time to renew their leases.
         if abandoned and not (self._refused_at and abs(now - self._refused_at) < 2 * RENEW_EVERY):
@@ -133,6 +138,7 @@ class Runner:
                 busy = [peer for peer, count in taken.items() if count >= pool.per_peer]
                 limit, chosen = min(room, max(pool.per_peer, 4)), []
                 due = jobs.claimable(tx, now, name, limit=limit, busy=busy, only=self._only)
+                due = [job for job in due if job.id not in in_hand]
                 more = len(due) == limit
                 for job in due:
                     if taken[job.peer] < pool.per_peer:

@@ -83,7 +83,8 @@ _OURS = _job.leased_by == bindparam("owner")  # not if we stalled past the lease
 _LEASE = update(_JOBS).where(_THIS).values(due_at=None, leased_by=bindparam("owner"), claimed_at=_NOW)
 _RENEW = update(_JOBS).where(_OURS, _job.leased_until.is_not(None))
 _ABANDONED = _job.leased_until <= _NOW
-_FREE = update(_JOBS).where(_ABANDONED).values(due_at=_NOW, leased_until=None, leased_by=None)
+_FREE = update(_JOBS).values(due_at=_NOW, leased_until=None, leased_by=None)
+_FREE_ABANDONED, _GIVE_BACK = _FREE.where(_ABANDONED), _FREE.where(_THIS, _OURS)
 _DELETE = delete(_JOBS).where(_THIS, _OURS, _job.due_at.is_(None))
 _AGAIN_AT = bindparam("again_at", type_=_job.due_at.type)
 _RELEASE = (
@@ -156,7 +157,12 @@ def renew_leases(tx: Session, owner: str, until: datetime) -> None:
 
 
 def free_abandoned(tx: Session, now: datetime) -> None:
-    tx.connection().execute(_FREE, {"now": now})
+    tx.connection().execute(_FREE_ABANDONED, {"now": now})
+
+
+def give_back(tx: Session, job_ids: Collection[int], owner: str, now: datetime) -> None:
+    if job_ids:
+        tx.connection().execute(_GIVE_BACK, [{"job": each, "owner": owner, "now": now} for each in job_ids])
 
 
 def space_out(tx: Session, kind: str, now: datetime, times: Iterable[datetime]) -> None:
