@@ -93,6 +93,26 @@ def test_a_machine_that_was_asleep_takes_up_the_new_time(world, machine):
     assert world.post_event(retell_event(world.clock.now())).status_code == 200
 
 
+def test_a_machine_that_wakes_before_its_network_is_not_said_to_be_wrong(world, machine):
+    world.without_probes().poll_every("1h").start().wait("1m")
+    with vendors_out_of_reach(world):
+        machine.sleep("3h")
+        world.expect_no_page(during="20s")
+    world.expect_no_page(during="1m")
+    assert world.daemon.clock.now() == world.clock.now()
+
+
+@pytest.mark.parametrize("has_a_prober", [True, False])
+def test_a_machine_that_polls_nobody_takes_up_the_new_time_too(world, machine, has_a_prober):
+    del world.line["telephony"], world.line["agent"], world.config["accounts"]["platform"]
+    if not has_a_prober:
+        del world.config["accounts"]
+    world.start().pages_during("2m")
+    machine.sleep("3h")
+    world.expect_no_page(during="20s")
+    assert world.daemon.clock.now() == world.clock.now()
+
+
 @pytest.mark.parametrize("error", [YEAR, -50 * YEAR])
 def test_a_start_in_a_wrong_year_that_nobody_can_dispute_loses_and_strands_nothing(world, machine, error):
     world.start().ring()

@@ -22,7 +22,7 @@ CLOSE_ENOUGH = timedelta(seconds=30)  # as much as the search for a call that we
 # Between one run and the next.
 A_RESTART, A_ROUND_OF_CRON, A_LEAP = timedelta(minutes=1), timedelta(minutes=15), timedelta(days=1)
 HEARD_LATELY = timedelta(hours=1)
-MOST_ASKED, ASK_SECONDS = 3, 3
+MOST_ASKED, ASK_SECONDS, ASK_AGAIN_SECONDS = 3, 3, 30
 _TOPIC = "clock"
 
 
@@ -31,6 +31,7 @@ class Timekeeper:
         self._context, self._clock = context, clock
         self._heard: dict[str, tuple[datetime, float]] = {}  # by account: the time, and at what uptime
         self._machines_error = timedelta(0)
+        self._asked_at = clock.machine.uptime()
         self._is_known_wrong = self._doubts = False
 
     def before_work(self) -> None:
@@ -46,18 +47,18 @@ class Timekeeper:
             return
         self._ask()
         # Until a vendor says otherwise, time has not run backwards.
-        unvouched = max(now, seen_at) if self._context.settings.polled_accounts else now
-        self.set_to(self._right_time() or unvouched)
+        self.set_to(self._right_time() or max(now, seen_at))
 
     def correction(self) -> timedelta | None:
         """What the vendors show that our time needs, if anything."""
         self._listen()
-        if abs(self._clock.machine_is_ahead_by - self._machines_error) > A_JUMP:
+        if self._has_just_jumped():
             self._machines_error = self._clock.machine_is_ahead_by
+            log.warning("The machine's clock has jumped, or the machine was asleep.")
             self._heard.clear()  # a machine that was asleep has missed some uptime
             self._ask()
-        elif self._error():
-            self._ask()  # one reply is not enough
+        elif self._error() or self._is_time_to_ask_again():  # one reply is not enough
+            self._ask()
         return self._error()
 
     def set_to(self, moment: datetime) -> None:
@@ -80,21 +81,31 @@ class Timekeeper:
         self._machines_error = self._clock.machine_is_ahead_by
 
     def report(self) -> None:
-        """Tell the operators once that the machine's clock is wrong, and once that it is right."""
+        """Tell the operators once that vendors show the machine's clock wrong, and once that it is right."""
         context, error = self._context, self._clock.machine_is_ahead_by
         if self._doubts and self._machine_is_vouched_for():
             with context.db.write() as tx:
                 clock_doubt.end(tx)
             self._doubts = False
         is_wrong = abs(error) > (A_JUMP if self._is_known_wrong else CLOSE_ENOUGH)
-        if is_wrong == self._is_known_wrong or not (is_wrong or self._machine_is_vouched_for()):
+        if is_wrong == self._is_known_wrong or self._has_just_jumped() or not self._vendors_times():
             return
-        bulletin = _news(error, is_wrong=is_wrong, is_vouched=self._right_time() is not None)
+        if is_wrong == self._machine_is_vouched_for():
+            return
+        bulletin = _news(error, is_wrong=is_wrong)
         log.warning(bulletin.title)
         with context.db.write() as tx:
             if bool(told.exchange(tx, _TOPIC, {"wrong"} if is_wrong else set())) != is_wrong:
                 announce(tx, context.settings, context.settings.operators, bulletin, self._clock.now())
         self._is_known_wrong = is_wrong
+
+    def _has_just_jumped(self) -> bool:
+        return abs(self._clock.machine_is_ahead_by - self._machines_error) > A_JUMP
+
+    def _is_time_to_ask_again(self) -> bool:
+        """A machine may wake before its network does."""
+        is_unsettled = abs(self._machines_error) > A_JUMP and not self._vendors_times()
+        return is_unsettled and self._clock.machine.uptime() - self._asked_at >= ASK_AGAIN_SECONDS
 
     def _listen(self) -> None:
         for account, source in self._context.vendors.sources.items():
@@ -110,7 +121,12 @@ class Timekeeper:
             with suppress(OutsideError):
                 self._context.vendors.sources[account].list_calls(now, None, now)
 
-        now, accounts = self._clock.now(), sorted(self._context.settings.polled_accounts)[:MOST_ASKED]
+        settings, now, self._asked_at = (
+            self._context.settings,
+            self._clock.now(),
+            self._clock.machine.uptime(),
+        )
+        accounts = sorted(settings.polled_accounts or settings.accounts)[:MOST_ASKED]
         asking = [threading.Thread(target=ask, args=[each], daemon=True) for each in accounts]
         for thread in asking:
             thread.start()
@@ -128,7 +144,7 @@ class Timekeeper:
 
     def _right_time(self) -> datetime | None:
         """One vendor that agrees with the machine, or with us, is enough. None if none has said."""
-        if self._machine_is_vouched_for():
+        if self._machine_is_vouched_for() or not self._context.settings.accounts:  # nobody could ever say
             return self._clock.machine.now()
         now = self._clock.now()
         if (nearest := min(self._vendors_times(), key=lambda each: abs(each - now), default=None)) is None:
@@ -144,17 +160,13 @@ class Timekeeper:
         return change if abs(change) > A_JUMP else None
 
 
-def _news(error: timedelta, *, is_wrong: bool, is_vouched: bool) -> Bulletin:
+def _news(error: timedelta, *, is_wrong: bool) -> Bulletin:
     if not is_wrong:
         return Bulletin("WATCHDOG: its machine's clock is right again", "There is nothing to do.")
-    meanwhile = (
-        "The watchdog goes by the vendors' time instead."
-        if is_vouched
-        else "No vendor has confirmed the new time, so the watchdog goes on from the old one."
-    )
     return Bulletin(
         f"WATCHDOG: its machine's clock is {span(abs(error))} {_way(error, 'fast', 'slow')}",
-        f"{meanwhile} Callers notice nothing. Put the clock right: commands such as `watchdog mute` use it.",
+        "The watchdog goes by the vendors' time instead. Callers notice nothing. Put the clock right:"
+        " commands such as `watchdog mute` use it.",
     )
 
 
