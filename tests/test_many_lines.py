@@ -95,6 +95,30 @@ def test_a_number_that_loses_its_agent_does_not_wait_for_its_turn(fleet):
     assert {line for kind, line, _ in fleet.looks if kind is Kind.PROVE_ROUTE} == {"b"}
 
 
+def test_a_list_that_cannot_be_read_for_a_while_is_no_change_to_every_line(fleet):
+    fleet.start().wait("6m")
+    fleet.looks.clear()
+    fleet.refuse("IncomingPhoneNumbers", 403)
+    fleet.wait("5m")
+    fleet.net.set_fault("unbound-number", fleet.phones["b"])
+
+    fleet.expect_page("DOWN", "b", within="5m")
+    fleet.refuse("IncomingPhoneNumbers", None)
+    fleet.wait("5m")
+    assert {line for kind, line, _ in fleet.looks if kind is Kind.PROVE_ROUTE} == {"b"}
+
+
+@pytest.mark.parametrize("kind", [Kind.AUDIT, Kind.PROVE_ROUTE])
+def test_a_start_brings_back_work_that_a_copy_on_an_older_config_dropped(fleet, kind):
+    fleet.start().wait("1s")
+    fleet.looks.clear()
+    fleet.sql(f"DELETE FROM jobs WHERE kind = '{kind}'")
+    fleet.restart()
+    fleet.wait("1s")
+
+    assert sorted(line for done, line, _ in fleet.looks if done is kind) == sorted(LINES)
+
+
 def test_a_schedule_that_cannot_be_met_names_its_limit_and_the_remedy(world):
     def tightest(**calls_a_day):
         settings = load_settings(world.save().config_file)

@@ -1,12 +1,14 @@
 """Which lines a start, or a change of the config, looks at afresh, and how fast."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from hashlib import sha256
 from importlib.metadata import version
 
 from sqlmodel import Session
 
 from watchdog.config.settings import Line
+from watchdog.core.observation import Check
+from watchdog.incidents.retire import checks_on
 from watchdog.jobs import pace
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
@@ -41,7 +43,7 @@ def ask_for_looks(tx: Session, context: Context, lines: Collection[Line]) -> Non
 
 
 def _to_look_at(tx: Session, context: Context, lines: Collection[Line]) -> list[Line]:
-    """Those whose settings or release have changed, and the others that have waited longest.
+    """Those with new settings, a new release or a job missing, and the others that have waited longest.
 
     The rest lose nothing: their jobs are stored, and outlast a restart.
     """
@@ -53,7 +55,16 @@ def _to_look_at(tx: Session, context: Context, lines: Collection[Line]) -> list[
         line.id: sha256(f"{shared}{[accounts[name] for name in line.accounts]}{line!r}".encode()).hexdigest()
         for line in lines
     }
+    for line_id in _lacking_a_job(tx, context, lines):
+        before.pop(line_id, None)
     chosen = [line_id for line_id, digest in digests.items() if before.get(line_id) != digest]
     chosen += [line_id for line_id, digest in before.items() if digests.get(line_id) == digest][:REFRESHED]
     started.note(tx, {line_id: digests[line_id] for line_id in chosen}, context.clock.now())
     return [settings.lines[line_id] for line_id in chosen]
+
+
+def _lacking_a_job(tx: Session, context: Context, lines: Collection[Line]) -> Iterator[str]:
+    """A copy that was still on an older config has dropped the work that it saw no need for."""
+    for kind, check in ((Kind.AUDIT, Check.AUDIT), (Kind.PROVE_ROUTE, Check.ROUTE)):
+        stored = jobs.subjects_of(tx, kind)
+        yield from (line.id for line in lines if line.id not in stored and check in checks_on(context, line))

@@ -8,7 +8,7 @@ from watchdog.config.settings import Settings
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, proof_peer, request_proof
-from watchdog.routing.watch import is_swept, listing_of, look_every, shared_lookout
+from watchdog.routing.watch import has_changed, is_swept, listing_of, look_every, shared_lookout
 from watchdog.store import glance, routes
 from watchdog.store.routes import StoredProof
 
@@ -30,7 +30,7 @@ def sweep_routes(context: Context, account: str) -> datetime | None:
     with context.db.read() as tx:
         proved = glance.by_line(tx, listings, StoredProof.line, StoredProof.listing)
     # One that has no listing has a proof on its way.
-    if changed := [key for key, row in proved.items() if row.listing not in ("", listings[key])]:
+    if changed := [key for key, row in proved.items() if has_changed(listings[key], since=row.listing)]:
         with context.db.write() as tx:
             routes.clear_listings(tx, changed)
             for line_id in changed:

@@ -1,6 +1,6 @@
 """The daemon proves each route every few minutes, and tells of what has changed."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from hashlib import sha256
 from weakref import WeakKeyDictionary
@@ -39,6 +39,7 @@ _OUTAGES = {
     "unbound-number": (Cause.UNBOUND_NUMBER, Layer.PLATFORM),
     "wrong-agent": (Cause.WRONG_AGENT, Layer.PLATFORM),
 }
+_UNREAD = "?"
 
 _readings: WeakKeyDictionary[Vendors, Readings] = WeakKeyDictionary()
 
@@ -88,18 +89,27 @@ def shared_lookout(context: Context, fresh_since: datetime) -> Lookout:
 
 
 def listing_of(lookout: Lookout, line: Line) -> str:
-    """A digest of what the reads that a whole account shares say of the line."""
-    said: list[object] = []
-    if account := line.telephony:
-        with suppress(OutsideError):
-            said.append(lookout.is_suspended(account))
-        with suppress(OutsideError):
-            said.append(number := lookout.number_of(line))
-            said.append(number and lookout.entry(account, number))
-    if line.agent.account:
-        with suppress(OutsideError):
-            said.append(lookout.bindings(line.agent.account).get(line.agent_number))
-    return sha256(ascii(said).encode()).hexdigest()
+    """A digest of what each read that a whole account shares says of the line."""
+    twilio, platform = line.telephony, line.agent.account
+    reads: list[Callable[[], object]] = [
+        lambda: twilio and lookout.is_suspended(twilio),
+        lambda: lookout.number_of(line),
+        lambda: twilio and (number := lookout.number_of(line)) and lookout.entry(twilio, number),
+        lambda: platform and lookout.bindings(platform).get(line.agent_number),
+    ]
+    return " ".join(map(_digest_of, reads))
+
+
+def has_changed(listing: str, since: str) -> bool:
+    """A read that fails is no change, or one bad reply would have every line of the account proved."""
+    return any(now not in (_UNREAD, then) for now, then in zip(listing.split(), since.split(), strict=False))
+
+
+def _digest_of(read: Callable[[], object]) -> str:
+    try:
+        return sha256(ascii(read()).encode()).hexdigest()[:16]
+    except OutsideError:
+        return _UNREAD
 
 
 def changed_on_purpose(tx: Session, line: Line, text: str, now: datetime) -> None:
