@@ -9,8 +9,9 @@ from sqlmodel import Session
 
 from watchdog.config.load import load_settings
 from watchdog.daemon.daemon import Daemon
+from watchdog.jobs import receipts
 from watchdog.jobs.kinds import Kind
-from watchdog.jobs.queue import enqueue
+from watchdog.jobs.queue import enqueue, key
 from watchdog.jobs.runner import LEASE, Runner
 
 
@@ -85,3 +86,20 @@ def test_a_job_that_another_copy_took_over_is_not_claimed_while_it_still_runs_he
         cut_off.settle()
 
     assert (len(runs), world.sql("SELECT key FROM jobs")) == (2, [])
+
+
+def test_a_send_is_recorded_before_another_copy_can_have_its_job(world, context):
+    tries = []
+
+    def refused_at_first(_):
+        tries.append(world.sql("SELECT leased_by IS NOT NULL FROM jobs"))
+        if not tries[1:]:
+            raise OperationalError(None, None, OSError("the database system is shutting down"))
+
+    ask(context)
+    with running(
+        context, lambda *_: receipts.record(context, key(Kind.ESCALATE, 1), refused_at_first)
+    ) as runner:
+        runner.settle()
+
+    assert (tries, context.receipts) == ([[(True,)], [(True,)]], {})

@@ -10,10 +10,10 @@ from watchdog.capture.notice_wording import word_notice
 from watchdog.config.settings import Line, Notices
 from watchdog.core.backlog import Why
 from watchdog.core.errors import OutsideError
+from watchdog.jobs import receipts
 from watchdog.jobs.context import Context, per_line
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, key
-from watchdog.outbox import receipts
 from watchdog.outbox.facts import BEFORE_IT_WAS_NOTICED
 from watchdog.outbox.notify import notify
 from watchdog.store import backlog, incidents, links

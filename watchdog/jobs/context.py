@@ -25,7 +25,7 @@ class Context:
     started_at: datetime
     serving: bool  # a daemon with its HTTP server up, rather than a command that will soon exit
     ailment: Callable[[], Ailment | None] = lambda: None  # what is wrong with the database
-    receipts: dict[str, Callable[[Session], None]] = field(default_factory=dict)  # see outbox/receipts.py
+    receipts: dict[str, Callable[[Session], None]] = field(default_factory=dict)  # see receipts.py
 
 
 # Takes the job's subject, and returns when to run again, if ever. It may be run twice for one request,

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlmodel import Session
 
 from watchdog.core.errors import OutsideError
+from watchdog.jobs import receipts
 from watchdog.jobs.context import Context, Handler
 from watchdog.jobs.kinds import POLICIES, POOLS, Kind
 from watchdog.store import jobs
@@ -92,6 +93,9 @@ class Runner:
     def _dispatch(self) -> None:
         results = self._results.copy()
         running = [job for job in self._running.values() if job.id not in results]
+        for job_id, result in results.items():
+            if isinstance(result, OperationalError):  # or the copy that tries it next would send it again
+                receipts.catch_up(self._context, self._running[job_id].key)
         now = self._context.clock.now()
         renews = bool(running) and abs(now - self._leased_at) >= RENEW_EVERY
         claimed = []

@@ -7,8 +7,10 @@ from sqlmodel import Session
 from watchdog.config.settings import Settings
 from watchdog.core.errors import OutsideError
 from watchdog.core.incident import News
+from watchdog.jobs import receipts
 from watchdog.jobs.context import Context
-from watchdog.outbox import receipts
+from watchdog.jobs.kinds import Kind
+from watchdog.jobs.queue import key
 from watchdog.outbox.facts import gather
 from watchdog.outbox.message import Message
 from watchdog.outbox.notify import notify
@@ -24,7 +26,7 @@ PAGE_SCOPE = "page"
 
 
 def send_pages(context: Context, batch: str) -> datetime | None:
-    receipts.catch_up(context, batch)
+    receipts.catch_up(context, key(Kind.SEND_PAGE, batch))
     with context.db.write() as tx:
         now = context.clock.now()
         if not (waiting := _still_wanted(tx, context.settings, batch, now)):
@@ -128,4 +130,4 @@ def _write(context: Context, bundle: Bundle, message: Message) -> None:
         for page in pages.waiting_in(tx, first.batch):
             page.error = page.failing_since = None
 
-    receipts.record(context, first.batch, receipt)
+    receipts.record(context, key(Kind.SEND_PAGE, first.batch), receipt)

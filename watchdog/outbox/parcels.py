@@ -8,10 +8,10 @@ from sqlmodel import Session
 from watchdog.config.settings import OnTimeout, Relay
 from watchdog.core.call import Origin
 from watchdog.core.errors import OutsideError
+from watchdog.jobs import receipts
 from watchdog.jobs.context import Context
 from watchdog.jobs.kinds import Kind
 from watchdog.jobs.queue import enqueue, key
-from watchdog.outbox import receipts
 from watchdog.outbox.post import Letter, post
 from watchdog.store import calls, events, parcels
 from watchdog.store.calls import StoredCall

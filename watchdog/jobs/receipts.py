@@ -1,4 +1,4 @@
-"""Send, then record. If the database refuses the record, the next try makes it, and does not send again."""
+"""Send, then record. If the database refuses the record, it is made later, and nothing is sent again."""
 
 from collections.abc import Callable
 
@@ -8,6 +8,7 @@ from watchdog.jobs.context import Context
 
 
 def record(context: Context, job: str, receipt: Callable[[Session], None]) -> None:
+    """`job` is the key of the job that is running."""
     context.receipts[job] = receipt
     catch_up(context, job)
 
