@@ -271,6 +271,8 @@ def test_while_bypassed_only_a_daily_reminder_is_sent(world):
     world.net.set_fault("unbound-number")
     world.ring(after="1h")
     world.expect_no_page(during="23h")
+    shown = world.status()
+    assert (shown["next_probe_at"], shown["silence_page_at"]) == (None, None)
     world.expect_page("still bypassing", "Front desk bypassed", within="61m")
     world.restart(after="1m")
     world.expect_no_page(during="23h")

@@ -20,6 +20,7 @@ from watchdog.core.probe import Verdict
 from watchdog.core.route import IfDown
 from watchdog.core.words import local_time, span
 from watchdog.probe.cost import monthly_cost
+from watchdog.probe.target import number_to_dial
 from watchdog.reports.incidents import IncidentReport, describe_all
 from watchdog.reports.leftovers import leftovers
 from watchdog.reports.probes import ProbeReport, describe_probe
@@ -131,6 +132,8 @@ def line_statuses(tx: Session, settings: Settings, lines: Sequence[Line], now: d
     def described(line: Line, proof: _Proof) -> LineStatus:
         due, audit, route = deadlines.get(line.id), audits.get(line.id), routes.get(line.id)
         bypass = switched.get(line.id)
+        is_probed = not bypass or number_to_dial(tx, line, now)
+        may_be_silent = bypass and bypass.stage is Stage.ON
         return LineStatus(
             line=line.id,
             name=line.name,
@@ -140,8 +143,8 @@ def line_statuses(tx: Session, settings: Settings, lines: Sequence[Line], now: d
             incidents=ongoing[line.id],
             last_call_at=proof.last_call_at,
             last_probe=describe_probe(proof.verdict) if proof.verdict else None,
-            next_probe_at=due.planned_probe_at if due else None,
-            silence_page_at=due.silence_page_at if due else None,
+            next_probe_at=due.planned_probe_at if due and is_probed else None,
+            silence_page_at=due.silence_page_at if due and not may_be_silent else None,
             learning=due is None or due.learning,
             monthly_probe_cost=monthly_cost(settings, line),
             findings=audit.findings if audit else None,
