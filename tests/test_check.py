@@ -119,6 +119,14 @@ def test_a_line_that_cannot_be_switched_from_here_needs_its_carriers_steps(world
     assert world.report("check")[0]["warnings"] == []
 
 
+def test_a_forwarded_line_at_twilio_is_told_of_both_ways_to_a_switch(world):
+    del world.config["public_url"], world.line["fallback"]
+    world.net.trunk(world.net.number(world.phone).trunk_sid).disaster_recovery_url = ""
+    runbook = world.cli("check", "--json").json()[0]["items"][-1]
+    assert runbook["outcome"] == "fail"
+    assert "Set fallback.ring, or give the phone company's steps" in runbook["evidence"]
+
+
 def test_monitoring_fails_when_the_probes_asked_for_cannot_all_be_placed(world):
     world.line["probe"] = {"every": "1m", "always_full": True}
     for each in range(3):

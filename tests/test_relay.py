@@ -276,6 +276,14 @@ def test_events_that_are_owed_follow_their_line_when_it_is_renamed(world):
     assert (world.cli("backlog", "replay", "dental").code, names(world)) == (0, ["call_analyzed"])
 
 
+def test_a_period_with_only_a_probe_says_why_nothing_is_replayed(world):
+    world.config["accounts"]["twilio"]["probe_from"] = world.net.probe_from
+    world.start().wait("3m")
+    refused = world.cli("backlog", "replay", "clinic", "--since", "1h", "--yes")
+    assert [call["origin"] for call in world.report("calls")] == ["probe"]
+    assert (refused.code, "Probes" in refused.err) == (2, True)
+
+
 def test_a_call_that_was_replayed_is_not_rebuilt_as_well(world):
     world.poll_every("1m").start().ring()
     world.wait("2m")

@@ -264,8 +264,9 @@ def _runbook(settings: Settings, line: Line, proof: Proof | None) -> Verdict:
         "the phone company's steps": Place.CARRIER in exact,
     }
     if not (known := [way for way, is_known in ways.items() if is_known]):
-        if not line.is_forwarded and any(way.place is Place.TWILIO for way in switch.by_hand):
-            return FAIL, "The switch has no staff number to send callers to. Set fallback.ring."
+        if any(way.place is Place.TWILIO for way in switch.by_hand):
+            other = ", or give the phone company's steps in forwarding_off" * line.is_forwarded
+            return FAIL, f"The switch has no staff number to send callers to. Set fallback.ring{other}."
         return (
             FAIL,
             "The line cannot be switched from here. Give the phone company's steps in forwarding_off.",

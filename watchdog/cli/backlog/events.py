@@ -145,7 +145,8 @@ def _calls(
         raise UserError("The period ends before it begins.", fix="Check --since and --until.")
     if not (rows := calls_to_replay(context, line, start, end)):
         raise UserError(
-            f"No call of {line.id} is stored for that period.", fix="`watchdog calls` lists them."
+            f"No call of {line.id} in that period can be replayed.",
+            fix="`watchdog calls` lists them. Probes, and calls that the platform never saw, are left out.",
         )
     now = context.clock.now()
     shown = [f"{local_time(row.at, line.timezone, now=now)}  {row.vendor_id}" for row in rows]
