@@ -55,12 +55,16 @@ def write_config(folder: Path, lines: int, port: int, outside: int) -> Path:
             "retell": {"provider": "retell", "api_key": KEY, "base_url": f"http://127.0.0.1:{outside}"}
         },
         # A person for each outage, since one person's pages would be summed up.
-        "people": {f"person{n}": {"notify": f"json://127.0.0.1:{outside}/page"} for n in range(PAGES)},
-        "on_call": {f"policy{n}": [{"notify": f"person{n}"}] for n in range(PAGES)},
+        # The busy lines' pages are not timed: a real call that is replayed repeats its failures.
+        "people": {
+            f"person{n}": {"notify": f"json://127.0.0.1:{outside}/{'page' if n < PAGES else 'other'}"}
+            for n in range(lines)
+        },
+        "on_call": {f"policy{n}": [{"notify": f"person{n}"}] for n in range(lines)},
         "public_url": PUBLIC_URL,
         "defaults": {"timezone": "America/New_York", "country": "US", "agent": {"account": "retell"}},
         "lines": {
-            f"line{line}": {"public_number": number(line), "on_call": f"policy{line % PAGES}"}
+            f"line{line}": {"public_number": number(line), "on_call": f"policy{line}"}
             for line in range(lines)
         },
     }
@@ -142,6 +146,7 @@ def running(command: list[str], port: int) -> Iterator[None]:
 def milliseconds_to_page(port: int, lines: range) -> list[float]:
     delays = []
     for line in lines:
+        assert pages.empty(), "A page came that no event had asked for."
         began = time.perf_counter()
         send(port, [event(line, 1, "no_valid_payment")])
         delays.append((pages.get(timeout=30) - began) * 1000)

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
@@ -33,10 +34,20 @@ def test_every_event_of_a_flood_is_read_once_it_is_over(world):
         == [200] * 30
     )
     world.daemon.runner.settle()
-    assert len(world.calls()) <= 2
+    assert not world.calls()
 
-    world.wait("10s")
+    world.wait("1s")
     assert len(world.calls()) == 20
+
+
+def test_a_flood_that_goes_on_holds_an_event_back_for_a_minute_at_most(world):
+    for second in range(61):
+        assert not world.calls()
+        world.clock.move_to(START + timedelta(seconds=second))
+        flood(world, [retell_event(START, "call_analyzed", f"call_{second}_{n}") for n in range(4)])
+        world.daemon.runner.settle()
+
+    assert "call_0_0" in [call["seen_by"]["platform"] for call in world.calls()]
 
 
 def test_a_fatal_event_does_not_wait_behind_a_flood(world):

@@ -17,15 +17,16 @@ from watchdog.vendors.source import MalformedEvent
 log = logging.getLogger(__name__)
 
 BATCH = 50
-# More unread events than this within a second is a flood: they come faster than they can be read.
-FLOOD, SECOND = 200, timedelta(seconds=1)
+FLOOD, SECOND = 50, timedelta(seconds=1)  # more events than this in a second, for all accounts, is a flood
+LONGEST_WAIT = timedelta(minutes=1)  # for a flood to pass; a poll would have found the call by then
 Read = TypeVar("Read")
 
 
 def next_reading_at(tx: Session, account: str, now: datetime) -> datetime:
     """In a flood, storing comes first: a vendor gives up on a slow answer, but a stored event can wait."""
-    began_at = events.unread_came_at(tx, account, back=FLOOD)
-    return now + SECOND if began_at and timedelta(0) <= now - began_at < SECOND else now
+    recent = events.came_at(tx, back=FLOOD)
+    oldest = events.unread_since(tx, account) if recent and now - SECOND < recent <= now else None
+    return now + SECOND if oldest and now - oldest < LONGEST_WAIT else now
 
 
 def read_ahead(context: Context, account: str, bodies: Sequence[bytes]) -> None:
@@ -39,6 +40,9 @@ def read_events(context: Context, account: str) -> datetime | None:
     if (source := context.vendors.sources.get(account)) is None:
         return None
     with context.db.read() as tx:
+        now = context.clock.now()
+        if (later := next_reading_at(tx, account, now)) > now:
+            return later
         bodies = events.unread(tx, account, BATCH)
     is_behind, relays = len(bodies) == BATCH, account in context.settings.relaying_accounts
     reports = _each_alone(source.read_event, bodies)
@@ -61,7 +65,7 @@ def read_events(context: Context, account: str) -> datetime | None:
         events.mark_read(tx, {key: about[key].id if key in about else None for key in wanted})
         events.discard(tx, [event_id for event_id in bodies if event_id not in wanted])
         fetch_missing(tx, rows.values(), now, patient=True)
-        return next_reading_at(tx, account, now) if is_behind else None
+        return now if is_behind else None
 
 
 def _each_alone(read: Callable[[bytes], Read], bodies: Mapping[int, bytes]) -> dict[int, Read]:

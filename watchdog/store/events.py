@@ -35,8 +35,8 @@ _UNREAD = (col(RawEvent.account) == bindparam("account"), col(RawEvent.read) == 
 _OLDEST_UNREAD = (
     select(RawEvent.id, RawEvent.body).where(*_UNREAD).order_by(col(RawEvent.id)).limit(bindparam("limit"))
 )
-_NEWEST_UNREAD = select(RawEvent.received_at).where(*_UNREAD).order_by(col(RawEvent.id).desc())
-_UNREAD_BACK = _NEWEST_UNREAD.offset(bindparam("back")).limit(1)
+_UNREAD_SINCE = select(RawEvent.received_at).where(*_UNREAD).order_by(col(RawEvent.id)).limit(1)
+_CAME_AT = select(RawEvent.received_at).order_by(col(RawEvent.id).desc()).offset(bindparam("back")).limit(1)
 _MARK_READ = (
     update(RawEvent)
     .where(col(RawEvent.id) == bindparam("event"))
@@ -89,9 +89,13 @@ def unread(tx: Session, account: str, limit: int) -> dict[int, bytes]:
     return dict(tx.connection().execute(_OLDEST_UNREAD, {"account": account, "limit": limit}).all())
 
 
-def unread_came_at(tx: Session, account: str, *, back: int) -> datetime | None:
-    """When the unread event came that so many others have followed."""
-    return tx.connection().execute(_UNREAD_BACK, {"account": account, "back": back}).scalar()
+def unread_since(tx: Session, account: str) -> datetime | None:
+    return tx.connection().execute(_UNREAD_SINCE, {"account": account}).scalar()
+
+
+def came_at(tx: Session, *, back: int) -> datetime | None:
+    """When the event came that so many others have followed."""
+    return tx.connection().execute(_CAME_AT, {"back": back}).scalar()
 
 
 def mark_read(tx: Session, call_ids: Mapping[int, int | None]) -> None:
