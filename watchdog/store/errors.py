@@ -63,6 +63,14 @@ _ROW = LoggedError
 _PUSHED = col(_ROW.topic).is_(None)
 _NEWEST_FIRST = select(_ROW).order_by(col(_ROW.at).desc(), col(_ROW.id).desc())
 _CLEAR = delete(_ROW).where(col(_ROW.call_id).in_(bindparam("ids", expanding=True)))
+_OTHER = aliased(_ROW)
+_IS_ECHO = exists().where(
+    *(getattr(_OTHER, name) == getattr(_ROW, name) for name in ("line", "vendor_id", "step")),
+    col(_OTHER.topic).is_(None),
+)
+_DROP_ECHOES = delete(_ROW).where(
+    col(_ROW.vendor_id).in_(bindparam("ids", expanding=True)), ~_PUSHED, _IS_ECHO
+)
 _COUNTS = col(_ROW.path).not_in(UNTOLD)
 # An agent that tries a tool five times has failed one caller.
 _TIMES = func.count(func.distinct(func.coalesce(_ROW.call_id, -col(_ROW.id))))
@@ -74,11 +82,8 @@ def clear_calls(tx: Session, call_ids: Collection[int]) -> None:
 
 def drop_echoes(tx: Session, vendor_ids: Collection[str]) -> None:
     """Where a workflow and a call's record tell of the same step, keep the workflow's: it knows why."""
-    pushed = aliased(_ROW)
-    same = (getattr(pushed, name) == getattr(_ROW, name) for name in ("line", "vendor_id", "step"))
-    is_echo = exists().where(*same, col(pushed.topic).is_(None))
     tx.flush()
-    tx.exec(delete(_ROW).where(col(_ROW.vendor_id).in_(vendor_ids), ~_PUSHED, is_echo))
+    tx.connection().execute(_DROP_ECHOES, {"ids": list(vendor_ids)})
 
 
 def with_key(tx: Session, line: str, key: str) -> LoggedError | None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import Index, UniqueConstraint, func, update
+from sqlalchemy import Index, UniqueConstraint, bindparam, func, update
 from sqlmodel import Field, Session, col, select
 
 from watchdog.store.columns import word_column
@@ -46,14 +46,17 @@ class Parcel(Row, table=True):
 
 STUCK = (State.PARKED, State.TIMED_OUT)
 UNDELIVERED = (State.OWED, *STUCK)
+_OF_ACCOUNT = select(Parcel).where(Parcel.account == bindparam("account"))
+_WITH_KEY = _OF_ACCOUNT.where(Parcel.key == bindparam("key"))
+_OF_CALL = _OF_ACCOUNT.where(Parcel.vendor_id == bindparam("vendor_id"))
 
 
 def with_key(tx: Session, account: str, key: str) -> Parcel | None:
-    return tx.exec(select(Parcel).where(Parcel.account == account, Parcel.key == key)).first()
+    return tx.exec(_WITH_KEY, params={"account": account, "key": key}).first()
 
 
 def of_call(tx: Session, account: str, vendor_id: str) -> Sequence[Parcel]:
-    return tx.exec(select(Parcel).where(Parcel.account == account, Parcel.vendor_id == vendor_id)).all()
+    return tx.exec(_OF_CALL, params={"account": account, "vendor_id": vendor_id}).all()
 
 
 def has_come(tx: Session, line: str, name: str) -> bool:
