@@ -100,7 +100,7 @@ class Trial:
         self.wait_until_drained()
 
     def wait_until_drained(self) -> None:
-        waiting = "SELECT count(*) FROM jobs WHERE due_at IS NULL OR due_at < datetime('now')"
+        waiting = "SELECT count(*) FROM jobs WHERE due_at IS NULL OR due_at <= datetime('now')"
         while self.sql(waiting) > [(5,)]:
             time.sleep(1)
 
