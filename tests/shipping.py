@@ -182,7 +182,12 @@ def check_image(python, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("pythons", nargs="*", default=PYTHONS, help="the last also stands in for the image's")
+    parser.add_argument(
+        "pythons",
+        nargs="*",
+        default=PYTHONS,
+        help="the last runs the image's commands, so any user must be able to start it",
+    )
     parser.add_argument("--only", choices=["packages", "image"])
     asked = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
