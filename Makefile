@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+SAMPLES ?= ../shared/samples
 
-.PHONY: install demo test shipping lock
+.PHONY: install demo test bench shipping lock
 
 install: $(INSTALLED)
 
@@ -23,6 +24,15 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+# The figures in docs/performance.md. Run it on a machine that is doing nothing else.
+bench: $(INSTALLED)
+	$(BIN)/python benchmarks/daemon.py $(SAMPLES)/calls/retell
+	$(BIN)/python benchmarks/capture.py
+	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/dashboard.py
+	$(BIN)/python benchmarks/audit.py $(SAMPLES)/exports
 
 # Installs the product afresh on each of PYTHONS, which takes too long for `make test`.
 shipping:
