@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 from datetime import timedelta
+from pathlib import Path
 
 import phonenumbers
 import pytest
@@ -174,8 +175,12 @@ def test_a_number_in_e164_is_read_as_the_full_parser_reads_it():
 
 
 @pytest.mark.parametrize("has_config", [False, True])
-@pytest.mark.parametrize("arguments", [["--help"], ["audit", "agent.json"]])
-def test_help_and_the_audit_of_a_file_never_import_the_store(world, write, arguments, has_config):
+@pytest.mark.parametrize(
+    "arguments",
+    [["--help"], ["audit", "agent.json"], ["backtest", "calls.csv", "--timezone=UTC", "--country=US"]],
+)
+def test_commands_on_files_never_import_the_store(world, write, arguments, has_config):
+    Path("calls.csv").write_text("started_at\n2025-01-06 09:00\n2025-01-07 09:00\n")
     write(
         {
             "name": "Clinic",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from watchdog.core.layer import Layer
 from watchdog.core.observation import Cause, Observation, Outcome
@@ -70,3 +71,11 @@ class Verdict:
     def worst(self) -> Observation:
         every = (self.observation, *self.besides)
         return next((seen for seen in every if seen.outcome is not Outcome.PASS), self.observation)
+
+
+class Placed(NamedTuple):
+    """So many probes of one price."""
+
+    greeting_only: bool
+    scripted: bool
+    calls: int

@@ -5,7 +5,7 @@ from functools import partial
 
 from watchdog.config.probing import Prices
 from watchdog.config.settings import Line, Settings
-from watchdog.store.spending import Placed
+from watchdog.core.probe import Placed
 
 DAYS_IN_A_MONTH = 365 / 12
 FULL_MINUTES, GREETING_MINUTES = 0.6, 0.1  # platforms bill by the second

@@ -1,18 +1,12 @@
 """How many test calls have been paid for."""
 
 from datetime import datetime
-from typing import NamedTuple
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from watchdog.core.probe import Placed
 from watchdog.store.probes import Probe
-
-
-class Placed(NamedTuple):
-    greeting_only: bool
-    scripted: bool
-    calls: int
 
 
 def probes_placed(tx: Session, line: str | None = None, since: datetime | None = None) -> list[Placed]:
