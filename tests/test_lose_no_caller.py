@@ -21,12 +21,9 @@ class Killer:
     def __init__(self, world, chance):
         self.world, self.chance, self.kills, self.is_dead = world, chance, 0, False
 
-    def arm(self):
-        db, write, writes_left = (
-            self.world.daemon.context.db,
-            self.world.daemon.context.db.write,
-            self.chance.randrange(700),
-        )
+    def arm(self, within_writes):
+        db = self.world.daemon.context.db
+        write, writes_left = db.write, self.chance.randrange(within_writes)
 
         @contextmanager
         def doomed():
@@ -60,7 +57,7 @@ def retell_api(records):
 
 def test_every_affected_caller_is_listed_once_and_every_call_reaches_the_crm(world, caplog):
     chance, records, affected, late = random.Random(5), {}, Counter(), []
-    killer = Killer(world, chance)
+    killer = Killer(world, random.Random(6))  # its own, since how often it draws depends on the threads
 
     def events_of_a_new_call():
         caller, fails = f"+1312555{chance.randrange(600):04}", chance.random() < 0.2
@@ -86,7 +83,7 @@ def test_every_affected_caller_is_listed_once_and_every_call_reaches_the_crm(wor
             events = late + [event for _ in range(CALLS // ROUNDS) for event in events_of_a_new_call()]
             chance.shuffle(events)
             events, late = events[10:], events[:10]
-            killer.arm()
+            killer.arm(within_writes=len(events))  # each event is a write, so every round has a kill
             for event in events:
                 body = json.dumps(event).encode()
                 post(
@@ -96,7 +93,7 @@ def test_every_affected_caller_is_listed_once_and_every_call_reaches_the_crm(wor
                 )
                 if killer.is_dead:
                     killer.revive()
-                    killer.arm()
+                    killer.arm(within_writes=700)
             killer.revive()
             world.restart(after=ROUND)
         world.wait("20m")
