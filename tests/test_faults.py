@@ -20,7 +20,8 @@ NAMED = {
     "watchdog": {"twilio-outbound-blocked": "cannot-probe", "twilio-bad-credentials": "cannot-read-calls"},
 }
 # Long enough for a probe to join the callers, or for our own blindness to be worth a page.
-LASTS = {"mute-agent": "4m", "llm-error": "4m", "twilio-suspended": "30m", "platform-down": "11m"}
+# If the callers open the incident first, that probe waits 3 minutes, and then has to be confirmed.
+LASTS = {"mute-agent": "5m", "llm-error": "5m", "twilio-suspended": "30m", "platform-down": "11m"}
 numbers = (f"+1415555{n:04}" for n in count(1000))
 
 
