@@ -73,4 +73,5 @@ def keep(tx: Session, context: Context, arrivals: Sequence[Arrival]) -> None:
     now = context.clock.now()
     events.keep(tx, [(each.account, each.body, each.signing) for each in arrivals], now)
     for account in {each.account for each in arrivals}:
+        # The reader asks again, but in a flood it would be woken by every commit only to wait.
         enqueue(tx, Kind.READ_EVENTS, account, next_reading_at(tx, account, now))

@@ -25,7 +25,10 @@ Read = TypeVar("Read")
 def next_reading_at(tx: Session, account: str, now: datetime) -> datetime:
     """In a flood, storing comes first: a vendor gives up on a slow answer, but a stored event can wait."""
     recent = events.came_at(tx, back=FLOOD)
-    oldest = events.unread_since(tx, account) if recent and now - SECOND < recent <= now else None
+    is_flood = recent is not None and now - SECOND < recent <= now
+    if not is_flood:
+        return now
+    oldest = events.unread_since(tx, account)
     return now + SECOND if oldest and now - oldest < LONGEST_WAIT else now
 
 
